@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.24)
+
+file(STRINGS include/axismap/base.h version_line REGEX "define AXM_VERSION_STRING")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(axismap VERSION ${version} DESCRIPTION "Tensor layouts by named axes" LANGUAGES C)
+
+option(AXISMAP_CORE_ONLY "Build only axismap::core, which needs the C library alone" OFF)
+option(AXISMAP_TESTS "Build the tests" OFF)
+option(AXISMAP_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+include(GNUInstallDirs)
+
+# What all of the project's own code is compiled with. No user inherits any of it.
+function(axismap_own_code target)
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    # A contracted multiply and add would give other bits on other machines.
+    set(options -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
+      -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${AXISMAP_WERROR}>:-Werror>)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:${options}>")
+  endif()
+endfunction()
+
+# The same, for code outside the core, which may use POSIX.
+function(axismap_posix_code target)
+  axismap_own_code(${target})
+  target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+endfunction()
+
+add_subdirectory(src)
+
+if(AXISMAP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+target_sources(axismap_core_objects PRIVATE depthwise.c feature.c filter.c matrix.c)

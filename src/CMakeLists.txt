@@ -1,0 +1,39 @@
+# Makes axismap::<name> (shared) and axismap::<name>_static from the same object libraries.
+function(axismap_library name file_name)
+  add_library(${file_name} SHARED)
+  add_library(${file_name}_static STATIC)
+  set_target_properties(${file_name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  foreach(suffix "" _static)
+    set(target ${file_name}${suffix})
+    add_library(axismap::${name}${suffix} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES
+      OUTPUT_NAME ${file_name} EXPORT_NAME ${name}${suffix})
+    target_include_directories(${target} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    foreach(objects IN LISTS ARGN)
+      target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    endforeach()
+  endforeach()
+endfunction()
+
+# Gives the part of axismap::axismap that lies outside the core a library to use.
+function(axismap_link)
+  foreach(target axismap_objects axismap axismap_static)
+    target_link_libraries(${target} PRIVATE ${ARGN})
+  endforeach()
+endfunction()
+
+add_library(axismap_core_objects OBJECT)
+axismap_own_code(axismap_core_objects)
+axismap_library(core axismap_core axismap_core_objects)
+add_subdirectory(core)
+add_subdirectory(${PROJECT_SOURCE_DIR}/domains domains)
+
+if(NOT AXISMAP_CORE_ONLY)
+  add_library(axismap_objects OBJECT)
+  axismap_posix_code(axismap_objects)
+  axismap_library(axismap axismap axismap_core_objects axismap_objects)
+  add_subdirectory(threads)
+endif()
