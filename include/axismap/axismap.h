@@ -16,6 +16,7 @@
 #include <axismap/permutation.h>
 #include <axismap/plan.h>
 #include <axismap/preset.h>
+#include <axismap/remap.h>
 #include <axismap/shape.h>
 #include <axismap/tensor.h>
 

@@ -1,0 +1,167 @@
+/* Expands a preset's name into the notation, or says which presets an unknown name may mean. */
+#include <axismap/preset.h>
+
+#include <string.h>
+
+#include "core/text.h"
+
+/* A message quotes no more of a name than this, so that its advice always fits. */
+#define QUOTED_LENGTH 48
+
+/* Part of a string, without a NUL. */
+typedef struct word {
+    const char *begin;
+    size_t length;
+} word;
+
+/* "framework:kind". Without a colon, all of it is the kind. */
+typedef struct preset_name {
+    word framework;
+    word kind;
+} preset_name;
+
+static word trimmed(const char *begin, const char *end) {
+    while (begin < end && axm_is_space(*begin)) {
+        begin++;
+    }
+    while (begin < end && axm_is_space(end[-1])) {
+        end--;
+    }
+    return (word){begin, (size_t)(end - begin)};
+}
+
+static preset_name split_name(const char *text) {
+    const char *colon = strchr(text, ':');
+    const char *end = text + strlen(text);
+    if (colon == NULL) {
+        return (preset_name){{text, 0}, trimmed(text, end)};
+    }
+    return (preset_name){trimmed(text, colon), trimmed(colon + 1, end)};
+}
+
+static bool same_word(word a, word b) {
+    bool same = a.length == b.length;
+    for (size_t i = 0; same && i < a.length; i++) {
+        same = axm_to_lower(a.begin[i]) == axm_to_lower(b.begin[i]);
+    }
+    return same;
+}
+
+/* TensorRT's C++ headers spell CHW32 as kCHW32. */
+static bool resembles_kind(word typed, word kind) {
+    return same_word(typed, kind) || (typed.length > 0 && typed.begin[0] == 'k' &&
+                                      same_word((word){typed.begin + 1, typed.length - 1}, kind));
+}
+
+static const axm_preset *find_preset(preset_name name) {
+    const axm_preset *preset = NULL;
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
+        const preset_name known = split_name(preset->name);
+        if (same_word(name.framework, known.framework) && same_word(name.kind, known.kind)) {
+            break;
+        }
+    }
+    return preset;
+}
+
+/* Lists the presets of the name's framework, or else of its kind. False if there are none. */
+static bool list_presets(preset_name name, bool by_framework, axm_text *list) {
+    const axm_preset *preset = NULL;
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
+        const preset_name known = split_name(preset->name);
+        if (by_framework ? same_word(name.framework, known.framework)
+                         : resembles_kind(name.kind, known.kind)) {
+            axm_text_append(list, "%s%s", list->length > 0 ? ", " : "", preset->name);
+        }
+    }
+    return list->length > 0;
+}
+
+/* The table keeps each framework's rows together. */
+static void list_frameworks(axm_text *list) {
+    word last = {"", 0};
+    const axm_preset *preset = NULL;
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
+        const word framework = split_name(preset->name).framework;
+        if (!same_word(framework, last)) {
+            axm_text_append(list, "%s%.*s", i > 0 ? ", " : "", (int)framework.length,
+                            framework.begin);
+        }
+        last = framework;
+    }
+}
+
+/* How many bytes of `text` a message quotes: whole UTF-8 characters only. */
+static int quoted_length(const char *text) {
+    int length = 0;
+    while (length < QUOTED_LENGTH && text[length] != '\0') {
+        length++;
+    }
+    while (length > 0 && ((unsigned char)text[length] & 0xC0) == 0x80) {
+        length--;
+    }
+    return length;
+}
+
+static axm_status refuse_unknown_preset(const char *text, axm_error *error) {
+    const preset_name name = split_name(text);
+    char buffer[sizeof error->message] = "";
+    axm_text list = {buffer, sizeof buffer, 0};
+    const char *advice = "use one of";
+    if (!list_presets(name, true, &list) && !list_presets(name, false, &list)) {
+        advice = "a preset is framework:kind, where the framework is one of";
+        list_frameworks(&list);
+    }
+    return AXM_FAIL(error, AXM_INVALID, "unknown preset \"%.*s\"; %s %s", quoted_length(text), text,
+                    advice, buffer);
+}
+
+/* A vendor's bare name is no notation, and can mean different layouts on different chips. */
+static void suggest_presets(const char *text, axm_error *error) {
+    char buffer[sizeof error->message] = "";
+    axm_text list = {buffer, sizeof buffer, 0};
+    if (list_presets(split_name(text), false, &list)) {
+        axm_error_set(error, "layout \"%.*s\" is a vendor's name, not the notation; use %s %s",
+                      quoted_length(text), text,
+                      strchr(buffer, ',') != NULL ? "one of the presets" : "the preset", buffer);
+    }
+}
+
+static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype dtype,
+                         axm_error *error) {
+    const char *mark = strchr(preset->layout, '?');
+    if (mark == NULL) {
+        return axm_layout_parse(layout, preset->layout, error);
+    }
+    const int element_size = (int)axm_dtype_size(dtype);
+    if (element_size == 0) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "preset \"%s\" has blocks of %d bytes; give the element type", preset->name,
+                        preset->block_bytes);
+    }
+    if (preset->block_bytes / element_size < 2) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "preset \"%s\" has blocks of %d bytes, which cannot hold two %s elements; "
+                        "use a narrower type",
+                        preset->name, preset->block_bytes, axm_dtype_name(dtype));
+    }
+    char notation[AXM_LAYOUT_TEXT_SIZE];
+    axm_text text = {notation, sizeof notation, 0};
+    axm_text_append(&text, "%.*s%d%s", (int)(mark - preset->layout), preset->layout,
+                    preset->block_bytes / element_size, mark + 1);
+    return axm_layout_parse(layout, notation, error);
+}
+
+axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dtype,
+                              axm_error *error) {
+    if (strchr(text, ':') == NULL) {
+        const axm_status status = axm_layout_parse(layout, text, error);
+        if (status != AXM_OK) {
+            suggest_presets(text, error);
+        }
+        return status;
+    }
+    const axm_preset *preset = find_preset(split_name(text));
+    return preset != NULL ? expand(layout, preset, dtype, error)
+                          : refuse_unknown_preset(text, error);
+}
