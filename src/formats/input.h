@@ -1,0 +1,35 @@
+/* A file that is being read, at any offset. Errors do not name it. */
+#ifndef AXM_FORMATS_INPUT_H
+#define AXM_FORMATS_INPUT_H
+
+#include <stdio.h>
+
+#include <axismap/base.h>
+
+typedef struct axm_input {
+    FILE *file;
+    int64_t size;
+} axm_input;
+
+/* Opens a regular file. */
+axm_status axm_input_open(axm_input *input, const char *path, axm_error *error);
+
+/* Does nothing to an input that is zero-initialised, or closed already. */
+void axm_input_close(axm_input *input);
+
+/* Reads exactly `size` bytes, and fails if the file ends before them. */
+axm_status axm_input_read(const axm_input *input, int64_t offset, void *bytes, size_t size,
+                          axm_error *error);
+
+/* Memory that is used again and again, and grows on demand. Zero-initialised, it is empty. */
+typedef struct axm_scratch {
+    void *bytes;
+    size_t capacity;
+} axm_scratch;
+
+/* Makes room for `size` bytes. What it held may be lost. On success `bytes` is not NULL. */
+axm_status axm_scratch_reserve(axm_scratch *scratch, int64_t size, axm_error *error);
+
+void axm_scratch_release(axm_scratch *scratch);
+
+#endif
