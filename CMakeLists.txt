@@ -7,6 +7,7 @@ project(axismap VERSION ${version} DESCRIPTION "Tensor layouts by named axes" LA
 option(AXISMAP_CORE_ONLY "Build only axismap::core, which needs the C library alone" OFF)
 option(AXISMAP_TESTS "Build the tests" OFF)
 option(AXISMAP_WERROR "Treat warnings as errors" OFF)
+option(AXISMAP_FUZZ "Build the fuzz targets with libFuzzer, as the preset \"fuzz\" does" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -18,3 +18,6 @@ function(axismap_test name)
   add_test(NAME ${folder}.${name} COMMAND ${target})
   set_tests_properties(${folder}.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
+
+add_subdirectory(support)
+add_subdirectory(fuzz)

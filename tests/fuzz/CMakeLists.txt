@@ -1,0 +1,18 @@
+# axismap_fuzzer(npy LIBRARIES ...) builds fuzz_npy.c, with any further SOURCES. With AXISMAP_FUZZ
+# it is a libFuzzer program; otherwise it is the test "fuzz.npy", which replays corpus/npy/.
+function(axismap_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" "" "SOURCES;LIBRARIES")
+  set(target fuzz_${name})
+  add_executable(${target} ${target}.c ${fuzzer_SOURCES})
+  axismap_posix_code(${target})
+  target_link_libraries(${target} PRIVATE ${fuzzer_LIBRARIES} axismap_test_support)
+  add_dependencies(fuzzers ${target})
+  if(AXISMAP_FUZZ)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${target} PRIVATE replay.c)
+    add_test(NAME fuzz.${name} COMMAND ${target} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  endif()
+endfunction()
+
+add_custom_target(fuzzers)

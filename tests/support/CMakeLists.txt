@@ -1,0 +1,14 @@
+find_package(Threads REQUIRED)
+
+add_library(axismap_failing_allocator STATIC failing_allocator.c)
+axismap_posix_code(axismap_failing_allocator)
+target_link_libraries(axismap_failing_allocator PUBLIC axismap_test_support Threads::Threads)
+foreach(name malloc calloc realloc aligned_alloc posix_memalign strdup strndup free pthread_create)
+  # --undefined takes the wrappers in wherever this library stands among the others.
+  target_link_options(axismap_failing_allocator INTERFACE
+    LINKER:--wrap=${name},--undefined=__wrap_${name})
+endforeach()
+
+if(NOT AXISMAP_CORE_ONLY)
+  axismap_test(failing_allocator LIBRARIES axismap::axismap_static axismap_failing_allocator)
+endif()
