@@ -21,6 +21,11 @@
 #include <axismap/tensor.h>
 
 /* In axismap::axismap only. */
+#include <axismap/c_data.h>
+#include <axismap/dlpack.h>
+#include <axismap/owner.h>
+#include <axismap/tensor_array.h>
+#include <axismap/tensor_type.h>
 #include <axismap/thread_pool.h>
 
 #endif
