@@ -1,1 +1,16 @@
-target_sources(axismap_core_objects PRIVATE error.c text.c)
+target_sources(axismap_core_objects PRIVATE
+  codec.c
+  domain.c
+  dtype.c
+  element.c
+  error.c
+  extents.c
+  layout.c
+  layout_notation.c
+  layout_shape.c
+  permutation.c
+  shape.c
+  strides.c
+  tensor.c
+  text.c
+  version.c)

@@ -1,0 +1,89 @@
+/* Questions about a layout that need no extents. */
+#include "core/layout.h"
+
+uint32_t axm_layout_axis_bits(const axm_layout *layout) {
+    uint32_t bits = 0;
+    for (int i = 0; i < layout->factor_count; i++) {
+        if (layout->factors[i].axis != AXM_UNIT_AXIS) {
+            bits |= 1U << (layout->factors[i].axis - 'A');
+        }
+    }
+    return bits;
+}
+
+int64_t axm_layout_block_product(const axm_layout *layout, char axis) {
+    int64_t product = 1;
+    for (int i = 0; i < layout->factor_count; i++) {
+        if (layout->factors[i].axis == axis && layout->factors[i].block != 0) {
+            product *= layout->factors[i].block;
+        }
+    }
+    return product;
+}
+
+bool axm_layout_equal(const axm_layout *a, const axm_layout *b) {
+    bool equal = a->factor_count == b->factor_count;
+    for (int i = 0; equal && i < a->factor_count; i++) {
+        const axm_factor *x = &a->factors[i];
+        const axm_factor *y = &b->factors[i];
+        equal = x->axis == y->axis && x->reversed == y->reversed && x->dimension == y->dimension &&
+                x->block == y->block;
+    }
+    return equal;
+}
+
+int axm_layout_axes(const axm_layout *layout, char letters[AXM_MAX_AXES + 1]) {
+    int count = 0;
+    for (int i = 0; i < layout->factor_count; i++) {
+        if (layout->factors[i].axis != AXM_UNIT_AXIS && layout->factors[i].block == 0) {
+            letters[count++] = layout->factors[i].axis;
+        }
+    }
+    letters[count] = '\0';
+    return count;
+}
+
+bool axm_layout_is_plain(const axm_layout *layout) {
+    bool plain = layout->factor_count == layout->rank;
+    for (int i = 0; plain && i < layout->factor_count; i++) {
+        const axm_factor *factor = &layout->factors[i];
+        plain = factor->axis != AXM_UNIT_AXIS && factor->block == 0 && !factor->reversed;
+    }
+    return plain;
+}
+
+axm_status axm_layout_check_same_axes(const axm_layout *a, const axm_layout *b, axm_error *error) {
+    const uint32_t in_a = axm_layout_axis_bits(a);
+    const uint32_t in_one = in_a ^ axm_layout_axis_bits(b);
+    if (in_one == 0) {
+        return AXM_OK;
+    }
+    int axis = 0;
+    while ((in_one >> axis & 1) == 0) {
+        axis++;
+    }
+    const bool a_has_it = (in_a >> axis & 1) != 0;
+    return AXM_FAIL(
+        error, AXM_INVALID,
+        "layout \"%s\" has the axis %c, but \"%s\" does not; both must name the same axes",
+        axm_layout_spelling(a_has_it ? a : b).text, 'A' + axis,
+        axm_layout_spelling(a_has_it ? b : a).text);
+}
+
+axm_status axm_layout_transpose(const axm_layout *from, const axm_layout *to,
+                                axm_permutation *transpose, axm_error *error) {
+    if (!axm_layout_is_plain(from) || !axm_layout_is_plain(to)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "layout \"%s\" is more than an order of axes: it has a block, a merge, a "
+                        "reversal or a 1",
+                        axm_layout_spelling(axm_layout_is_plain(from) ? to : from).text);
+    }
+    AXM_TRY(axm_layout_check_same_axes(from, to, error));
+    int list[AXM_MAX_RANK] = {0};
+    for (int i = 0; i < to->rank; i++) {
+        while (from->factors[list[i]].axis != to->factors[i].axis) {
+            list[i]++;
+        }
+    }
+    return axm_permutation_from_list(transpose, list, to->rank, error);
+}

@@ -1,0 +1,5 @@
+#include <axismap/base.h>
+
+const char *axm_version(void) {
+    return AXM_VERSION_STRING;
+}
