@@ -58,6 +58,7 @@ typedef struct axm_reader {
 /* One tensor to write. */
 typedef struct axm_target {
     const axm_entry *source;
+    const char *name; /* for a new file: valid UTF-8, and never empty */
     axm_dtype dtype;
     axm_shape shape;
     char letters[AXM_MAX_RANK + 1]; /* of a plain layout, one for each dimension; else "" */
@@ -95,6 +96,7 @@ typedef struct axm_job {
 struct axm_format {
     const char *name;
     const char *extensions[3]; /* in lower case, with the dot; NULL after the last */
+    bool is_nameless;          /* it holds one tensor, without a name */
     bool has_records;          /* it keeps axm_target's `record` */
 
     /* By the first bytes of a file of `file_size` bytes. NULL: by the extension alone. */
