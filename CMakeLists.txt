@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(axismap VERSION ${version} DESCRIPTION "Tensor layouts by named axes" LANGUAGES C)
 
 option(AXISMAP_CORE_ONLY "Build only axismap::core, which needs the C library alone" OFF)
+option(AXISMAP_INSTALL "Give `cmake --install` the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(AXISMAP_TESTS "Build the tests" OFF)
 option(AXISMAP_WERROR "Treat warnings as errors" OFF)
 option(AXISMAP_FUZZ "Build the fuzz targets with libFuzzer, as the preset \"fuzz\" does" OFF)
@@ -39,6 +40,10 @@ function(axismap_posix_code target)
 endfunction()
 
 add_subdirectory(src)
+
+if(AXISMAP_INSTALL AND NOT SKBUILD)
+  add_subdirectory(src/package)
+endif()
 
 if(AXISMAP_TESTS)
   enable_testing()

@@ -20,9 +20,10 @@ endfunction()
 
 # Gives the part of axismap::axismap that lies outside the core a library to use.
 function(axismap_link)
-  foreach(target axismap_objects axismap axismap_static)
-    target_link_libraries(${target} PRIVATE ${ARGN})
-  endforeach()
+  target_link_libraries(axismap_objects PRIVATE ${ARGN})
+  target_link_libraries(axismap PRIVATE ${ARGN})
+  # Once installed, the package's own file finds these: see package/.
+  target_link_libraries(axismap_static PRIVATE "$<BUILD_INTERFACE:${ARGN}>")
 endfunction()
 
 add_library(axismap_core_objects OBJECT)

@@ -1,0 +1,20 @@
+# A project outside axismap, as its users would write one. test_package.py builds it.
+cmake_minimum_required(VERSION 3.24)
+project(consumer C CXX)
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(axismap GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(axismap)
+else()
+  find_package(axismap 1.0 REQUIRED)
+endif()
+
+foreach(suffix "" _static)
+  add_executable(core${suffix} core.c)
+  target_link_libraries(core${suffix} PRIVATE axismap::core${suffix})
+  if(TARGET axismap::axismap)
+    add_executable(whole${suffix} whole.cpp)
+    target_link_libraries(whole${suffix} PRIVATE axismap::axismap${suffix})
+  endif()
+endforeach()

@@ -1,0 +1,35 @@
+"""Each public header compiles alone, and the indexer's needs no C library at all."""
+
+import pytest
+from toolchain import HEADERS, INCLUDE, WARNINGS, run, symbols
+
+LANGUAGES = {"c": ["cc", "-xc", "-std=c11"], "c++": ["c++", "-xc++", "-std=c++11"]}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
+def test_header_compiles_alone(header, language):
+    twice = f"#include <axismap/{header.name}>\n" * 2
+    strict = [*WARNINGS, "-Wconversion", "-Wshadow", "-Wundef"]
+    run(*LANGUAGES[language], *strict, "-fsyntax-only", "-I", INCLUDE, "-", input=twice)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_indexer_is_freestanding(language, tmp_path):
+    compilers_own = run("cc", "-print-file-name=include").strip()
+    bare = ["-ffreestanding", "-nostdinc", "-isystem", compilers_own, "-fno-stack-protector"]
+    result = tmp_path / "indexer.o"
+    source = INCLUDE / "axismap" / "indexer.h"
+    run(
+        *LANGUAGES[language],
+        *WARNINGS,
+        *bare,
+        "-fkeep-inline-functions",
+        "-c",
+        source,
+        "-o",
+        result,
+    )
+    assert "axm_indexer_translate" in run("nm", result)
+    # A compiler may call these two of its own accord, even in a freestanding build.
+    assert symbols(result, "--undefined-only") <= {"memcpy", "memset"}

@@ -1,0 +1,74 @@
+"""Includes point one way, and each part keeps to the libraries that it may use."""
+
+import re
+
+import pytest
+from toolchain import HEADERS, PART_OF_HEADER, ROOT
+
+# A part may include itself and the parts of later rows.
+ROWS = [
+    ["cli", "python"],
+    ["formats"],
+    ["arrow", "cuda", "threads"],
+    ["plan"],
+    ["kernels", "domains"],
+    ["core"],
+]
+ROW_OF = {part: number for number, row in enumerate(ROWS) for part in row}
+CORE_TARGET = {"plan", "kernels", "domains", "core"}
+
+STANDARD_HEADERS = re.compile(
+    r"(assert|ctype|errno|float|inttypes|limits|math|string"
+    r"|std(align|arg|atomic|bool|def|int|io|lib))\.h"
+)
+COMPILER_HEADERS = re.compile(r"(\w*intrin|cpuid|arm_neon|simde/.*)\.h")
+
+SOURCES = sorted(
+    path
+    for folder in ("include", "domains", "src")
+    for path in (ROOT / folder).rglob("*")
+    if path.suffix in {".c", ".h", ".cu", ".cuh"}
+)
+
+
+def part_of(path):
+    top, second, *_ = path.relative_to(ROOT).parts
+    return {"include": PART_OF_HEADER.get(path.stem), "domains": "domains", "src": second}[top]
+
+
+def includes(path):
+    """Yields the name of each included header, and its file if it is the project's."""
+    for quote, name in re.findall(r'^\s*#\s*include ([<"])(.+?)[>"]', path.read_text(), re.M):
+        folders = [path.parent, ROOT / "src"] if quote == '"' else [ROOT / "include"]
+        found = [folder / name for folder in folders if (folder / name).is_file()]
+        yield name, found[0].resolve() if found else None
+
+
+def faults(path):
+    part = part_of(path)
+    for name, included in includes(path):
+        if included is not None:
+            if part_of(included) != part and ROW_OF[part_of(included)] <= ROW_OF[part]:
+                yield f"{name} lies in {part_of(included)}, which is not below {part}"
+        elif STANDARD_HEADERS.fullmatch(name):
+            continue
+        elif path in HEADERS:
+            yield f"{name} is not standard C, and this header is public"
+        elif part in CORE_TARGET and not COMPILER_HEADERS.fullmatch(name):
+            yield f"{name} is not standard C, and {part} is part of axismap::core"
+
+
+@pytest.mark.parametrize("part", ROW_OF)
+def test_includes_point_down(part):
+    found = [
+        f"{path.relative_to(ROOT)}: {fault}"
+        for path in SOURCES
+        if part_of(path) == part
+        for fault in faults(path)
+    ]
+    assert not found, "\n".join(found)
+
+
+def test_every_file_belongs_to_a_part():
+    assert len(SOURCES) > len(HEADERS) > 0
+    assert [path for path in SOURCES if part_of(path) not in ROW_OF] == []

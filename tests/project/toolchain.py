@@ -1,0 +1,53 @@
+"""What the tests of the project as a whole share: its folders, and a way to run build tools."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = ROOT / "include"
+HEADERS = sorted((INCLUDE / "axismap").glob("*.h"))
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+# The folder that implements each public header. axismap.h takes in all, so it counts as the top.
+PUBLIC_HEADERS = {
+    "cli": "axismap",
+    "arrow": "arrow_abi c_data dlpack ipc owner tensor_array tensor_type",
+    "cuda": "cuda",
+    "threads": "thread_pool",
+    "plan": "plan",
+    "domains": "depthwise feature filter matrix preset",
+    "core": "base codec domain dtype indexer layout permutation remap shape tensor",
+}
+PART_OF_HEADER = {name: part for part, names in PUBLIC_HEADERS.items() for name in names.split()}
+
+
+def run(*command, environment=None, **options):
+    """Returns the output of a command that must succeed."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {name: str(value) for name, value in (environment or {}).items()},
+        check=False,
+        **options,
+    )
+    assert result.returncode == 0, f"{result.args}\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def library(prefix, name):
+    """An installed library. Its folder is lib, lib64 or a folder inside them, by system."""
+    (path,) = prefix.glob(f"lib*/**/{name}")
+    return path
+
+
+def pkg_config(prefix, *arguments):
+    folder = library(prefix, "axismap-core.pc").parent
+    return run("pkg-config", *arguments, environment={"PKG_CONFIG_PATH": folder}).split()
+
+
+def symbols(path, *options):
+    """The global symbols that a library or an object file defines, or those that `options` pick."""
+    listing = run("nm", "--extern-only", "--format=posix", *(options or ["--defined-only"]), path)
+    return {line.split()[0] for line in listing.splitlines() if line and not line.endswith(":")}
