@@ -9,6 +9,8 @@ target_sources(axismap_core_objects PRIVATE
   layout_notation.c
   layout_shape.c
   permutation.c
+  remap.c
+  remap_strides.c
   shape.c
   strides.c
   tensor.c
