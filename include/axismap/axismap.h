@@ -23,6 +23,7 @@
 /* In axismap::axismap only. */
 #include <axismap/c_data.h>
 #include <axismap/dlpack.h>
+#include <axismap/ipc.h>
 #include <axismap/owner.h>
 #include <axismap/tensor_array.h>
 #include <axismap/tensor_type.h>
