@@ -40,8 +40,8 @@ class Command:
 
 @pytest.fixture(scope="session")
 def axismap_path():
-    """The command in $AXISMAP_BUILD_DIR, by default build/release."""
-    build = Path(os.environ.get("AXISMAP_BUILD_DIR", ROOT / "build" / "release"))
+    """The command in $AXISMAP_BUILD_DIR, by default build/test."""
+    build = Path(os.environ.get("AXISMAP_BUILD_DIR", ROOT / "build" / "test"))
     path = (build / "bin" / "axismap").resolve()
     if not path.is_file():
         pytest.fail(f"{path} is not built: run ./dev test, or set AXISMAP_BUILD_DIR")

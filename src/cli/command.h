@@ -1,4 +1,4 @@
-/* The commands. Each has a file of its own, and a line in main.c's table. */
+/* The commands. Each has a file of its own, and a line in command.c's table. */
 #ifndef AXM_CLI_COMMAND_H
 #define AXM_CLI_COMMAND_H
 
@@ -33,7 +33,7 @@ extern const axm_command axm_info_command;
 extern const axm_command axm_presets_command;
 extern const axm_command axm_weights_command;
 
-/* Runs a whole command line, and returns its exit status. */
-int axm_command_line(int argc, char *const *argv);
+/* Runs the words after the program's name. Leaves the printing of an error to its caller. */
+axm_status axm_command_run(int word_count, char *const *words, int *exit_status, axm_error *error);
 
 #endif

@@ -82,6 +82,9 @@ axm_status axm_options_parse(axm_options *options, const char *command, unsigned
 
 void axm_options_release(axm_options *options);
 
+/* The name, without its dashes, of the first option among `bits`. */
+const char *axm_option_name(unsigned bits);
+
 /* Lists the options in `accepted`, a line each. */
 void axm_options_print_help(unsigned accepted);
 

@@ -11,8 +11,15 @@
 /* Prints foreign text, with control characters and broken UTF-8 as escapes such as \x1b. */
 void axm_print_safely(FILE *stream, const char *text);
 
-/* The columns that axm_print_safely() takes, at one for each character. */
+/* Prints JSON, with \u escapes for what cJSON lets through and a terminal would act on. */
+void axm_print_json(const char *json);
+
+/* The columns that axm_print_safely() takes. */
 size_t axm_printed_width(const char *text);
+
+/* For a table on stdout: a column's width once it holds `text` too, and one cell and its gap. */
+size_t axm_widen(size_t width, const char *text);
+void axm_print_padded(const char *text, size_t width);
 
 /* Prints "axismap: " and a message, safely, as one line on stderr. */
 void axm_print_message(const char *format, ...) AXM_PRINTF(1, 2);

@@ -20,6 +20,13 @@ typedef struct axm_source {
 axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
                            bool takes_raw_options, axm_error *error);
 
+/* The same without picking a tensor. `raw`, which may be NULL, has the options for a raw file. */
+axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *raw,
+                                axm_error *error);
+
+/* Puts the file's name, and the tensor's, before the message of a failure. Returns `status`. */
+axm_status axm_source_blame(const axm_source *source, axm_status status, axm_error *error);
+
 /* Does nothing to a source that is zero-initialised. */
 void axm_source_close(axm_source *source);
 
@@ -34,5 +41,16 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
 axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
                              const axm_extents *given, axm_layout *layout, axm_extents *extents,
                              axm_error *error);
+
+/* Finds the tensor of this name, or for NULL the only one. Its error lists the names. */
+axm_status axm_reader_pick(const axm_reader *reader, const char *name, const axm_entry **entry,
+                           axm_error *error);
+
+/* The names of a file's columns or tensors, as far as a message has room. `but` may be NULL. */
+typedef struct axm_names_text {
+    char text[256];
+} axm_names_text;
+
+axm_names_text axm_reader_names(const axm_reader *reader, const axm_entry *but);
 
 #endif

@@ -161,6 +161,14 @@ axm_status axm_reader_open(axm_reader *reader, const char *path, axm_dtype raw_d
 
 void axm_reader_close(axm_reader *reader);
 
+/* Each adds to the message of a failure, and returns `status`: a remedy, or the tensor's name. */
+axm_status axm_advise(axm_status status, const char *remedy, axm_error *error);
+axm_status axm_entry_blame(const axm_entry *entry, axm_status status, axm_error *error);
+
+/* Makes a row-major tensor, of unspecified values, in scratch memory. */
+axm_status axm_scratch_tensor(axm_scratch *scratch, axm_dtype dtype, const axm_shape *shape,
+                              axm_tensor *tensor, axm_error *error);
+
 /* Fails, saying why, if the entry's elements cannot be read. */
 axm_status axm_entry_check(const axm_entry *entry, axm_error *error);
 

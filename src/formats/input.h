@@ -11,6 +11,9 @@ typedef struct axm_input {
     int64_t size;
 } axm_input;
 
+/* The failure to open a file, as errno explains it. */
+axm_status axm_cannot_open(axm_error *error);
+
 /* Opens a regular file. */
 axm_status axm_input_open(axm_input *input, const char *path, axm_error *error);
 

@@ -16,6 +16,10 @@ typedef struct axm_output {
     bool replaces;   /* an earlier file has this name */
     char *path;      /* with links followed; NULL for a pipe or a device, written in place */
     char *temporary;
+
+    /* If set after opening, this hears of the new size after each write. */
+    void (*on_write)(void *observer, int64_t size);
+    void *observer;
 } axm_output;
 
 /* Whether it succeeds or not, call axm_output_close() in the end. */

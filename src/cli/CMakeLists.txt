@@ -1,0 +1,26 @@
+# All of the command but main(), so that tests can call it.
+add_library(axismap_commands STATIC
+  command.c
+  conversion.c
+  convert.c
+  info.c
+  options.c
+  print.c
+  progress.c
+  record.c
+  rules.c
+  save.c
+  source.c
+  values.c
+  weights.c)
+axismap_posix_code(axismap_commands)
+target_link_libraries(axismap_commands PUBLIC axismap_formats)
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/plan/CMakeLists.txt)
+  return()
+endif()
+add_executable(axismap_cli main.c)
+axismap_posix_code(axismap_cli)
+target_link_libraries(axismap_cli PRIVATE axismap_commands)
+set_target_properties(axismap_cli PROPERTIES
+  OUTPUT_NAME axismap RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

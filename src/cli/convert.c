@@ -1,0 +1,172 @@
+/* axismap convert: one tensor into another layout, element type or file format. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include <axismap/preset.h>
+
+#include "arrow/utf8.h"
+#include "cli/command.h"
+#include "cli/conversion.h"
+#include "cli/record.h"
+#include "cli/save.h"
+
+typedef struct request {
+    const axm_options *options;
+    const char *path;
+    const axm_format *format;
+    axm_source source;
+    axm_conversion conversion;
+    axm_target target;
+    axm_record_text record;
+} request;
+
+static bool has_lists(const axm_options *options) {
+    return options->mean.count > 1 || options->std.count > 1 || options->scale.count > 1 ||
+           options->zero_point.count > 1;
+}
+
+/* Stands in where no axis needs its name: ABC for rank 3. */
+static axm_status name_dimensions(const axm_shape *shape, axm_record *record, axm_error *error) {
+    char letters[AXM_MAX_RANK + 1] = "ABCDEFGHIJKLMNOP";
+    letters[shape->rank] = '\0';
+    AXM_TRY(axm_layout_parse(&record->layout, letters, error));
+    return axm_layout_extents(&record->layout, shape, NULL, &record->extents, error);
+}
+
+static axm_status start_conversion(request *work, axm_error *error) {
+    const axm_options *options = work->options;
+    const axm_entry *entry = work->source.entry;
+    axm_record from;
+    const axm_status found =
+        axm_source_layout(&work->source, options->from, "--from", &options->extents, &from.layout,
+                          &from.extents, error);
+    if (has_lists(options) || axm_option_given(options, AXM_OPTION_FROM | AXM_OPTION_TO |
+                                                            AXM_OPTION_AXIS | AXM_OPTION_ALONG)) {
+        AXM_TRY(found);
+    }
+    axm_layout to = {0};
+    if (options->to != NULL) {
+        const axm_dtype dtype = options->cast != AXM_NO_DTYPE ? options->cast : entry->dtype;
+        AXM_TRY(axm_blame("--to", axm_layout_resolve(&to, options->to, dtype, error), error));
+    }
+    const axm_layout *layout = options->to != NULL ? &to : &from.layout;
+    if (found == AXM_OK && axm_layout_is_plain(layout)) {
+        char letters[AXM_MAX_AXES + 1];
+        memcpy(work->target.letters, letters, (size_t)axm_layout_axes(layout, letters));
+    }
+    /* A record is kept true, but only `weights` starts one. */
+    if (options->to != NULL && entry->layout != NULL && work->source.reader.format->has_records) {
+        work->record = axm_record_print(&to, &from.extents);
+        work->target.record = work->record.text;
+    }
+    /* When only the container changes, even the padding stays as it is. */
+    if (found != AXM_OK ||
+        !axm_option_given(options, AXM_OPTION_TO | AXM_OPTION_PAD | AXM_OPTIONS_ARITHMETIC)) {
+        AXM_TRY(name_dimensions(&entry->shape, &from, error));
+    }
+    work->target.keeps_layout = options->to == NULL;
+    const axm_status status = axm_conversion_start(&work->conversion, entry, &from.layout, layout,
+                                                   &from.extents, &work->target, error);
+    return axm_source_blame(&work->source, status, error);
+}
+
+static axm_status check_target(request *work, axm_error *error) {
+    const axm_reader *reader = &work->source.reader;
+    axm_target *target = &work->target;
+    target->name = work->options->tensor != NULL ? work->options->tensor : target->source->name;
+    target->name = target->name[0] != '\0' ? target->name : "tensor";
+    const size_t length = strlen(target->name);
+    if (!work->format->is_nameless && axm_utf8_valid_length(target->name, length) != length) {
+        return AXM_FAIL(error, AXM_INVALID, "the name \"%.100s\" is not UTF-8; choose another",
+                        target->name);
+    }
+    if (reader->is_table && axm_format_rewrites(reader->format, work->format) &&
+        !axm_conversion_keeps_rows(&work->conversion)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the row axis must stay first, whole and forwards, so that rows keep their "
+                        "labels; start both layouts with it, or write an .npy file");
+    }
+    const axm_status status = work->format->accepts ? work->format->accepts(target, error) : AXM_OK;
+    if (status != AXM_WRONG_TYPE) {
+        return status;
+    }
+    const bool is_castable = target->dtype != AXM_BOOL && target->dtype < AXM_C64;
+    return axm_advise(status,
+                      is_castable ? "add --cast f32, or write another format"
+                                  : "write another format, as --cast takes no bool, complex or f8",
+                      error);
+}
+
+static bool is_same_file(const axm_input *input, const char *path) {
+    struct stat in;
+    struct stat out;
+    return fstat(fileno(input->file), &in) == 0 && stat(path, &out) == 0 &&
+           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+/* What the source's file holds that the output will not, or "". */
+static axm_error find_losses(const request *work) {
+    const axm_reader *reader = &work->source.reader;
+    axm_error losses = {""};
+    if (!axm_format_rewrites(reader->format, work->format)) {
+        const axm_names_text names = axm_reader_names(reader, work->source.entry);
+        const bool has_both = names.text[0] != '\0' && reader->extras[0] != '\0';
+        axm_error_set(&losses, "%s%s%s", names.text, has_both ? ", and " : "", reader->extras);
+    }
+    return losses;
+}
+
+static axm_status convert(request *work, axm_error *error) {
+    const axm_options *options = work->options;
+    axm_reader *reader = &work->source.reader;
+    AXM_TRY(axm_blame(work->path, axm_format_for_output(work->path, &work->format, error), error));
+    AXM_TRY(axm_source_open(&work->source, options->operands[0], options, true, error));
+    AXM_TRY(axm_conversion_open(&work->conversion, reader, options, error));
+    AXM_TRY(start_conversion(work, error));
+    AXM_TRY(axm_blame(work->path, check_target(work, error), error));
+
+    const axm_error losses = find_losses(work);
+    if (losses.message[0] != '\0' && is_same_file(&reader->input, work->path)) {
+        axm_error_set(error, "writing over the input would lose %s; name another output",
+                      losses.message);
+        return axm_blame(work->path, AXM_INVALID, error);
+    }
+    const axm_job job = {
+        reader, &work->target, 1, axm_conversion_read, axm_conversion_convert, &work->conversion};
+    AXM_TRY(axm_save(work->path, work->format, &work->source, &job, NULL, error));
+    if (losses.message[0] != '\0') {
+        axm_print_message("note: %.400s: left out %s", work->path, losses.message);
+    }
+    return AXM_OK;
+}
+
+static axm_status run_convert(const axm_options *options, int *exit_status, axm_error *error) {
+    (void)exit_status;
+    request work = {.options = options, .path = options->operands[1]};
+    const axm_status status = convert(&work, error);
+    axm_conversion_close(&work.conversion);
+    axm_source_close(&work.source);
+    return status;
+}
+
+const axm_command axm_convert_command = {
+    .name = "convert",
+    .usage = "IN OUT [--from L] [--to L] [options]",
+    .summary = "change a tensor's layout, element type or file format",
+    .details = "Converts one tensor. IN is recognised by its content, or is raw (.bin, .raw).\n"
+               "OUT's extension gives its format: .npy, .safetensors, .arrow, .feather, .arrows,\n"
+               ".bin or .raw. Into the same format, other tensors, columns and metadata are\n"
+               "kept. Without --to the layout stays. OUT appears complete or not at all, and\n"
+               "may be IN.\n",
+    .examples = "  axismap convert photo.npy planes.npy --from HWC --to CHW\n"
+                "  axismap convert dump.bin x.npy --dtype i8 --shape 1,2,7,7,16 \\\n"
+                "      --from NCHW16c --axis C=20 --to NCHW --scale 0.05 --cast f32\n"
+                "  axismap convert frame.npy input.npy --from HW-C --to 1CHW --cast f32 \\\n"
+                "      --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375\n"
+                "  axismap convert model.safetensors conv1.npy --tensor conv1.weight\n",
+    .options = AXM_OPTION_FROM | AXM_OPTION_TO | AXM_OPTION_AXIS | AXM_OPTION_PAD |
+               AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTIONS_ARITHMETIC | AXM_OPTION_THREADS,
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run_convert,
+};

@@ -1,0 +1,184 @@
+#include "cli/source.h"
+
+#include <string.h>
+
+#include <axismap/preset.h>
+
+#include "cli/record.h"
+#include "cli/values.h"
+
+/* How much of a message a list of names may take, and one name. */
+enum { LIST_SIZE = 200, NAME_SIZE = 80 };
+
+static size_t name_count(const axm_reader *reader) {
+    return reader->is_table ? reader->column_count : reader->entry_count;
+}
+
+axm_names_text axm_reader_names(const axm_reader *reader, const axm_entry *but) {
+    axm_names_text list = {""};
+    axm_text text = {list.text, sizeof list.text, 0};
+    size_t unlisted = 0;
+    for (size_t i = 0; i < name_count(reader); i++) {
+        const char *name = reader->is_table ? reader->columns[i] : reader->entries[i].name;
+        if (but != NULL && strcmp(name, but->name) == 0) {
+            but = NULL; /* a table may have two columns of one name */
+        } else if (unlisted > 0 || text.length + strnlen(name, NAME_SIZE) > LIST_SIZE) {
+            unlisted++;
+        } else {
+            axm_text_append(&text, "%s\"%.*s\"", text.length > 0 ? ", " : "", NAME_SIZE, name);
+        }
+    }
+    if (unlisted > 0) {
+        axm_text_append(&text, " and %zu more", unlisted);
+    }
+    return list;
+}
+
+axm_status axm_reader_pick(const axm_reader *reader, const char *name, const axm_entry **entry,
+                           axm_error *error) {
+    const bool takes_any = name == NULL || reader->format->is_nameless;
+    size_t found = 0;
+    for (size_t i = 0; i < reader->entry_count; i++) {
+        if (takes_any || strcmp(reader->entries[i].name, name) == 0) {
+            *entry = &reader->entries[i];
+            found++;
+        }
+    }
+    if (found == 1) {
+        return AXM_OK;
+    }
+    const char *kind = reader->is_table ? "tensor column" : "tensor";
+    const char *remedy = "choose one with --tensor";
+    if (reader->entry_count == 0) {
+        axm_error_set(error, "there is no %s", kind);
+        remedy = reader->is_table ? "use the type arrow.fixed_shape_tensor" : "name another file";
+    } else if (takes_any) {
+        axm_error_set(error, "there are %zu %ss", found, kind);
+    } else {
+        axm_error_set(error, "%s %s is named \"%.80s\"", found ? "more than one" : "no", kind,
+                      name);
+        remedy = found > 0 ? "rename one" : remedy;
+    }
+    if (name_count(reader) > 0) {
+        const axm_error cause = *error;
+        axm_error_set(error, "%s (the %s: %s)", cause.message,
+                      reader->is_table ? "columns" : "tensors",
+                      axm_reader_names(reader, NULL).text);
+    }
+    return axm_advise(AXM_INVALID, remedy, error);
+}
+
+static axm_status check_description(const axm_entry *entry, const axm_options *options,
+                                    axm_error *error) {
+    if (axm_option_given(options, AXM_OPTION_DTYPE) && options->dtype != entry->dtype) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "it holds %s, not %s; leave out --dtype, which describes a raw file "
+                        "(convert has --cast to change a type)",
+                        axm_dtype_name(entry->dtype), axm_dtype_name(options->dtype));
+    }
+    if (axm_option_given(options, AXM_OPTION_SHAPE) &&
+        !axm_shape_equal(&options->shape, &entry->shape)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "its shape is %s, not %s; leave out --shape, which describes a raw file",
+                        axm_shape_print(&entry->shape).text, axm_shape_print(&options->shape).text);
+    }
+    return AXM_OK;
+}
+
+axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *raw,
+                                axm_error *error) {
+    *source = (axm_source){.path = path};
+    const bool has_shape = raw != NULL && axm_option_given(raw, AXM_OPTION_SHAPE);
+    const axm_status status =
+        axm_reader_open(&source->reader, path, raw ? raw->dtype : AXM_NO_DTYPE,
+                        has_shape ? &raw->shape : NULL, error);
+    return axm_blame(path, status, error);
+}
+
+axm_status axm_source_blame(const axm_source *source, axm_status status, axm_error *error) {
+    if (source->entry != NULL) {
+        axm_entry_blame(source->entry, status, error);
+    }
+    return axm_blame(source->path, status, error);
+}
+
+axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
+                           bool takes_raw_options, axm_error *error) {
+    AXM_TRY(axm_source_open_file(source, path, takes_raw_options ? options : NULL, error));
+    const axm_status picked =
+        axm_reader_pick(&source->reader, options->tensor, &source->entry, error);
+    AXM_TRY(axm_blame(path, picked, error));
+    axm_status status = axm_entry_check(source->entry, error);
+    if (status == AXM_OK && takes_raw_options) {
+        status = check_description(source->entry, options, error);
+    }
+    return axm_source_blame(source, status, error);
+}
+
+void axm_source_close(axm_source *source) {
+    axm_reader_close(&source->reader);
+    axm_scratch_release(&source->loaded);
+}
+
+static axm_status load(axm_source *source, axm_tensor *tensor, axm_error *error) {
+    const axm_entry *entry = source->entry;
+    axm_tensor view;
+    AXM_TRY(axm_reader_read(&source->reader, entry, 0, axm_row_count(&entry->shape), &view, error));
+    if (axm_tensor_has_order(&view, AXM_ROW_MAJOR)) {
+        return axm_tensor_init(tensor, view.dtype, &view.shape, NULL,
+                               (char *)view.buffer + view.offset, view.buffer_size - view.offset,
+                               error);
+    }
+    AXM_TRY(axm_scratch_tensor(&source->loaded, view.dtype, &view.shape, tensor, error));
+    return axm_tensor_copy(&view, tensor, error);
+}
+
+axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *error) {
+    return axm_source_blame(source, load(source, tensor, error), error);
+}
+
+/* What the file knows of the extents counts only for the layout that it names. */
+static axm_status find_layout(const axm_entry *entry, const char *text, const char *option,
+                              axm_layout *layout, axm_extents *known, axm_error *error) {
+    if (text == NULL && entry->layout == NULL) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the layout of its shape %s is unknown; name its dimensions with %s",
+                        axm_shape_print(&entry->shape).text, option);
+    }
+    axm_record record;
+    const axm_status recorded = entry->layout != NULL
+                                    ? axm_record_parse(&record, entry->layout, entry->dtype, error)
+                                    : AXM_INVALID;
+    if (text == NULL && recorded != AXM_OK) {
+        axm_error_prefix(error, "give %s, as the layout on record is damaged: ", option);
+        return recorded;
+    }
+    if (text == NULL) {
+        *layout = record.layout;
+    } else {
+        AXM_TRY(axm_blame(option, axm_layout_resolve(layout, text, entry->dtype, error), error));
+    }
+    if (recorded == AXM_OK && axm_layout_equal(layout, &record.layout)) {
+        *known = record.extents;
+    }
+    return AXM_OK;
+}
+
+axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
+                             const axm_extents *given, axm_layout *layout, axm_extents *extents,
+                             axm_error *error) {
+    const axm_shape *shape = &source->entry->shape;
+    axm_extents known = {0};
+    axm_status status = find_layout(source->entry, text, option, layout, &known, error);
+    if (status == AXM_OK && given != NULL) {
+        status = axm_advise(axm_extents_merge(&known, given, error),
+                            "leave out --axis, as the file has that extent on record", error);
+    }
+    if (status == AXM_OK) {
+        status = axm_layout_extents(layout, shape, &known, extents, error);
+        if (layout->rank != shape->rank && source->reader.format == &axm_raw_format) {
+            axm_advise(status, "give the stored shape with --shape", error);
+        }
+    }
+    return axm_source_blame(source, status, error);
+}

@@ -1,0 +1,220 @@
+#include "formats/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+
+enum { MAX_LINKS = 40, MAX_LINK_SIZE = 4096 };
+
+/* Not made from the output's name, which may be as long as a name can be. */
+static const char temporary_name[] = ".axismap-XXXXXX";
+
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+
+/* What a signal must remove. It changes only while those signals are blocked. */
+static const char *volatile unfinished;
+
+static void remove_and_end(int signal_number) {
+    if (unfinished != NULL) {
+        unlink(unfinished);
+    }
+    /* The default action is back, so the parent sees which signal it was. */
+    raise(signal_number);
+}
+
+static sigset_t ending_set(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < AXM_COUNT_OF(ending_signals); i++) {
+        sigaddset(&set, ending_signals[i]);
+    }
+    return set;
+}
+
+/* A signal that the parent has chosen to ignore, as nohup does, stays ignored. */
+static void catch_signals(void) {
+    struct sigaction action = {.sa_mask = ending_set(), .sa_flags = (int)SA_RESETHAND};
+    action.sa_handler = remove_and_end;
+    for (size_t i = 0; i < AXM_COUNT_OF(ending_signals); i++) {
+        struct sigaction earlier;
+        if (sigaction(ending_signals[i], NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL) {
+            sigaction(ending_signals[i], &action, NULL);
+        }
+    }
+}
+
+static sigset_t block_signals(void) {
+    const sigset_t set = ending_set();
+    sigset_t earlier;
+    pthread_sigmask(SIG_BLOCK, &set, &earlier);
+    return earlier;
+}
+
+static const char *remedy_for(int cause) {
+    switch (cause) {
+    case ENOSPC:
+    case EDQUOT:
+        return "free some space, or write to another disk";
+    case EFBIG:
+        return "raise the limit on file size, or write to another disk";
+    case ENOENT:
+    case ENOTDIR:
+        return "make its folder first";
+    case EISDIR:
+        return "name a file";
+    case EPIPE:
+        return "its reader must take all of it";
+    case ENOMEM:
+        return "free some memory";
+    default:
+        return "check its permissions and its folder's, or write elsewhere";
+    }
+}
+
+static axm_status cannot_write(axm_output *output, axm_error *error) {
+    const int cause = errno;
+    output->has_failed = true;
+    return AXM_FAIL(error, cause == ENOMEM ? AXM_NO_MEMORY : AXM_SYSTEM, "cannot write: %s; %s",
+                    strerror(cause), remedy_for(cause));
+}
+
+/* Where `name` leads from the folder of `path`. */
+static char *path_beside(const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    const size_t folder_length = slash == NULL || name[0] == '/' ? 0 : (size_t)(slash - path) + 1;
+    const size_t size = folder_length + strlen(name) + 1;
+    char *joined = malloc(size);
+    if (joined == NULL) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    snprintf(joined, size, "%.*s%s", (int)folder_length, path, name);
+    return joined;
+}
+
+/* Renaming over a link would replace the link. Unlike realpath(), this needs no file at its end. */
+static char *follow_links(const char *path) {
+    char *current = path_beside("", path);
+    for (int depth = 0; current != NULL && depth < MAX_LINKS; depth++) {
+        char link[MAX_LINK_SIZE];
+        const ssize_t length = readlink(current, link, sizeof link - 1);
+        if (length < 0) {
+            break;
+        }
+        link[length] = '\0';
+        char *next = path_beside(current, link);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+/* As far as the file system and our rights allow: an output is not lost over its mode. */
+static void set_access(int descriptor, const struct stat *earlier) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    mode_t mode = earlier != NULL ? earlier->st_mode & 0777 : 0666 & ~mask;
+    if (earlier != NULL && fchown(descriptor, earlier->st_uid, earlier->st_gid) != 0 &&
+        fchown(descriptor, (uid_t)-1, earlier->st_gid) != 0) {
+        mode &= ~mask; /* the group is another one now */
+    }
+    fchmod(descriptor, mode);
+}
+
+static axm_status open_temporary(axm_output *output, const struct stat *earlier, axm_error *error) {
+    char *name = path_beside(output->path, temporary_name);
+    if (name == NULL) {
+        return cannot_write(output, error);
+    }
+    catch_signals();
+    const sigset_t mask = block_signals();
+    const int descriptor = mkstemp(name);
+    if (descriptor >= 0) {
+        unfinished = output->temporary = name;
+        set_access(descriptor, earlier);
+        output->file = fdopen(descriptor, "wb");
+    }
+    const axm_status status = output->file != NULL ? AXM_OK : cannot_write(output, error);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (descriptor < 0) {
+        free(name);
+    } else if (output->file == NULL) {
+        close(descriptor);
+    }
+    return status;
+}
+
+axm_status axm_output_open(axm_output *output, const char *path, axm_error *error) {
+    *output = (axm_output){0};
+    struct stat earlier;
+    const bool exists = stat(path, &earlier) == 0;
+    if (exists ? access(path, W_OK) != 0 : errno != ENOENT) {
+        return cannot_write(output, error);
+    }
+    if (exists && !S_ISREG(earlier.st_mode)) {
+        output->file = fopen(path, "wb");
+        return output->file != NULL ? AXM_OK : cannot_write(output, error);
+    }
+    output->replaces = exists;
+    output->path = follow_links(path);
+    if (output->path == NULL) {
+        return cannot_write(output, error);
+    }
+    return open_temporary(output, exists ? &earlier : NULL, error);
+}
+
+axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, axm_error *error) {
+    if (size > 0 && fwrite(bytes, 1, size, output->file) != size) {
+        return cannot_write(output, error);
+    }
+    output->size += (int64_t)size;
+    if (output->on_write != NULL) {
+        output->on_write(output->observer, output->size);
+    }
+    return AXM_OK;
+}
+
+axm_status axm_output_finish(axm_output *output, axm_error *error) {
+    /* Only where a power cut could take an earlier file with it is the disk worth waiting for. */
+    if (fflush(output->file) != 0 ||
+        (output->replaces && fsync(fileno(output->file)) != 0 && errno != EINVAL)) {
+        return cannot_write(output, error);
+    }
+    const bool closed = fclose(output->file) == 0;
+    output->file = NULL;
+    return closed ? AXM_OK : cannot_write(output, error);
+}
+
+static void forget_temporary(axm_output *output) {
+    const sigset_t mask = block_signals();
+    unfinished = NULL;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    free(output->temporary);
+    output->temporary = NULL;
+}
+
+axm_status axm_output_commit(axm_output *output, axm_error *error) {
+    if (output->temporary != NULL && rename(output->temporary, output->path) != 0) {
+        return cannot_write(output, error);
+    }
+    forget_temporary(output);
+    return AXM_OK;
+}
+
+void axm_output_close(axm_output *output) {
+    if (output->file != NULL) {
+        fclose(output->file);
+    }
+    if (output->temporary != NULL) {
+        unlink(output->temporary);
+    }
+    forget_temporary(output);
+    free(output->path);
+    *output = (axm_output){0};
+}
