@@ -21,3 +21,6 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(fuzz)
+if(NOT AXISMAP_CORE_ONLY)
+  add_subdirectory(arrow)
+endif()

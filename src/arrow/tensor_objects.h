@@ -40,4 +40,8 @@ axm_status axm_tensor_type_serialise(axm_tensor_type *type, axm_error *error);
 /* Fails, with AXM_WRONG_TYPE, unless the values are numbers. */
 axm_status axm_tensor_type_need_numbers(const axm_tensor_type *type, axm_error *error);
 
+/* As axm_tensor_array_view(), but a null row shows whatever its memory holds. */
+axm_status axm_tensor_array_view_all_rows(const axm_tensor_array *array, axm_tensor *tensor,
+                                          axm_error *error);
+
 #endif

@@ -4,6 +4,29 @@
 #include "arrow/tensor_objects.h"
 #include "core/text.h"
 
+static axm_status refuse_nulls(const char *what, int64_t count, axm_error *error) {
+    if (count != 0) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "Null values not supported in tensors (null %s: %" PRId64
+                        "); drop or fill them first",
+                        what, count);
+    }
+    return AXM_OK;
+}
+
+/* For an array of numbers. */
+static int64_t null_values(const axm_tensor_array *array, int64_t row, int64_t count) {
+    const int64_t list_size = array->type->list_size;
+    return axm_c_array_nulls(array->rows.children[0], (array->rows.offset + row) * list_size,
+                             count * list_size);
+}
+
+static axm_status check_rows(const axm_tensor_array *array, int64_t row, int64_t count,
+                             axm_error *error) {
+    AXM_TRY(refuse_nulls("rows", axm_c_array_nulls(&array->rows, row, count), error));
+    return refuse_nulls("values", null_values(array, row, count), error);
+}
+
 /* Points `tensor` at `count` rows, and describes their cells from dimension `first_dimension`. */
 static axm_status view_cells(const axm_tensor_array *array, int64_t row, int64_t count,
                              int first_dimension, axm_tensor *tensor, axm_error *error) {
@@ -13,14 +36,6 @@ static axm_status view_cells(const axm_tensor_array *array, int64_t row, int64_t
 
     const struct ArrowArray *values = array->rows.children[0];
     const int64_t first = (array->rows.offset + row) * type->list_size;
-    const int64_t null_rows = axm_c_array_nulls(&array->rows, row, count);
-    const int64_t null_values = axm_c_array_nulls(values, first, count * type->list_size);
-    if (null_rows != 0 || null_values != 0) {
-        return AXM_FAIL(
-            error, AXM_INVALID,
-            "Null values not supported in tensors (null %s: %" PRId64 "); drop or fill them first",
-            null_rows != 0 ? "rows" : "values", null_rows != 0 ? null_rows : null_values);
-    }
     const size_t size = axm_dtype_size(type->dtype);
     tensor->buffer_size = (size_t)(count * type->list_size) * size;
     if (values->buffers[1] != NULL) {
@@ -34,8 +49,7 @@ static axm_status view_cells(const axm_tensor_array *array, int64_t row, int64_t
     return AXM_OK;
 }
 
-axm_status axm_tensor_array_view(const axm_tensor_array *array, axm_tensor *tensor,
-                                 axm_error *error) {
+static axm_status view_rows(const axm_tensor_array *array, axm_tensor *tensor, axm_error *error) {
     if (array->type->stored_shape.rank == AXM_MAX_RANK) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "with the rows, the rank is above the limit of %d; take one row at a time",
@@ -51,13 +65,32 @@ axm_status axm_tensor_array_view(const axm_tensor_array *array, axm_tensor *tens
     return AXM_OK;
 }
 
+axm_status axm_tensor_array_view(const axm_tensor_array *array, axm_tensor *tensor,
+                                 axm_error *error) {
+    AXM_TRY(view_rows(array, tensor, error));
+    return check_rows(array, 0, array->rows.length, error);
+}
+
+axm_status axm_tensor_array_view_all_rows(const axm_tensor_array *array, axm_tensor *tensor,
+                                          axm_error *error) {
+    AXM_TRY(view_rows(array, tensor, error));
+    int64_t count = 0;
+    if (null_values(array, 0, array->rows.length) != 0) {
+        for (int64_t row = 0; row < array->rows.length; row++) {
+            count += axm_tensor_array_is_null(array, row) ? 0 : null_values(array, row, 1);
+        }
+    }
+    return refuse_nulls("values", count, error);
+}
+
 axm_status axm_tensor_array_row(const axm_tensor_array *array, int64_t row, axm_tensor *tensor,
                                 axm_error *error) {
     if (row < 0 || row >= array->rows.length) {
         return AXM_FAIL(error, AXM_INVALID, "row %" PRId64 " is outside an array of %" PRId64, row,
                         array->rows.length);
     }
-    return view_cells(array, row, 1, 0, tensor, error);
+    AXM_TRY(view_cells(array, row, 1, 0, tensor, error));
+    return check_rows(array, row, 1, error);
 }
 
 /*

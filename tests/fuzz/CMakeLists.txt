@@ -16,3 +16,7 @@ function(axismap_fuzzer name)
 endfunction()
 
 add_custom_target(fuzzers)
+
+if(NOT AXISMAP_CORE_ONLY)
+  axismap_fuzzer(tensor_metadata LIBRARIES axismap::axismap_static)
+endif()
