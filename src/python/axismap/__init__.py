@@ -1,0 +1,42 @@
+"""Tensor layouts by named axes.
+
+>>> import axismap, numpy
+>>> axismap.convert(numpy.zeros((1, 3, 4, 5)), "NCHW", "NHWC").shape
+(1, 4, 5, 3)
+"""
+
+from . import _core, remap
+from ._codec import DEPTHWISE, FEATURE, FILTER, MATRIX, Axis, Decoder, Domain, Encoder
+from ._layout import Indexer, Layout, Preset, presets
+from ._plan import Plan, PlanSide, convert
+from ._tensor_array import TensorArray
+from ._tensor_type import TensorType
+
+__version__ = _core.version
+
+__all__ = [
+    "DEPTHWISE",
+    "FEATURE",
+    "FILTER",
+    "MATRIX",
+    "Axis",
+    "Decoder",
+    "Domain",
+    "Encoder",
+    "Indexer",
+    "Layout",
+    "Plan",
+    "PlanSide",
+    "Preset",
+    "TensorArray",
+    "TensorType",
+    "convert",
+    "presets",
+    "remap",
+]
+
+# Pickles and messages name the public module, which stays when the files behind it move.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__
+del _name

@@ -1,0 +1,127 @@
+"""Layouts, presets and index translation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _core, _dtype
+
+
+class Preset(NamedTuple):
+    layout: str
+    """The notation, where "?" is a block of `block_bytes` bytes."""
+    block_bytes: int
+    was_run: bool
+    """Whether it was compared with the real framework, and not only with its documentation."""
+
+
+def presets() -> dict[str, Preset]:
+    """Every preset, by its name."""
+    return {name: Preset(layout, size, was_run) for name, layout, size, was_run in _core.presets()}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Layout:
+    """A layout, from its notation or a preset. A preset that counts bytes needs `dtype`."""
+
+    notation: str
+    axes: str
+    """The letters of the axes, in the order that they stand."""
+    rank: int
+    is_plain: bool
+    """Whether each dimension is one whole axis, running forwards."""
+
+    def __init__(self, layout: "LayoutLike", dtype: _dtype.DTypeLike = None) -> None:
+        name = None if dtype is None else _dtype.name_of(dtype)
+        notation, axes, rank, is_plain = _core.layout_resolve(text_of(layout), name)
+        vars(self).update(notation=notation, axes=axes, rank=rank, is_plain=is_plain)
+
+    def extents(
+        self, shape: Sequence[int], axes: Mapping[str, int] | None = None
+    ) -> dict[str, int]:
+        """Each axis's true extent, from a stored shape. `axes` settles what that leaves open."""
+        found = _core.layout_extents(self.notation, shape, dict(axes or {}))
+        return {axis: found[axis] for axis in self.axes}
+
+    def shape(self, extents: Mapping[str, int]) -> tuple[int, ...]:
+        """The stored shape, padding included."""
+        return _core.layout_shape(self.notation, dict(extents))
+
+    def transpose_to(self, target: "LayoutLike") -> tuple[int, ...]:
+        """The argument of numpy.transpose() that takes this plain layout to another."""
+        return _core.layout_transpose(self.notation, Layout(target).notation)
+
+    def __str__(self) -> str:
+        return self.notation
+
+    def __repr__(self) -> str:
+        return f"Layout({self.notation!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Layout, (self.notation,)
+
+
+LayoutLike: TypeAlias = str | Layout
+
+
+def text_of(layout: LayoutLike) -> str:
+    if not isinstance(layout, str | Layout):
+        raise TypeError(f"{layout!r} is no layout; give text such as 'NCHW'")
+    return str(layout)
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Indexer:
+    """A layout bound to true extents. Offsets and strides count elements."""
+
+    layout: Layout
+    extents: Mapping[str, int]
+    size: int
+    """The stored elements, padding included."""
+    strides: Mapping[str, int] | None
+    """An offset is `origin` plus each coordinate times its stride. None if there are blocks."""
+    origin: int | None
+    _handle: object
+
+    def __init__(self, layout: LayoutLike, extents: Mapping[str, int]) -> None:
+        layout = Layout(layout)
+        handle, size, origin, strides = _core.indexer_create(
+            layout.notation, dict(extents), layout.axes
+        )
+        given = {axis.upper(): int(extent) for axis, extent in extents.items()}
+        vars(self).update(
+            layout=layout,
+            extents={axis: given[axis] for axis in layout.axes},
+            size=size,
+            strides=None if strides is None else dict(zip(layout.axes, strides, strict=True)),
+            origin=None if strides is None else origin,
+            _handle=handle,
+        )
+
+    def offset(self, **coordinates: int) -> int:
+        """The offset of an element: `indexer.offset(N=0, C=1, H=2, W=3)`."""
+        given = {axis.upper(): value for axis, value in coordinates.items()}
+        if len(given) != len(coordinates) or given.keys() != set(self.layout.axes):
+            raise ValueError(f"give one coordinate for each of {', '.join(self.layout.axes)}")
+        offset = _core.indexer_offset(self._handle, [given[axis] for axis in self.layout.axes])
+        if offset is None:
+            raise ValueError(f"the coordinates {given} are outside the extents {self.extents}")
+        return offset
+
+    def coordinates(self, offset: int) -> dict[str, int] | None:
+        """The coordinates at an offset, or None for padding."""
+        found = _core.indexer_coordinates(self._handle, offset)
+        return None if found is None else dict(zip(self.layout.axes, found, strict=True))
+
+    def translate(self, offset: int, target: "Indexer") -> int | None:
+        """The same element's offset in `target`, or None for padding."""
+        if self.extents != target.extents:
+            raise ValueError(f"the extents {self.extents} and {target.extents} differ")
+        coordinates = self.coordinates(offset)
+        return None if coordinates is None else target.offset(**coordinates)
+
+    def __repr__(self) -> str:
+        return f"Indexer({self.layout.notation!r}, {self.extents})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Indexer, (self.layout, self.extents)

@@ -1,0 +1,70 @@
+"""Any tensor, as memory that the extension can read or write."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _dtype
+
+
+class Operand(NamedTuple):
+    handle: object
+    """Keeps the memory alive."""
+    dtype: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def source_operand(x: Any) -> Operand:
+    """Copies only an array in the other byte order."""
+    x = _as_tensor(x, "x", may_copy=True)
+    if isinstance(x, np.ndarray) and not x.dtype.isnative:
+        x = x.astype(x.dtype.newbyteorder("="))
+    return _operand(x)
+
+
+def target_operand(out: Any) -> Operand:
+    """Always in native byte order: call finish_target() once it is written."""
+    out = _as_tensor(out, "out", may_copy=False)
+    if isinstance(out, np.ndarray) and not out.dtype.isnative:
+        out = out.view(out.dtype.newbyteorder("="))
+    return _operand(out)
+
+
+def finish_target(out: Any) -> None:
+    out = _as_tensor(out, "out", may_copy=False)
+    if isinstance(out, np.ndarray) and not out.dtype.isnative:
+        out.byteswap(inplace=True)
+
+
+def _as_tensor(tensor: Any, role: str, *, may_copy: bool) -> Any:
+    """A NumPy array, or an object with DLPack."""
+    if isinstance(tensor, np.ndarray) or hasattr(tensor, "__dlpack__"):
+        return tensor
+    if may_copy and (hasattr(tensor, "__array__") or hasattr(tensor, "__array_interface__")):
+        return np.asarray(tensor)
+    try:
+        return np.asarray(memoryview(tensor))
+    except TypeError:
+        raise TypeError(
+            f"{role} is a {type(tensor).__name__}; give a NumPy array, or a tensor with DLPack"
+        ) from None
+
+
+def _operand(tensor: Any) -> Operand:
+    if not isinstance(tensor, np.ndarray):
+        return Operand(*_core.dlpack_operand(_dlpack_capsule(tensor)))
+    name = _dtype.name_of(tensor.dtype)
+    if _dtype.numpy_lacks(name):
+        tensor = tensor.view(f"u{tensor.itemsize}")
+    return Operand(*_core.buffer_operand(tensor, name))
+
+
+def _dlpack_capsule(tensor: Any) -> object:
+    try:
+        try:
+            return tensor.__dlpack__(max_version=(1, 1))
+        except TypeError:
+            return tensor.__dlpack__()
+    except BufferError as error:
+        raise ValueError(f"the tensor cannot be shared through DLPack: {error}") from error

@@ -1,0 +1,213 @@
+"""Plans, and convert()."""
+
+import functools
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core, _dtype
+from ._column import Column, is_column
+from ._layout import LayoutLike
+from ._operand import Operand, finish_target, source_operand, target_operand
+from ._spec import Pad, make_spec
+
+Out = TypeVar("Out")
+
+# Plans of one thread count share their workers. A forked child has none of them, so it starts anew.
+_pool_of = functools.lru_cache(maxsize=8)(_core.thread_pool)
+os.register_at_fork(after_in_child=_pool_of.cache_clear)
+
+
+@dataclass(frozen=True)
+class PlanSide:
+    """What a plan reads, or what it writes."""
+
+    layout: str
+    """The notation, with any preset expanded."""
+    dtype: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In bytes."""
+
+
+class Plan(_core.Plan):
+    """A conversion that is planned once and run often: `plan(x)`, or `plan(x, out=y)`.
+
+    It takes the keywords of convert(), for input of this stored `shape` and `dtype`. That input is
+    row-major, or has these byte `strides`; other strides are planned at each call. A plan never
+    changes, any number of threads may run it at once, and it pickles. `str(plan)` shows its loops.
+    """
+
+    def __init__(
+        self,
+        source: LayoutLike,
+        target: LayoutLike,
+        shape: Sequence[int],
+        dtype: _dtype.DTypeLike,
+        *,
+        axes: Mapping[str, int] | None = None,
+        pad: Pad = None,
+        cast: _dtype.DTypeLike = None,
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        zero_point: ArrayLike | None = None,
+        along: str | None = None,
+        threads: int = 1,
+        strides: Sequence[int] | None = None,
+    ) -> None:
+        lists = (mean, std, scale, zero_point)
+        spec = make_spec(source, target, shape, dtype, axes, pad, cast, lists, along, strides)
+        threads = operator.index(threads)
+        pool = None if threads == 1 else _pool_of(threads)
+        super().__init__(spec, pool)
+        self._spec, self._threads, self._pool = spec, threads, pool
+        reads, writes, self._extents, self._kind = self._describe()
+        self._source, self._target = PlanSide(*reads), PlanSide(*writes)
+        self._result_type = _dtype.numpy_type(dtype if cast is None else cast)
+        if self._result_type is not None:
+            self._allocate_with(functools.partial(np.empty, self._target.shape, self._result_type))
+
+    @property
+    def source(self) -> PlanSide:
+        return self._source
+
+    @property
+    def target(self) -> PlanSide:
+        return self._target
+
+    @property
+    def extents(self) -> dict[str, int]:
+        """Each axis's true extent."""
+        return dict(self._extents)
+
+    @property
+    def kind(self) -> str:
+        """How the layouts differ: "identity", "reshape", "transpose" or "repack"."""
+        return self._kind
+
+    def __repr__(self) -> str:
+        reads, writes = (f"{s.layout} {s.dtype} {s.shape}" for s in (self._source, self._target))
+        return f"<Plan from {reads} to {writes}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        spec = self._spec
+        result = self._target.dtype if self._result_type is None else self._result_type
+        dtype, cast = (result, None) if spec.cast is None else (spec.dtype, result)
+        make = functools.partial(Plan, **spec.keywords(), cast=cast, threads=self._threads)
+        return make, (spec.source, spec.target, spec.shape, dtype)
+
+    def _call_on_anything(self, x: Any, out: Any) -> Any:
+        """Where a call goes unless both tensors are buffers of the planned type and strides."""
+        return self._convert(*_read(x, out), out)
+
+    def _convert(self, source: Operand, column: Column | None, out: Any) -> Any:
+        _check("x", source, self._source, "make a plan for it")
+        if out is not None:
+            self._write(source, out)
+            return out
+        if column is None:
+            return self._write(source, self._new_result())
+        target = self._target
+        cell = column.result_type(self._source.layout, target.layout, target.shape, target.dtype)
+        return column.wrap(self._write(source, self._new_result()), cell)
+
+    def _new_result(self) -> NDArray[Any]:
+        if self._result_type is None:
+            raise TypeError(
+                f"NumPy lacks {self._target.dtype}; give out=, or another type as cast="
+            )
+        return np.empty(self._target.shape, self._result_type)
+
+    def _write(self, source: Operand, out: Out) -> Out:
+        target = target_operand(out)
+        _check("out", target, self._target, "cast= sets the result's type")
+        if not self._run(source.handle, target.handle):
+            strided = self._spec._replace(strides=source.strides, target_strides=target.strides)
+            if not _core.Plan(strided, self._pool)._run(source.handle, target.handle):
+                raise SystemError("a plan does not suit the strides that it was made for")
+        finish_target(out)
+        return out
+
+
+def _read(x: Any, out: Any) -> tuple[Operand, Column | None]:
+    if isinstance(x, np.ndarray) or not is_column(x):
+        return source_operand(x), None
+    column = Column(x, keep_nulls=out is None)
+    return source_operand(column.values), column
+
+
+def _check(role: str, operand: Operand, side: PlanSide, remedy: str) -> None:
+    if operand.dtype != side.dtype:
+        raise TypeError(f"{role} holds {operand.dtype}, but must hold {side.dtype}; {remedy}")
+    if operand.shape != side.shape:
+        raise ValueError(
+            f'{role} has the shape {operand.shape}, but "{side.layout}" here is {side.shape}'
+        )
+
+
+class _Keywords(TypedDict, total=False):
+    axes: Mapping[str, int] | None
+    pad: Pad
+    cast: _dtype.DTypeLike
+    mean: ArrayLike | None
+    std: ArrayLike | None
+    scale: ArrayLike | None
+    zero_point: ArrayLike | None
+    along: str | None
+    threads: int
+
+
+@overload
+def convert(
+    x: NDArray[Any],
+    source: LayoutLike,
+    target: LayoutLike,
+    *,
+    out: None = None,
+    **keywords: Unpack[_Keywords],
+) -> NDArray[Any]: ...
+@overload
+def convert(
+    x: object,
+    source: LayoutLike,
+    target: LayoutLike,
+    *,
+    out: None = None,
+    **keywords: Unpack[_Keywords],
+) -> Any: ...
+@overload
+def convert(
+    x: object, source: LayoutLike, target: LayoutLike, *, out: Out, **keywords: Unpack[_Keywords]
+) -> Out: ...
+def convert(
+    x: Any,
+    source: LayoutLike,
+    target: LayoutLike,
+    *,
+    out: Any = None,
+    **keywords: Unpack[_Keywords],
+) -> Any:
+    """Moves x from the layout `source` to `target`, and may convert its elements on the way.
+
+    x is a NumPy array, a tensor with DLPack, or an Arrow tensor column. The result is `out` if
+    given, an Arrow column for an Arrow column, and else a new NumPy array.
+
+    Keywords:
+        axes: true extents that the shape leaves open, as in {"C": 20}.
+        pad: the value of the target's padding; by default its one zero point, else 0.
+        cast: the result's element type.
+        mean, std: normalise, as (x - mean) * (1 / std).
+        scale, zero_point: dequantise from an integer type, or quantise into one.
+        along: the axis that lists of those four follow; "C" by default.
+        threads: 1 by default; 0 means one for each processor.
+    """
+    operand, column = _read(x, out)
+    dtype = x.dtype if isinstance(x, np.ndarray) else operand.dtype
+    plan = Plan(source, target, operand.shape, dtype, strides=operand.strides, **keywords)
+    return plan._convert(operand, column, out)

@@ -1,0 +1,29 @@
+/* axismap._core: the library's calls, nearly bare. The package around it gives them their form. */
+#include "python/binding.h"
+
+#include "core/arithmetic.h"
+
+PyMODINIT_FUNC PyInit__core(void);
+
+static int fill_module(PyObject *module) {
+    PyMethodDef *const tables[] = {axm_py_arrow_array_functions, axm_py_arrow_type_functions,
+                                   axm_py_codec_functions,       axm_py_layout_functions,
+                                   axm_py_operand_functions,     axm_py_plan_functions,
+                                   axm_py_remap_functions};
+    for (size_t i = 0; i < AXM_COUNT_OF(tables); i++) {
+        if (PyModule_AddFunctions(module, tables[i]) != 0) {
+            return -1;
+        }
+    }
+    PyObject *plan_class = PyType_FromSpec(&axm_py_plan_class);
+    const int outcome = PyModule_AddObjectRef(module, "Plan", plan_class);
+    Py_XDECREF(plan_class);
+    return outcome != 0 ? -1 : PyModule_AddStringConstant(module, "version", axm_version());
+}
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) fill_module}, {0, NULL}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "axismap._core",
+                                     .m_slots = slots};
+    return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,257 @@
+/* The base of axismap.Plan. A call on buffers that suit the plan never reaches Python code. */
+#include "python/operand.h"
+#include "python/plan_spec.h"
+
+#include "core/arithmetic.h"
+
+static const char pool_name[] = "axismap.pool";
+
+typedef struct plan_object {
+    PyObject ob_base;
+    axm_plan *plan;
+    PyObject *pool;     /* a capsule, or None */
+    PyObject *allocate; /* makes a result; NULL if a call needs `out` */
+    const axm_parallel *parallel;
+} plan_object;
+
+static int plan_init(PyObject *object, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
+    plan_object *self = (plan_object *)object;
+    PyObject *spec = NULL;
+    PyObject *pool = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &spec, &pool)) {
+        return -1;
+    }
+    const axm_thread_pool *threads = pool != Py_None ? PyCapsule_GetPointer(pool, pool_name) : NULL;
+    axm_plan *plan = PyErr_Occurred() ? NULL : axm_py_plan_from_spec(spec);
+    if (plan == NULL) {
+        return -1;
+    }
+    if (self->plan != NULL) {
+        axm_plan_destroy(plan);
+        PyErr_SetString(PyExc_TypeError, "a plan cannot be changed; make another");
+        return -1;
+    }
+    self->plan = plan;
+    self->pool = Py_NewRef(pool);
+    self->parallel = axm_thread_pool_parallel(threads);
+    return 0;
+}
+
+static void plan_dealloc(PyObject *object) {
+    plan_object *self = (plan_object *)object;
+    PyTypeObject *type = Py_TYPE(object);
+    axm_plan_destroy(self->plan);
+    Py_XDECREF(self->pool);
+    Py_XDECREF(self->allocate);
+    (__extension__(freefunc) PyType_GetSlot(type, Py_tp_free))(object);
+    Py_DECREF(type);
+}
+
+static const axm_plan *plan_of(PyObject *object) {
+    const axm_plan *plan = ((plan_object *)object)->plan;
+    if (plan == NULL) {
+        PyErr_SetString(PyExc_TypeError, "the plan was never initialised");
+    }
+    return plan;
+}
+
+static bool suits(const axm_py_operand *operand, const axm_plan_side *side) {
+    bool same = operand->dtype == side->dtype && operand->shape.rank == side->shape.rank;
+    for (int i = 0; same && i < side->shape.rank; i++) {
+        const int64_t extent = side->shape.extents[i];
+        same = operand->shape.extents[i] == extent &&
+               (operand->strides[i] == side->strides[i] || extent == 1 || side->buffer_size == 0);
+    }
+    return same;
+}
+
+typedef enum outcome { FAILED, UNSUITED, DONE } outcome;
+
+static char *start_of(const axm_py_operand *operand, const axm_plan_side *side) {
+    return side->offset > 0 ? operand->element_zero - side->offset : operand->element_zero;
+}
+
+static outcome run(const plan_object *self, const axm_py_operand *source,
+                   const axm_py_operand *target) {
+    const axm_plan_side *from = axm_plan_source(self->plan);
+    const axm_plan_side *to = axm_plan_target(self->plan);
+    if (!suits(source, from) || !suits(target, to)) {
+        return UNSUITED;
+    }
+    if (target->read_only) {
+        PyErr_SetString(PyExc_ValueError, "out is read-only; give a writable tensor");
+        return FAILED;
+    }
+    axm_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const axm_status status =
+        axm_plan_run(self->plan, start_of(source, from), from->buffer_size, start_of(target, to),
+                     to->buffer_size, self->parallel, &error);
+    PyEval_RestoreThread(thread);
+    return axm_py_ok(status, &error) ? DONE : FAILED;
+}
+
+/* Whatever is wrong with an object that does not open, the general path says it better. */
+static bool try_to_open(axm_py_operand *operand, PyObject *object) {
+    if (PyObject_CheckBuffer(object) && axm_py_operand_open_buffer(operand, object)) {
+        return true;
+    }
+    PyErr_Clear();
+    return false;
+}
+
+static outcome run_into(const plan_object *self, const axm_py_operand *source, PyObject *out) {
+    axm_py_operand target;
+    if (!try_to_open(&target, out)) {
+        return UNSUITED;
+    }
+    const outcome result = run(self, source, &target);
+    axm_py_operand_close(&target);
+    return result;
+}
+
+/* `out` may be None. Sets `*result` to a new reference if the run was done. */
+static outcome run_on_buffers(const plan_object *self, PyObject *x, PyObject *out,
+                              PyObject **result) {
+    axm_py_operand source;
+    if ((out == Py_None && self->allocate == NULL) || !try_to_open(&source, x)) {
+        return UNSUITED;
+    }
+    outcome ran = UNSUITED;
+    if (suits(&source, axm_plan_source(self->plan))) {
+        *result = out != Py_None ? Py_NewRef(out) : PyObject_CallNoArgs(self->allocate);
+        ran = *result != NULL ? run_into(self, &source, *result) : FAILED;
+    }
+    if (ran != DONE) {
+        Py_CLEAR(*result);
+    }
+    axm_py_operand_close(&source);
+    return ran;
+}
+
+/* Reads plan(x) and plan(x, out=y) without the general parser, which costs as much as the run. */
+static bool read_call(PyObject *arguments, PyObject *keywords, PyObject **x, PyObject **out) {
+    static char *names[] = {"", "out", NULL};
+    const Py_ssize_t keyword_count = keywords != NULL ? PyDict_Size(keywords) : 0;
+    Py_ssize_t position = 0;
+    PyObject *key = NULL;
+    if (PyTuple_Size(arguments) == 1 &&
+        (keyword_count == 0 ||
+         (keyword_count == 1 && PyDict_Next(keywords, &position, &key, out) &&
+          PyUnicode_Check(key) && PyUnicode_CompareWithASCIIString(key, "out") == 0))) {
+        *x = PyTuple_GetItem(arguments, 0);
+        return true;
+    }
+    return PyArg_ParseTupleAndKeywords(arguments, keywords, "O|O:Plan", names, x, out);
+}
+
+static PyObject *plan_call(PyObject *object, PyObject *arguments, PyObject *keywords) {
+    PyObject *x = NULL;
+    PyObject *out = Py_None;
+    PyObject *result = NULL;
+    if (plan_of(object) == NULL || !read_call(arguments, keywords, &x, &out)) {
+        return NULL;
+    }
+    if (run_on_buffers((plan_object *)object, x, out, &result) == UNSUITED) {
+        return PyObject_CallMethod(object, "_call_on_anything", "OO", x, out);
+    }
+    return result;
+}
+
+static PyObject *plan_run(PyObject *object, PyObject *arguments) {
+    axm_py_operand *source = NULL;
+    axm_py_operand *target = NULL;
+    if (plan_of(object) == NULL || !PyArg_ParseTuple(arguments, "O&O&", axm_py_to_operand, &source,
+                                                     axm_py_to_operand, &target)) {
+        return NULL;
+    }
+    const outcome ran = run((plan_object *)object, source, target);
+    return ran != FAILED ? PyBool_FromLong(ran == DONE) : NULL;
+}
+
+static PyObject *plan_allocate_with(PyObject *object, PyObject *allocate) {
+    plan_object *self = (plan_object *)object;
+    if (self->allocate == NULL) {
+        self->allocate = Py_NewRef(allocate);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *describe_side(const axm_plan_side *side) {
+    char layout[AXM_LAYOUT_TEXT_SIZE];
+    return Py_BuildValue("ssNN", axm_layout_print(&side->layout, layout),
+                         axm_dtype_name(side->dtype), axm_py_from_shape(&side->shape),
+                         axm_py_from_list(side->strides, (size_t)side->shape.rank));
+}
+
+static PyObject *plan_describe(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    const axm_plan *plan = plan_of(object);
+    if (plan == NULL) {
+        return NULL;
+    }
+    return Py_BuildValue(
+        "NNNs", describe_side(axm_plan_source(plan)), describe_side(axm_plan_target(plan)),
+        axm_py_from_extents(axm_plan_extents(plan)), axm_plan_kind_name(axm_plan_get_kind(plan)));
+}
+
+static PyObject *plan_print(PyObject *object) {
+    const axm_plan *plan = plan_of(object);
+    if (plan == NULL) {
+        return NULL;
+    }
+    const size_t size = axm_plan_print(plan, NULL, 0) + 1;
+    char *text = PyMem_Malloc(size);
+    if (text == NULL) {
+        return PyErr_NoMemory();
+    }
+    axm_plan_print(plan, text, size);
+    PyObject *result = PyUnicode_FromString(text);
+    PyMem_Free(text);
+    return result;
+}
+
+static PyMethodDef plan_methods[] = {
+    {"_allocate_with", plan_allocate_with, METH_O, NULL},
+    {"_describe", plan_describe, METH_NOARGS, NULL},
+    {"_run", plan_run, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyType_Slot plan_slots[] = {
+    {Py_tp_init, __extension__(void *) plan_init},
+    {Py_tp_dealloc, __extension__(void *) plan_dealloc},
+    {Py_tp_call, __extension__(void *) plan_call},
+    {Py_tp_str, __extension__(void *) plan_print},
+    {Py_tp_methods, plan_methods},
+    {0, NULL},
+};
+
+PyType_Spec axm_py_plan_class = {"axismap._core.Plan", sizeof(plan_object), 0,
+                                 Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, plan_slots};
+
+static void destroy_pool(PyObject *capsule) {
+    axm_thread_pool_destroy(PyCapsule_GetPointer(capsule, pool_name));
+}
+
+static PyObject *thread_pool(PyObject *Py_UNUSED(module), PyObject *count) {
+    int64_t threads = 0;
+    axm_thread_pool *pool = NULL;
+    axm_error error;
+    if (!axm_py_to_integer(count, &threads)) {
+        return NULL;
+    }
+    threads = axm_max(axm_min(threads, INT_MAX), INT_MIN);
+    if (!axm_py_ok(axm_thread_pool_create(&pool, (int)threads, &error), &error)) {
+        return NULL;
+    }
+    PyObject *capsule = PyCapsule_New(pool, pool_name, destroy_pool);
+    if (capsule == NULL) {
+        axm_thread_pool_destroy(pool);
+    }
+    return capsule;
+}
+
+PyMethodDef axm_py_plan_functions[] = {
+    {"thread_pool", thread_pool, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,131 @@
+#include "python/plan_spec.h"
+
+#include <string.h>
+
+#include "core/element.h"
+#include "core/error.h"
+#include "core/strides.h"
+
+/* Lists of numbers arrive as the bytes of a float32 or int32 array. */
+static int to_floats(PyObject *object, void *floats) {
+    const Py_ssize_t size = PyBytes_Size(object);
+    if (size > 0) {
+        *(axm_floats *)floats = (axm_floats){(void *)PyBytes_AsString(object), (size_t)size / 4};
+    }
+    return size >= 0;
+}
+
+static int to_integers(PyObject *object, void *integers) {
+    axm_floats words = {NULL, 0};
+    const int read = to_floats(object, &words);
+    *(axm_integers *)integers = (axm_integers){(const void *)words.values, words.count};
+    return read;
+}
+
+static bool read_real_pad(PyObject *pad, axm_dtype dtype, void *element) {
+    axm_error error;
+    if (PyLong_Check(pad)) {
+        int overflow = 0;
+        const int64_t value = PyLong_AsLongLongAndOverflow(pad, &overflow);
+        const bool negative = overflow == 0 && value < 0;
+        const uint64_t magnitude = negative ? 0 - (uint64_t)value : PyLong_AsUnsignedLongLong(pad);
+        if (!PyErr_Occurred()) {
+            return axm_py_ok(axm_element_from_integer(dtype, negative, magnitude, element, &error),
+                             &error);
+        }
+        PyErr_Clear();
+        if (dtype >= AXM_BOOL && dtype <= AXM_U64) {
+            PyErr_Format(PyExc_ValueError, "%s cannot hold %R", axm_dtype_name(dtype), pad);
+            return false;
+        }
+    }
+    const double value = PyFloat_AsDouble(pad);
+    return !PyErr_Occurred() &&
+           axm_py_ok(axm_element_from_double(dtype, value, element, &error), &error);
+}
+
+static bool read_pad(PyObject *pad, axm_dtype dtype, char *element) {
+    if (!PyComplex_Check(pad) || (dtype != AXM_C64 && dtype != AXM_C128)) {
+        return read_real_pad(pad, dtype, element);
+    }
+    const axm_dtype part = dtype == AXM_C64 ? AXM_F32 : AXM_F64;
+    char *imaginary = element + axm_dtype_size(part);
+    axm_error error;
+    axm_status status = axm_element_from_double(part, PyComplex_RealAsDouble(pad), element, &error);
+    if (status == AXM_OK) {
+        status = axm_element_from_double(part, PyComplex_ImagAsDouble(pad), imaginary, &error);
+    }
+    return axm_py_ok(status, &error);
+}
+
+/* Python points at element zero, so the buffer starts wherever negative strides reach. */
+static axm_status find_offset(const axm_shape *shape, const int64_t *strides, axm_dtype dtype,
+                              size_t *offset, axm_error *error) {
+    int64_t count = 0;
+    axm_span span;
+    AXM_TRY(axm_shape_count(shape, &count, error));
+    AXM_TRY(axm_strides_span(shape, strides, axm_dtype_size(dtype), &span, error));
+    *offset = (size_t)-span.begin;
+    return AXM_OK;
+}
+
+static bool read_strides(PyObject *object, const axm_shape *shape, axm_dtype dtype,
+                         axm_py_list *strides, size_t *offset) {
+    axm_error error;
+    return axm_py_to_list(object, strides) && axm_py_has_count(strides, shape->rank, "strides") &&
+           axm_py_ok(find_offset(shape, strides->values, dtype, offset, &error), &error);
+}
+
+static axm_plan *create(const axm_plan_spec *spec) {
+    axm_plan *plan = NULL;
+    axm_error error;
+    return axm_py_ok(axm_plan_create(&plan, spec, &error), &error) ? plan : NULL;
+}
+
+/* The target's strides can only be read against its shape, which a first plan finds. */
+static axm_plan *create_with_target(axm_plan_spec spec, PyObject *target_strides) {
+    axm_plan *plan = create(&spec);
+    if (plan == NULL || target_strides == Py_None) {
+        return plan;
+    }
+    const axm_plan_side *target = axm_plan_target(plan);
+    axm_py_list strides;
+    const bool read =
+        read_strides(target_strides, &target->shape, target->dtype, &strides, &spec.target_offset);
+    axm_plan_destroy(plan);
+    spec.target_strides = strides.values;
+    return read ? create(&spec) : NULL;
+}
+
+axm_plan *axm_py_plan_from_spec(PyObject *tuple) {
+    axm_plan_spec spec = {.size = sizeof spec};
+    axm_extents extents;
+    axm_py_list strides;
+    char element[AXM_MAX_ELEMENT_SIZE];
+    PyObject *pad = NULL;
+    PyObject *along = NULL;
+    PyObject *source_strides = NULL;
+    PyObject *target_strides = NULL;
+    if (!PyArg_ParseTuple(tuple, "ssO&O&O&OO&O&O&O&O&OOO", &spec.from, &spec.to, axm_py_to_shape,
+                          &spec.shape, axm_py_to_dtype, &spec.dtype, axm_py_to_extents, &extents,
+                          &pad, axm_py_to_dtype, &spec.cast, to_floats, &spec.mean, to_floats,
+                          &spec.std, to_floats, &spec.scale, to_integers, &spec.zero_point, &along,
+                          &source_strides, &target_strides) ||
+        (along != Py_None && !axm_py_to_letter(along, &spec.along))) {
+        return NULL;
+    }
+    spec.extents = &extents;
+    if (pad != Py_None) {
+        if (!read_pad(pad, spec.cast != AXM_NO_DTYPE ? spec.cast : spec.dtype, element)) {
+            return NULL;
+        }
+        spec.pad = element;
+    }
+    if (source_strides != Py_None) {
+        if (!read_strides(source_strides, &spec.shape, spec.dtype, &strides, &spec.source_offset)) {
+            return NULL;
+        }
+        spec.source_strides = strides.values;
+    }
+    return create_with_target(spec, target_strides);
+}

@@ -1,0 +1,9 @@
+#ifndef AXM_PYTHON_PLAN_SPEC_H
+#define AXM_PYTHON_PLAN_SPEC_H
+
+#include "python/binding.h"
+
+/* Makes the plan that a Spec of _spec.py describes. NULL, with an exception, on failure. */
+axm_plan *axm_py_plan_from_spec(PyObject *tuple);
+
+#endif
