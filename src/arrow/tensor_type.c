@@ -10,20 +10,8 @@
 #include "arrow/tensor_objects.h"
 #include "arrow/utf8.h"
 #include "arrow/value_format.h"
+#include "core/sized.h"
 #include "core/text.h"
-
-/* Fields that a later release adds are harmless while they are zero. */
-static axm_status check_spec_size(const axm_tensor_type_spec *spec, axm_error *error) {
-    if (spec->size < sizeof *spec) {
-        return AXM_FAIL(error, AXM_INVALID, "set the spec's size to sizeof(axm_tensor_type_spec)");
-    }
-    for (size_t i = sizeof *spec; i < spec->size; i++) {
-        if (((const unsigned char *)spec)[i] != 0) {
-            return AXM_FAIL(error, AXM_UNSUPPORTED, "the spec sets a field of a later release");
-        }
-    }
-    return AXM_OK;
-}
 
 static axm_status check_cell(const axm_tensor_type_spec *spec, int64_t *list_size,
                              axm_error *error) {
@@ -116,7 +104,7 @@ axm_status axm_tensor_type_create(axm_tensor_type **type, const axm_tensor_type_
     *type = NULL;
     int64_t list_size = 0;
     size_t names_size = 0;
-    AXM_TRY(check_spec_size(spec, error));
+    AXM_TRY(axm_sized_check(spec, sizeof *spec, "axm_tensor_type_spec", error));
     AXM_TRY(check_cell(spec, &list_size, error));
     AXM_TRY(check_names(spec, &names_size, error));
     axm_tensor_type *made = calloc(1, sizeof *made + names_size);

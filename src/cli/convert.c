@@ -112,6 +112,8 @@ static axm_error find_losses(const request *work) {
         const axm_names_text names = axm_reader_names(reader, work->source.entry);
         const bool has_both = names.text[0] != '\0' && reader->extras[0] != '\0';
         axm_error_set(&losses, "%s%s%s", names.text, has_both ? ", and " : "", reader->extras);
+    } else if (work->format->drops != NULL) {
+        axm_error_set(&losses, "%s", work->format->drops(reader));
     }
     return losses;
 }

@@ -1,5 +1,7 @@
 # Private to the command, and so not installed.
 add_library(axismap_formats STATIC
+  arrow.c
+  arrow_write.c
   flat.c
   format.c
   input.c

@@ -18,40 +18,6 @@ axm_status axm_flat_size(axm_dtype dtype, const axm_shape *shape, int64_t *size,
     return AXM_OK;
 }
 
-uint64_t axm_load_little(const unsigned char *bytes, size_t size) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++) {
-        value |= (uint64_t)bytes[i] << (8 * i);
-    }
-    return value;
-}
-
-void axm_store_little(uint64_t value, unsigned char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        bytes[i] = (unsigned char)(value >> (8 * i));
-    }
-}
-
-bool axm_machine_is_big_endian(void) {
-    const uint16_t one = 1;
-    return *(const unsigned char *)&one == 0;
-}
-
-/* Between a file's byte order and the machine's. The parts of a complex number swap apart. */
-static void swap_if_foreign(bool big_endian, axm_dtype dtype, unsigned char *bytes, size_t size) {
-    const size_t width = axm_dtype_size(dtype) / (dtype == AXM_C64 || dtype == AXM_C128 ? 2 : 1);
-    if (big_endian == axm_machine_is_big_endian() || width < 2) {
-        return;
-    }
-    for (size_t start = 0; start < size; start += width) {
-        for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
-            const unsigned char byte = bytes[low];
-            bytes[low] = bytes[high];
-            bytes[high] = byte;
-        }
-    }
-}
-
 axm_status axm_flat_entries(axm_reader *reader, size_t count, axm_error *error) {
     reader->entries = calloc(count > 0 ? count : 1, sizeof *reader->entries);
     if (reader->entries == NULL) {
@@ -90,7 +56,7 @@ axm_status axm_flat_read(axm_reader *reader, const axm_entry *entry, int64_t fir
     const int64_t size = whole ? entry->size : row_count * row_size;
     if (reader->cached != entry) {
         AXM_TRY(fill_slab(reader, entry->offset + (whole ? 0 : first_row * row_size), size, error));
-        swap_if_foreign(entry->big_endian, entry->dtype, reader->slab.bytes, (size_t)size);
+        axm_swap_if_foreign(entry->big_endian, entry->dtype, reader->slab.bytes, (size_t)size);
         reader->cached = whole ? entry : NULL;
     }
     *slab = (axm_tensor){.dtype = entry->dtype,
@@ -110,7 +76,7 @@ axm_status axm_flat_write(const axm_job *job, const axm_target *target, axm_outp
         AXM_TRY(job->read(job->context, target, row, &slab, error));
         AXM_TRY(axm_flat_size(slab.dtype, &slab.shape, &size, error));
         unsigned char *bytes = (unsigned char *)slab.buffer + slab.offset;
-        swap_if_foreign(false, slab.dtype, bytes, (size_t)size);
+        axm_swap_if_foreign(false, slab.dtype, bytes, (size_t)size);
         AXM_TRY(axm_output_write(output, bytes, (size_t)size, error));
     }
     return AXM_OK;

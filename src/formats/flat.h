@@ -2,16 +2,11 @@
 #ifndef AXM_FORMATS_FLAT_H
 #define AXM_FORMATS_FLAT_H
 
+#include "arrow/byte_order.h"
 #include "formats/format.h"
 
 /* The bytes in a tensor without gaps. */
 axm_status axm_flat_size(axm_dtype dtype, const axm_shape *shape, int64_t *size, axm_error *error);
-
-/* An unsigned little-endian number of up to 8 bytes. */
-uint64_t axm_load_little(const unsigned char *bytes, size_t size);
-void axm_store_little(uint64_t value, unsigned char *bytes, size_t size);
-
-bool axm_machine_is_big_endian(void);
 
 /* Gives a reader `count` entries, zeroed. */
 axm_status axm_flat_entries(axm_reader *reader, size_t count, axm_error *error);

@@ -11,6 +11,8 @@
 static const axm_format *const formats[] = {
     &axm_npy_format,
     &axm_safetensors_format,
+    &axm_arrow_file_format,
+    &axm_arrow_stream_format,
     &axm_raw_format,
 };
 

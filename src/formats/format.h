@@ -127,8 +127,13 @@ struct axm_format {
      */
     axm_status (*rewrite)(const axm_format *format, const axm_job *job, axm_output *output,
                           axm_error *error);
+
+    /* What even `rewrite` has no place for, or "". May be NULL. */
+    const char *(*drops)(const axm_reader *reader);
 };
 
+extern const axm_format axm_arrow_file_format;
+extern const axm_format axm_arrow_stream_format;
 extern const axm_format axm_npy_format;
 extern const axm_format axm_raw_format;
 extern const axm_format axm_safetensors_format;

@@ -105,7 +105,8 @@ static axm_status place_column(const axm_ipc_reader *reader, size_t column, colu
     if (total > reader->max_decompressed) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "a batch would decompress to %" PRId64 " bytes, over the limit of %" PRId64
-                        " (2 GiB by default); write smaller batches, or raise max_decompressed",
+                        " (2 GiB by default); write smaller batches, or raise max_decompressed "
+                        "(the command's --max-decompressed)",
                         total, reader->max_decompressed);
     }
     return AXM_OK;

@@ -100,6 +100,7 @@ static axm_status add_batch(axm_ipc_reader *reader, int64_t at, axm_error *error
             AXM_TRY(axm_ipc_cells_check(reader, i, error));
         }
     }
+    reader->has_batch_metadata |= reader->message.header.metadata.count > 0;
     return axm_ipc_bytes_append(&reader->batches, &entry, sizeof entry, error);
 }
 

@@ -42,6 +42,7 @@ struct axm_ipc_reader {
     axm_ipc_bytes batches;      /* of axm_ipc_batch_entry */
     axm_ipc_bytes dictionaries; /* of axm_ipc_dictionary_entry */
     int64_t row_count;
+    bool has_batch_metadata;
 
     axm_ipc_message message; /* the one that was loaded last */
 };
