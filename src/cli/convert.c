@@ -167,7 +167,8 @@ const axm_command axm_convert_command = {
                 "      --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375\n"
                 "  axismap convert model.safetensors conv1.npy --tensor conv1.weight\n",
     .options = AXM_OPTION_FROM | AXM_OPTION_TO | AXM_OPTION_AXIS | AXM_OPTION_PAD |
-               AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTIONS_ARITHMETIC | AXM_OPTION_THREADS,
+               AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTIONS_ARITHMETIC | AXM_OPTION_THREADS |
+               AXM_OPTION_MAX_BATCH,
     .min_operands = 2,
     .max_operands = 2,
     .run = run_convert,

@@ -97,7 +97,7 @@ static void print_text(const listing *list) {
 }
 
 static axm_status describe(axm_source *source, const axm_options *options, axm_error *error) {
-    AXM_TRY(axm_source_open_file(source, options->operands[0], options, error));
+    AXM_TRY(axm_source_open_file(source, options->operands[0], options, true, error));
     const axm_reader *reader = &source->reader;
     listing list = {reader, reader->entries, reader->entry_count};
     if (options->tensor != NULL) {
@@ -128,7 +128,7 @@ const axm_command axm_info_command = {
                "gives one. An Arrow column has its logical shape, with the rows first.\n",
     .examples = "  axismap info model.safetensors\n"
                 "  axismap info images.arrow --json\n",
-    .options = AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTION_JSON,
+    .options = AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTION_JSON | AXM_OPTION_MAX_BATCH,
     .min_operands = 1,
     .max_operands = 1,
     .run = run_info,

@@ -40,6 +40,7 @@ static const option known_options[] = {
     {AXM_OPTION_THREADS, "threads", "N", "1 by default; 0 means one for each processor"},
     {AXM_OPTION_DRY_RUN, "dry-run", NULL, "check and print, but write nothing"},
     {AXM_OPTION_JSON, "json", NULL, "print one JSON object"},
+    {AXM_OPTION_MAX_BATCH, "max-batch", "BYTES", "what an Arrow batch may decompress to; 2 GiB"},
 };
 
 const char *axm_option_name(unsigned bits) {
@@ -107,6 +108,8 @@ static axm_status set_value(axm_options *options, unsigned bit, const char *text
     case AXM_OPTION_TENSOR:
         options->tensor = text;
         return AXM_OK;
+    case AXM_OPTION_MAX_BATCH:
+        return axm_parse_count(text, INT64_MAX, &options->max_batch, error);
     case AXM_OPTION_CAST:
         return axm_dtype_parse(&options->cast, text, error);
     case AXM_OPTION_MEAN:

@@ -29,6 +29,7 @@ enum {
     AXM_OPTION_THREADS = 1 << 18,
     AXM_OPTION_DRY_RUN = 1 << 19,
     AXM_OPTION_JSON = 1 << 20,
+    AXM_OPTION_MAX_BATCH = 1 << 21,
 
     /* What describes a raw file, and what converts elements. */
     AXM_OPTIONS_RAW = AXM_OPTION_SHAPE | AXM_OPTION_DTYPE,
@@ -57,6 +58,7 @@ typedef struct axm_options {
     axm_shape shape;
     axm_dtype dtype;
     const char *tensor;
+    int64_t max_batch;
     axm_dtype cast;
     axm_floats mean;
     axm_floats std;

@@ -85,13 +85,13 @@ static axm_status check_description(const axm_entry *entry, const axm_options *o
     return AXM_OK;
 }
 
-axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *raw,
-                                axm_error *error) {
+axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *options,
+                                bool takes_raw_options, axm_error *error) {
     *source = (axm_source){.path = path};
-    const bool has_shape = raw != NULL && axm_option_given(raw, AXM_OPTION_SHAPE);
+    const bool has_shape = takes_raw_options && axm_option_given(options, AXM_OPTION_SHAPE);
     const axm_status status =
-        axm_reader_open(&source->reader, path, raw ? raw->dtype : AXM_NO_DTYPE,
-                        has_shape ? &raw->shape : NULL, error);
+        axm_reader_open(&source->reader, path, takes_raw_options ? options->dtype : AXM_NO_DTYPE,
+                        has_shape ? &options->shape : NULL, options->max_batch, error);
     return axm_blame(path, status, error);
 }
 
@@ -104,7 +104,7 @@ axm_status axm_source_blame(const axm_source *source, axm_status status, axm_err
 
 axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
                            bool takes_raw_options, axm_error *error) {
-    AXM_TRY(axm_source_open_file(source, path, takes_raw_options ? options : NULL, error));
+    AXM_TRY(axm_source_open_file(source, path, options, takes_raw_options, error));
     const axm_status picked =
         axm_reader_pick(&source->reader, options->tensor, &source->entry, error);
     AXM_TRY(axm_blame(path, picked, error));

@@ -20,9 +20,9 @@ typedef struct axm_source {
 axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
                            bool takes_raw_options, axm_error *error);
 
-/* The same without picking a tensor. `raw`, which may be NULL, has the options for a raw file. */
-axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *raw,
-                                axm_error *error);
+/* The same without picking a tensor. */
+axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *options,
+                                bool takes_raw_options, axm_error *error);
 
 /* Puts the file's name, and the tensor's, before the message of a failure. Returns `status`. */
 axm_status axm_source_blame(const axm_source *source, axm_status status, axm_error *error);

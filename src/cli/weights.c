@@ -226,7 +226,7 @@ static axm_status convert_checkpoint(checkpoint *work, axm_error *error) {
     const axm_format *format = axm_format_by_extension(path);
     axm_reader *reader = &work->source.reader;
     AXM_TRY(load_rules(&work->rules, options, error));
-    AXM_TRY(axm_source_open_file(&work->source, options->operands[0], NULL, error));
+    AXM_TRY(axm_source_open_file(&work->source, options->operands[0], options, false, error));
     AXM_TRY(check_format(work->source.path, reader->format, error));
     AXM_TRY(check_format(path, format, error));
     AXM_TRY(axm_conversion_open(&work->conversion, reader, options, error));

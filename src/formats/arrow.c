@@ -114,7 +114,8 @@ static axm_status open_table(axm_reader *reader, axm_error *error) {
         return axm_ipc_no_memory(error);
     }
     reader->state = state;
-    const axm_ipc_input input = {.size = sizeof input, .file = reader->input.file};
+    const axm_ipc_input input = {
+        .size = sizeof input, .file = reader->input.file, .max_decompressed = reader->max_batch};
     AXM_TRY(axm_ipc_reader_open(&state->table, &input, error));
     reader->is_table = true;
     reader->row_count = axm_ipc_reader_row_count(state->table);

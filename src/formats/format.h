@@ -32,12 +32,13 @@ typedef struct axm_entry {
     bool big_endian;
 } axm_entry;
 
-/* An open file. A format's `open` finds the first four fields set, and the others zero. */
+/* An open file. A format's `open` finds the first five fields set, and the others zero. */
 typedef struct axm_reader {
     const axm_format *format;
     axm_input input;
     axm_dtype raw_dtype;        /* for a file that does not describe itself; may be AXM_NO_DTYPE */
     const axm_shape *raw_shape; /* likewise; may be NULL, and is valid only during `open` */
+    int64_t max_batch;          /* the most bytes that a batch may decompress to; 0 by default */
 
     axm_entry *entries; /* from malloc(), and freed with the reader */
     size_t entry_count;
@@ -162,7 +163,7 @@ static inline bool axm_format_rewrites(const axm_format *from, const axm_format 
  * succeeds or not, call axm_reader_close() in the end.
  */
 axm_status axm_reader_open(axm_reader *reader, const char *path, axm_dtype raw_dtype,
-                           const axm_shape *raw_shape, axm_error *error);
+                           const axm_shape *raw_shape, int64_t max_batch, axm_error *error);
 
 void axm_reader_close(axm_reader *reader);
 

@@ -26,8 +26,8 @@ static axm_status find_format(axm_reader *reader, const char *path, axm_error *e
 }
 
 axm_status axm_reader_open(axm_reader *reader, const char *path, axm_dtype raw_dtype,
-                           const axm_shape *raw_shape, axm_error *error) {
-    *reader = (axm_reader){.raw_dtype = raw_dtype, .raw_shape = raw_shape};
+                           const axm_shape *raw_shape, int64_t max_batch, axm_error *error) {
+    *reader = (axm_reader){.raw_dtype = raw_dtype, .raw_shape = raw_shape, .max_batch = max_batch};
     AXM_TRY(axm_input_open(&reader->input, path, error));
     AXM_TRY(find_format(reader, path, error));
     return reader->format->open(reader, error);

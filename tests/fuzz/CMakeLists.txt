@@ -19,4 +19,5 @@ add_custom_target(fuzzers)
 
 if(NOT AXISMAP_CORE_ONLY)
   axismap_fuzzer(tensor_metadata LIBRARIES axismap::axismap_static)
+  axismap_fuzzer(arrow_ipc LIBRARIES axismap::axismap_static)
 endif()

@@ -106,7 +106,7 @@ static axm_status place_column(const axm_ipc_reader *reader, size_t column, colu
         return AXM_FAIL(error, AXM_LIMIT,
                         "a batch would decompress to %" PRId64 " bytes, over the limit of %" PRId64
                         " (2 GiB by default); write smaller batches, or raise max_decompressed "
-                        "(the command's --max-decompressed)",
+                        "(the command's --max-batch)",
                         total, reader->max_decompressed);
     }
     return AXM_OK;
