@@ -31,6 +31,8 @@ axismap_own_code(axismap_core_objects)
 axismap_library(core axismap_core axismap_core_objects)
 add_subdirectory(core)
 add_subdirectory(${PROJECT_SOURCE_DIR}/domains domains)
+add_subdirectory(kernels)
+add_subdirectory(plan)
 
 if(NOT AXISMAP_CORE_ONLY)
   add_library(axismap_objects OBJECT)

@@ -20,6 +20,7 @@ function(axismap_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(kernels)
 add_subdirectory(fuzz)
 if(NOT AXISMAP_CORE_ONLY)
   add_subdirectory(arrow)

@@ -8,6 +8,7 @@ target_sources(axismap_core_objects PRIVATE
   layout.c
   layout_notation.c
   layout_shape.c
+  nest.c
   permutation.c
   remap.c
   remap_strides.c

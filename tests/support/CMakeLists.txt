@@ -12,3 +12,8 @@ endforeach()
 if(NOT AXISMAP_CORE_ONLY)
   axismap_test(failing_allocator LIBRARIES axismap::axismap_static axismap_failing_allocator)
 endif()
+
+add_library(axismap_layout_cases STATIC layout_case.c layout_reference.c)
+axismap_own_code(axismap_layout_cases)
+target_include_directories(axismap_layout_cases PUBLIC ..)
+target_link_libraries(axismap_layout_cases PUBLIC axismap::core_static)

@@ -1,0 +1,85 @@
+#include "core/nest.h"
+
+#include "core/arithmetic.h"
+
+void axm_loop_reverse(axm_loop *loop, int64_t origins[AXM_TRACK_COUNT]) {
+    for (int track = 0; track < AXM_TRACK_COUNT; track++) {
+        origins[track] += (loop->extent - 1) * loop->strides[track];
+        loop->strides[track] = -loop->strides[track];
+    }
+}
+
+int64_t axm_loops_size(const axm_loop *loops, int count) {
+    int64_t size = 1;
+    for (int i = 0; i < count; i++) {
+        size *= loops[i].extent;
+    }
+    return size;
+}
+
+static void sort_by_target(axm_nest *nest) {
+    int kept = 0;
+    for (int i = 0; i < nest->loop_count; i++) {
+        axm_loop loop = nest->loops[i];
+        if (loop.extent == 1 && !(i == 0 && nest->row_padding > 0)) {
+            continue;
+        }
+        if (loop.strides[AXM_TARGET] < 0) {
+            axm_loop_reverse(&loop, nest->origins);
+        }
+        int place = kept++;
+        for (; place > 0 && nest->loops[place - 1].strides[AXM_TARGET] > loop.strides[AXM_TARGET];
+             place--) {
+            nest->loops[place] = nest->loops[place - 1];
+        }
+        nest->loops[place] = loop;
+    }
+    nest->loop_count = kept;
+}
+
+static bool continues(const axm_loop *inner, const axm_loop *outer) {
+    for (int track = 0; track < AXM_TRACK_COUNT; track++) {
+        int64_t reach = 0;
+        if (!axm_checked_multiply(inner->extent, inner->strides[track], &reach) ||
+            reach != outer->strides[track]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void axm_nest_simplify(axm_nest *nest) {
+    sort_by_target(nest);
+    if (nest->loop_count == 0) {
+        nest->loops[0] = (axm_loop){1, {0}};
+    }
+    int last = 0;
+    for (int i = 1; i < nest->loop_count; i++) {
+        /* A padded row never fuses: the next loop's stride clears the padding too. */
+        if (continues(&nest->loops[last], &nest->loops[i])) {
+            nest->loops[last].extent *= nest->loops[i].extent;
+        } else {
+            nest->loops[++last] = nest->loops[i];
+        }
+    }
+    nest->loop_count = last + 1;
+}
+
+void axm_nest_split_padding(axm_nest *nest, axm_nest *padding) {
+    const axm_loop *row = &nest->loops[0];
+    padding->fills = true;
+    padding->loop_count = nest->loop_count;
+    padding->row_padding = 0;
+    padding->origins[AXM_SOURCE] = 0;
+    padding->origins[AXM_TARGET] =
+        nest->origins[AXM_TARGET] + row->extent * row->strides[AXM_TARGET];
+    padding->origins[AXM_PARAMETERS] = 0;
+    for (int i = 0; i < nest->loop_count; i++) {
+        padding->loops[i] =
+            (axm_loop){nest->loops[i].extent, {[AXM_TARGET] = nest->loops[i].strides[AXM_TARGET]}};
+    }
+    padding->loops[0].extent = nest->row_padding;
+    nest->row_padding = 0;
+    axm_nest_simplify(nest);
+    axm_nest_simplify(padding);
+}

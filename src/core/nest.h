@@ -1,0 +1,46 @@
+/* An affine loop nest: what every plan is reduced to before any kernel is chosen. */
+#ifndef AXM_CORE_NEST_H
+#define AXM_CORE_NEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define AXM_MAX_LOOPS 24
+
+/* What a loop steps through: bytes of the source and of the target, and a conversion's numbers. */
+typedef enum axm_track { AXM_SOURCE, AXM_TARGET, AXM_PARAMETERS, AXM_TRACK_COUNT } axm_track;
+
+typedef struct axm_loop {
+    int64_t extent;
+    int64_t strides[AXM_TRACK_COUNT];
+} axm_loop;
+
+/*
+ * For every combination of loop indices, one element goes from the source to the target. On each
+ * track it is at origin + the sum of index * stride, counted from element zero.
+ */
+typedef struct axm_nest {
+    bool fills; /* it writes the pad value, and reads nothing */
+    int loop_count;
+    int64_t origins[AXM_TRACK_COUNT];
+    /* So many pad values follow each pass of loops[0], which is then contiguous in the target. */
+    int64_t row_padding;
+    axm_loop loops[AXM_MAX_LOOPS];
+} axm_nest;
+
+/*
+ * Leaves at least one loop. Target strides end up positive and ascending, loops of extent 1 are
+ * dropped, and neighbours that are contiguous on every track are fused.
+ */
+void axm_nest_simplify(axm_nest *nest);
+
+/* Moves a nest's row padding into a nest of its own. */
+void axm_nest_split_padding(axm_nest *nest, axm_nest *padding);
+
+/* Makes a loop run the other way over the same elements. */
+void axm_loop_reverse(axm_loop *loop, int64_t origins[AXM_TRACK_COUNT]);
+
+/* The product of the extents. */
+int64_t axm_loops_size(const axm_loop *loops, int count);
+
+#endif

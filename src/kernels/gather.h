@@ -1,0 +1,76 @@
+/* The gather kernel: plain C, included once for each tier so that its moves are that wide. */
+#include <string.h>
+
+#include "kernels/kernels.h"
+
+enum { GATHER_STEP = AXM_GATHER_SLACK };
+
+/* Moves `size` bytes in moves of the constant `width`, the last of which overlaps. */
+AXM_SPECIALISED void move_exactly(uint8_t *target, const uint8_t *source, ptrdiff_t size,
+                                  ptrdiff_t width) {
+    memcpy(target, source, (size_t)width);
+    for (ptrdiff_t at = width; width == GATHER_STEP && at < size - width; at += width) {
+        memcpy(target + at, source + at, (size_t)width);
+    }
+    if (size != width) {
+        memcpy(target + size - width, source + size - width, (size_t)width);
+    }
+}
+
+/* An element of 3 bytes can move as 4, since the next one overwrites the spare byte. */
+AXM_SPECIALISED void gather_row(uint8_t *target, const uint8_t *source, const ptrdiff_t *offsets,
+                                ptrdiff_t columns, ptrdiff_t size, ptrdiff_t width,
+                                ptrdiff_t rounded_up) {
+    ptrdiff_t column = 0;
+    for (; rounded_up != 0 && column + 4 < columns; column += 4) {
+        memcpy(target, source + offsets[column], (size_t)rounded_up);
+        memcpy(target + size, source + offsets[column + 1], (size_t)rounded_up);
+        memcpy(target + 2 * size, source + offsets[column + 2], (size_t)rounded_up);
+        memcpy(target + 3 * size, source + offsets[column + 3], (size_t)rounded_up);
+        target += 4 * size;
+    }
+    for (; column < columns; column++, target += size) {
+        move_exactly(target, source + offsets[column], size, width);
+    }
+}
+
+AXM_SPECIALISED void gather_sized(const axm_tile *tile, ptrdiff_t size, ptrdiff_t width,
+                                  ptrdiff_t rounded_up) {
+    const axm_tile t = *tile; /* a copy, which stores of bytes cannot be taken to change */
+    for (ptrdiff_t layer = 0; layer < t.layers; layer++) {
+        const uint8_t *source = t.source + t.source_layers[layer];
+        const ptrdiff_t *target_rows = t.target_rows + layer * t.rows;
+        for (ptrdiff_t row = 0; row < t.rows; row++) {
+            gather_row(t.target + target_rows[row], source + row * t.source_row_step,
+                       t.source_columns, t.columns, size, width, rounded_up);
+        }
+    }
+}
+
+/* For sizes from the constant `width` up to twice that. */
+AXM_SPECIALISED void gather_from(const axm_tile *tile, ptrdiff_t width, bool slack) {
+    if (tile->element_size == width) {
+        gather_sized(tile, width, width, width);
+    } else if (slack) {
+        gather_sized(tile, tile->element_size, width, 2 * width);
+    } else {
+        gather_sized(tile, tile->element_size, width, 0);
+    }
+}
+
+static void gather(const axm_tile *tile, bool slack) {
+    const ptrdiff_t size = tile->element_size;
+    if (size >= GATHER_STEP) {
+        gather_sized(tile, size, GATHER_STEP, 0);
+    } else if (size >= 16) {
+        gather_from(tile, 16, slack);
+    } else if (size >= 8) {
+        gather_from(tile, 8, slack);
+    } else if (size >= 4) {
+        gather_from(tile, 4, slack);
+    } else if (size >= 2) {
+        gather_from(tile, 2, slack);
+    } else {
+        gather_sized(tile, 1, 1, 1);
+    }
+}

@@ -1,0 +1,125 @@
+/* Checks a spec's layouts, shapes and strides. */
+#include "plan/problem.h"
+
+#include <axismap/preset.h>
+
+#include "core/checks.h"
+#include "core/layout.h"
+#include "core/text.h"
+
+/* The size of the struct in the first release, which stays when fields are added. */
+#define FIRST_SPEC_SIZE (offsetof(axm_plan_spec, reserved) + sizeof(uint32_t))
+#define LARGEST_SPEC_SIZE 4096
+
+axm_status axm_spec_read(axm_plan_spec *spec, const axm_plan_spec *given, axm_error *error) {
+    if (given == NULL || given->size < FIRST_SPEC_SIZE || given->size > LARGEST_SPEC_SIZE) {
+        return AXM_FAIL(error, AXM_INVALID, "set the spec's size to sizeof(axm_plan_spec)");
+    }
+    *spec = (axm_plan_spec){0};
+    memcpy(spec, given, given->size < sizeof *spec ? given->size : sizeof *spec);
+    bool asks_for_more = spec->reserved != 0 || axm_isa_name(spec->max_isa) == NULL;
+    for (size_t i = sizeof *spec; i < given->size; i++) {
+        asks_for_more = asks_for_more || ((const uint8_t *)given)[i] != 0;
+    }
+    if (asks_for_more) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED,
+                        "the spec sets something that axismap " AXM_VERSION_STRING
+                        " does not know; start it from zeros, or link a later release");
+    }
+    return AXM_OK;
+}
+
+static axm_status read_layout(axm_plan_side *side, const char *field, const char *text,
+                              const axm_permutation *permutation, axm_error *error) {
+    if ((text == NULL) == (permutation == NULL)) {
+        return AXM_FAIL(error, AXM_INVALID, "give either %s or %s_permutation", field, field);
+    }
+    if (text != NULL) {
+        return axm_layout_resolve(&side->layout, text, side->dtype, error);
+    }
+    const int rank = axm_permutation_rank(permutation);
+    const axm_status status = axm_permutation_check(permutation, rank, error);
+    if (status != AXM_OK) {
+        axm_error_prefix(error, "%s_permutation: ", field);
+        return status;
+    }
+    char letters[AXM_MAX_RANK + 1] = "";
+    for (int axis = 0; axis < rank; axis++) {
+        letters[axm_permutation_get(permutation, axis)] = (char)('A' + axis);
+    }
+    return axm_layout_parse(&side->layout, letters, error);
+}
+
+static axm_status place_side(axm_plan_side *side, axm_span *span, const char *name,
+                             const int64_t *strides, size_t offset, axm_error *error) {
+    const axm_shape *shape = &side->shape;
+    if (strides != NULL) {
+        memcpy(side->strides, strides, (size_t)shape->rank * sizeof *strides);
+    } else {
+        AXM_TRY(axm_contiguous_strides(side->dtype, shape, AXM_ROW_MAJOR, side->strides, error));
+    }
+    AXM_TRY(axm_strides_span(shape, side->strides, axm_dtype_size(side->dtype), span, error));
+    if ((uint64_t)-span->begin > offset) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the %s's strides %s reach before its buffer; give the offset of element "
+                        "zero",
+                        name, axm_list_print(side->strides, shape->rank).text);
+    }
+    /* The margin lets the planner step past either end of a loop without overflow. */
+    const uint64_t limit = sizeof(size_t) < 8 ? PTRDIFF_MAX : (uint64_t)INT64_MAX / 4;
+    if (offset > limit || (uint64_t)span->end > limit - offset) {
+        return AXM_FAIL(error, AXM_LIMIT, "the %s is past the limit of 2^%d-1 bytes for a plan",
+                        name, sizeof(size_t) < 8 ? 31 : 61);
+    }
+    side->offset = offset;
+    side->buffer_size = span->end == 0 ? 0 : offset + (size_t)span->end;
+    return AXM_OK;
+}
+
+axm_status axm_problem_init(axm_problem *problem, const axm_plan_spec *spec, axm_error *error) {
+    axm_plan_side *source = &problem->source;
+    axm_plan_side *target = &problem->target;
+    *problem = (axm_problem){0};
+    source->dtype = spec->dtype;
+    target->dtype = spec->cast != AXM_NO_DTYPE ? spec->cast : spec->dtype;
+    AXM_TRY(axm_dtype_check(source->dtype, error));
+    AXM_TRY(axm_dtype_check(target->dtype, error));
+
+    AXM_TRY(read_layout(source, "from", spec->from, spec->from_permutation, error));
+    AXM_TRY(read_layout(target, "to", spec->to, spec->to_permutation, error));
+    AXM_TRY(axm_layout_check_same_axes(&source->layout, &target->layout, error));
+
+    source->shape = spec->shape;
+    AXM_TRY(axm_layout_extents(&source->layout, &source->shape, spec->extents, &problem->extents,
+                               error));
+    AXM_TRY(axm_layout_shape(&target->layout, &problem->extents, &target->shape, error));
+    AXM_TRY(axm_shape_count(&target->shape, &problem->target_count, error));
+
+    AXM_TRY(place_side(source, &problem->source_span, "source", spec->source_strides,
+                       spec->source_offset, error));
+    AXM_TRY(place_side(target, &problem->target_span, "target", spec->target_strides,
+                       spec->target_offset, error));
+    if (spec->target_strides != NULL &&
+        axm_strides_overlap(&target->shape, target->strides, axm_dtype_size(target->dtype))) {
+        return AXM_FAIL(error, AXM_INVALID, "the target %s overlaps itself, with strides %s",
+                        axm_list_print(target->shape.extents, target->shape.rank).text,
+                        axm_list_print(target->strides, target->shape.rank).text);
+    }
+    return axm_problem_init_conversion(problem, spec, error);
+}
+
+void axm_side_factor_strides(const axm_plan_side *side, const axm_extents *extents,
+                             int64_t strides[AXM_MAX_FACTORS]) {
+    const axm_layout *layout = &side->layout;
+    int64_t inner_extent = 1; /* of the factors to the right, in the same dimension */
+    for (int i = layout->factor_count - 1; i >= 0; i--) {
+        const axm_factor *factor = &layout->factors[i];
+        if (i + 1 < layout->factor_count && factor[1].dimension != factor->dimension) {
+            inner_extent = 1;
+        }
+        /* The stride of an extent of 1 may be anything, so it is kept out of all arithmetic. */
+        const int64_t extent = axm_factor_extent(layout, factor, extents);
+        strides[i] = extent == 1 ? 0 : side->strides[factor->dimension] * inner_extent;
+        inner_extent *= extent;
+    }
+}

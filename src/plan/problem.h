@@ -1,0 +1,26 @@
+/* From a caller's spec to a problem. */
+#ifndef AXM_PLAN_PROBLEM_H
+#define AXM_PLAN_PROBLEM_H
+
+#include "plan/plan.h"
+
+/* Copies a spec of any release's size into one of this release's. */
+axm_status axm_spec_read(axm_plan_spec *spec, const axm_plan_spec *given, axm_error *error);
+
+axm_status axm_problem_init(axm_problem *problem, const axm_plan_spec *spec, axm_error *error);
+
+/* The last part of axm_problem_init(): the conversion, its parameters' axis, and the pad value. */
+axm_status axm_problem_init_conversion(axm_problem *problem, const axm_plan_spec *spec,
+                                       axm_error *error);
+
+/* Writes problem->parameter_count sets of parameters. */
+void axm_problem_parameters(const axm_problem *problem, const axm_plan_spec *spec,
+                            float *parameters);
+
+axm_plan_kind axm_problem_kind(const axm_problem *problem);
+
+/* The bytes between two values of each factor of a side's layout. The tensor is not empty. */
+void axm_side_factor_strides(const axm_plan_side *side, const axm_extents *extents,
+                             int64_t strides[AXM_MAX_FACTORS]);
+
+#endif

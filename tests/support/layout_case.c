@@ -1,0 +1,211 @@
+/* Makes the random cases. */
+#include "support/layout_case.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/cast.h"
+
+#define PICK(random, array) ((array)[random_between(random, 0, (int)AXM_COUNT_OF(array) - 1)])
+
+/* Few channels, sizes around the vectors' widths, and long runs each have their own paths. */
+static int64_t random_extent(random_state *random) {
+    static const int notable[] = {1, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 128, 256};
+    switch (random_between(random, 0, 7)) {
+    case 0:
+        return random_between(random, 1, 3000);
+    case 1:
+    case 2:
+        return random_between(random, 1, 140);
+    default:
+        return PICK(random, notable);
+    }
+}
+
+static void insert_token(case_side *side, int place, case_token token) {
+    memmove(side->tokens + place + 1, side->tokens + place,
+            (size_t)(side->token_count++ - place) * sizeof token);
+    side->tokens[place] = token;
+}
+
+static void make_tokens(case_side *side, int axis_count, random_state *random, bool fancy) {
+    static const int blocks[] = {2, 2, 3, 4, 4, 5, 8, 8, 16, 32};
+    int order[CASE_MAX_AXES];
+    random_order(random, order, axis_count);
+    const bool in_order = random_one_in(random, 3);
+    for (int i = 0; i < axis_count; i++) {
+        insert_token(side, i, (case_token){in_order ? i : order[i], 0, 0});
+        side->reversed[i] = fancy && random_one_in(random, 8);
+    }
+    for (int extra = fancy && axis_count > 0 ? random_between(random, -1, 3) : 0; extra > 0;
+         extra--) {
+        const int place = random_one_in(random, 2) ? side->token_count
+                                                   : random_between(random, 0, side->token_count);
+        const int axis = random_one_in(random, 8) ? -1 : random_between(random, 0, axis_count - 1);
+        insert_token(side, place, (case_token){axis, axis < 0 ? 0 : PICK(random, blocks), 0});
+    }
+    for (int i = 1; i < side->token_count; i++) {
+        const bool merges = fancy && random_one_in(random, 4);
+        side->tokens[i].dimension = side->tokens[i - 1].dimension + (merges ? 0 : 1);
+    }
+}
+
+static void spell(case_side *side) {
+    size_t length = 0;
+    for (int i = 0; i < side->token_count; i++) {
+        const case_token *token = &side->tokens[i];
+        const bool opens = i == 0 || token[-1].dimension != token->dimension;
+        const bool closes = i + 1 == side->token_count || token[1].dimension != token->dimension;
+        char word[16] = "1 ";
+        if (token->block != 0) {
+            snprintf(word, sizeof word, "%d%c", token->block, 'a' + token->axis);
+        } else if (token->axis >= 0) {
+            snprintf(word, sizeof word, "%s%c", side->reversed[token->axis] ? "-" : "",
+                     'A' + token->axis);
+        }
+        length += (size_t)snprintf(side->text + length, sizeof side->text - length, "%s%s%s",
+                                   opens && !closes ? "(" : "", word, closes && !opens ? ")" : "");
+    }
+}
+
+/* Row-major, or with gaps, reversals, another order and (for a source) repeats. */
+static void make_strides(case_side *side, random_state *random, bool strided, bool may_repeat) {
+    const int rank = side->shape.rank;
+    int order[AXM_MAX_RANK];
+    random_order(random, order, rank);
+    const bool shuffled = strided && random_one_in(random, 4);
+    const int64_t size = (int64_t)axm_dtype_size(side->dtype);
+    int64_t step = size;
+    side->size = (size_t)size;
+    for (int i = 0; i < rank; i++) {
+        const int dimension = shuffled ? order[i] : rank - 1 - i;
+        const int64_t extent = side->shape.extents[dimension];
+        if (strided && random_one_in(random, 4)) {
+            step += random_between(random, 1, 3) * (random_one_in(random, 4) ? 1 : size);
+        }
+        const bool repeats = strided && may_repeat && random_one_in(random, 10);
+        const bool backwards = strided && random_one_in(random, 6);
+        const int64_t stride = repeats ? 0 : step;
+        side->strides[dimension] = backwards ? -stride : stride;
+        side->offset += backwards ? (size_t)(stride * (extent - 1)) : 0;
+        side->size += (size_t)(stride * (extent - 1));
+        step *= repeats ? 1 : extent;
+    }
+}
+
+static axm_floats random_floats(float *values, random_state *random, int64_t extent, float low) {
+    const size_t count = random_one_in(random, 3) ? 1 : (size_t)extent;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = low + (float)random_between(random, 0, 64) / 16;
+    }
+    return (axm_floats){values, count};
+}
+
+static void make_conversion(layout_case *c, random_state *random) {
+    axm_plan_spec *spec = &c->spec;
+    const bool from_integer = axm_dtype_is_integer(spec->dtype);
+    const bool to_integer = axm_dtype_is_integer(spec->cast);
+    const int along = random_between(random, 0, c->axis_count > 0 ? c->axis_count - 1 : 0);
+    const bool lists = c->axis_count > 0 && c->extents[along] <= CASE_MAX_PARAMETERS;
+    const int64_t extent = lists ? c->extents[along] : 1;
+    spec->along = (char)(lists ? 'A' + along : 0);
+    if (random_one_in(random, 3)) {
+        spec->mean = random_floats(c->floats[0], random, extent, -2);
+    }
+    if (random_one_in(random, 3)) {
+        spec->std = random_floats(c->floats[1], random, extent, 0.3F);
+    }
+    const bool normalises = spec->mean.count > 0 || spec->std.count > 0;
+    if ((from_integer != to_integer || (to_integer && normalises)) && !random_one_in(random, 3)) {
+        spec->scale = random_floats(c->floats[2], random, extent, 0.25F);
+        const size_t counts[] = {0, 1, (size_t)extent};
+        spec->zero_point = (axm_integers){c->zero_points, PICK(random, counts)};
+        for (size_t i = 0; i < spec->zero_point.count; i++) {
+            c->zero_points[i] = random_between(random, 0, 100);
+        }
+    }
+}
+
+static void make_types(layout_case *c, random_state *random, bool converts) {
+    static const axm_dtype moved[] = {AXM_U8, AXM_U8, AXM_F16, AXM_F32, AXM_F32, AXM_I64, AXM_C128};
+    if (converts) {
+        c->source.dtype = (axm_dtype)random_between(random, AXM_I8, AXM_F64);
+        c->target.dtype = (axm_dtype)random_between(random, AXM_I8, AXM_F64);
+    } else {
+        c->source.dtype = c->target.dtype = PICK(random, moved);
+    }
+}
+
+/* Returns the number of stored elements, which may be too many for an integer. */
+static double find_shape(const layout_case *c, case_side *side) {
+    double count = 1;
+    side->shape.rank = 0;
+    for (int i = 0; i < side->token_count; i++) {
+        const int dimension = side->tokens[i].dimension;
+        if (dimension == side->shape.rank) {
+            side->shape.extents[side->shape.rank++] = 1;
+        }
+        count *= (double)case_token_extent(c, side, i);
+        side->shape.extents[dimension] *= count < 1e15 ? case_token_extent(c, side, i) : 1;
+    }
+    return count;
+}
+
+void case_make(layout_case *c, random_state *random, unsigned features, int64_t most_elements) {
+    memset(c, 0, sizeof *c);
+    c->axis_count = random_one_in(random, 40) ? random_between(random, 0, 1)
+                                              : random_between(random, 2, CASE_MAX_AXES);
+    const bool fancy = (features & CASE_BLOCKS) != 0;
+    make_types(c, random, (features & CASE_CONVERSION) != 0);
+    make_tokens(&c->source, c->axis_count, random, fancy && !random_one_in(random, 3));
+    make_tokens(&c->target, c->axis_count, random, fancy);
+    for (int axis = 0; axis < c->axis_count; axis++) {
+        c->extents[axis] = random_extent(random);
+    }
+    for (int tries = 0;
+         find_shape(c, &c->source) + find_shape(c, &c->target) > 2 * (double)most_elements &&
+         tries < 200;
+         tries++) {
+        int64_t *extent = &c->extents[random_between(random, 0, c->axis_count - 1)];
+        *extent = random_between(random, 1, (int)axm_min(*extent, 9));
+    }
+    const bool strided = (features & CASE_STRIDES) != 0;
+    make_strides(&c->source, random, strided && !random_one_in(random, 4), true);
+    make_strides(&c->target, random, strided && random_one_in(random, 2), false);
+    spell(&c->source);
+    spell(&c->target);
+    for (int axis = 0; axis < c->axis_count; axis++) {
+        axm_extents_set(&c->given, (char)('A' + axis), c->extents[axis], NULL);
+    }
+    random_fill(random, c->pad, sizeof c->pad);
+    c->spec = (axm_plan_spec){.size = sizeof c->spec,
+                              .from = c->source.text,
+                              .to = c->target.text,
+                              .dtype = c->source.dtype,
+                              .cast = c->target.dtype,
+                              .shape = c->source.shape,
+                              .extents = &c->given,
+                              .source_strides = c->source.strides,
+                              .target_strides = c->target.strides,
+                              .source_offset = c->source.offset,
+                              .target_offset = c->target.offset,
+                              .pad = random_one_in(random, 3) ? NULL : c->pad};
+    if ((features & CASE_CONVERSION) != 0) {
+        make_conversion(c, random);
+    }
+}
+
+void case_fill_source(const layout_case *c, random_state *random, uint8_t *source) {
+    const axm_dtype dtype = c->source.dtype;
+    const size_t size = axm_dtype_size(dtype);
+    random_fill(random, source, c->source.size);
+    const bool converts = dtype != c->target.dtype || c->spec.mean.count + c->spec.std.count > 0;
+    for (size_t at = 0; converts && size > 1 && at + size <= c->source.size; at += size) {
+        if (!random_one_in(random, 8)) {
+            const float value = (float)random_between(random, -600, 600) / 4;
+            axm_store_bits(source + at, (int)size * 8,
+                           axm_cast(AXM_F32, dtype, axm_f32_bits(value)));
+        }
+    }
+}
