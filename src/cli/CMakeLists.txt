@@ -16,9 +16,6 @@ add_library(axismap_commands STATIC
 axismap_posix_code(axismap_commands)
 target_link_libraries(axismap_commands PUBLIC axismap_formats)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/plan/CMakeLists.txt)
-  return()
-endif()
 add_executable(axismap_cli main.c)
 axismap_posix_code(axismap_cli)
 target_link_libraries(axismap_cli PRIVATE axismap_commands)

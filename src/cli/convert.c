@@ -25,14 +25,6 @@ static bool has_lists(const axm_options *options) {
            options->zero_point.count > 1;
 }
 
-/* Stands in where no axis needs its name: ABC for rank 3. */
-static axm_status name_dimensions(const axm_shape *shape, axm_record *record, axm_error *error) {
-    char letters[AXM_MAX_RANK + 1] = "ABCDEFGHIJKLMNOP";
-    letters[shape->rank] = '\0';
-    AXM_TRY(axm_layout_parse(&record->layout, letters, error));
-    return axm_layout_extents(&record->layout, shape, NULL, &record->extents, error);
-}
-
 static axm_status start_conversion(request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
@@ -62,7 +54,7 @@ static axm_status start_conversion(request *work, axm_error *error) {
     /* When only the container changes, even the padding stays as it is. */
     if (found != AXM_OK ||
         !axm_option_given(options, AXM_OPTION_TO | AXM_OPTION_PAD | AXM_OPTIONS_ARITHMETIC)) {
-        AXM_TRY(name_dimensions(&entry->shape, &from, error));
+        AXM_TRY(axm_record_anonymous(&from, &entry->shape, error));
     }
     work->target.keeps_layout = options->to == NULL;
     const axm_status status = axm_conversion_start(&work->conversion, entry, &from.layout, layout,

@@ -44,6 +44,13 @@ axm_status axm_record_parse(axm_record *record, const char *text, axm_dtype dtyp
     return axm_layout_resolve(&record->layout, copy.text, dtype, error);
 }
 
+axm_status axm_record_anonymous(axm_record *record, const axm_shape *shape, axm_error *error) {
+    char letters[AXM_MAX_RANK + 1] = "ABCDEFGHIJKLMNOP";
+    letters[shape->rank] = '\0';
+    AXM_TRY(axm_layout_parse(&record->layout, letters, error));
+    return axm_layout_extents(&record->layout, shape, NULL, &record->extents, error);
+}
+
 axm_record_text axm_record_print(const axm_layout *layout, const axm_extents *extents) {
     const axm_extents_text list = axm_extents_print(layout, extents);
     axm_record_text record;

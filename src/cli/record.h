@@ -15,6 +15,9 @@ typedef struct axm_record {
 axm_status axm_record_parse(axm_record *record, const char *text, axm_dtype dtype,
                             axm_error *error);
 
+/* Stands in where no axis needs its name: ABC for rank 3. */
+axm_status axm_record_anonymous(axm_record *record, const axm_shape *shape, axm_error *error);
+
 typedef struct axm_record_text {
     char text[AXM_LAYOUT_TEXT_SIZE + sizeof(axm_extents_text)];
 } axm_record_text;

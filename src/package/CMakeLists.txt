@@ -30,6 +30,7 @@ endif()
 
 if(TARGET axismap_cli)
   install(TARGETS axismap_cli)
+  install(FILES ${PROJECT_SOURCE_DIR}/docs/axismap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/axismap TYPE INCLUDE)

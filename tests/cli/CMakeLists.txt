@@ -1,0 +1,1 @@
+axismap_test(command LIBRARIES axismap_commands axismap_failing_allocator)

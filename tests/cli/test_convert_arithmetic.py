@@ -1,0 +1,68 @@
+"""Casts, normalisation and quantisation in `convert`, against the same steps in NumPy's f32."""
+
+import numpy as np
+import pytest
+from handmade import assert_same, convert, counting
+from packing import pack
+
+RANDOM = np.random.default_rng(2)
+
+
+def listed(values):
+    return ",".join(repr(value) for value in np.asarray(values).ravel().tolist())
+
+
+def test_a_cast_rounds_to_even_and_saturates(axismap_cli):
+    x = np.array([0.5, 1.5, -3, 300, np.nan, np.inf], np.float32)
+    assert convert(axismap_cli, x, "--cast", "uint8").tolist() == [0, 2, 0, 255, 0, 255]
+
+
+def test_a_bgr_frame_becomes_a_normalised_input(axismap_cli):
+    frame = RANDOM.integers(0, 256, (37, 41, 3), np.uint8)
+    mean, std = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+    result = convert(
+        axismap_cli,
+        frame,
+        *["--from", "HW-C", "--to", "1CHW", "--cast", "f16"],
+        *["--mean", "123.675,116.28,103.53", "--std", "[58.395, 57.12, 57.375]"],
+    )
+    expected = (frame[..., ::-1] - mean) * (np.float32(1) / std)
+    assert_same(result, expected.transpose(2, 0, 1)[None].astype(np.float16))
+
+
+def test_a_blocked_output_is_dequantised(axismap_cli):
+    x = RANDOM.integers(-128, 128, (2, 20, 3, 5), np.int8)
+    result = convert(
+        axismap_cli,
+        pack(x, "NCHW", "NCHW16c"),
+        *["--from", "NCHW16c", "--to", "NCHW", "--axis", "C=20", "--cast", "f32"],
+        *["--scale", "0.05", "--zero-point", "-3"],
+    )
+    assert_same(result, (x.astype(np.float32) + 3) * np.float32(0.05))
+
+
+def test_padding_is_the_one_zero_point(axismap_cli):
+    options = ["--from", "C", "--to", "(C4c)", "--cast", "u8", "--scale", 0.5, "--zero-point", 9]
+    assert convert(axismap_cli, np.float32([1, 2, 3]), *options).tolist() == [11, 13, 15, 9]
+
+
+@pytest.mark.parametrize("along", ["O", "I"])
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("OIW", "OW(I4i)"), ("-OIW", "OWI2o"), ("OIW", "-OW-I4i"), ("-OIW", "-OWI")],
+)
+def test_lists_follow_their_axis_through_slabs(axismap_cli, along, source, target):
+    """Each row is large enough to be a slab of its own, where a list is cut to one number."""
+    x = RANDOM.normal(size=(5, 3, 100_003)).astype(np.float32)
+    shape = (5, 1, 1) if along == "O" else (1, 3, 1)
+    steps = counting(*shape, dtype=np.float32) + 1
+    mean, std, scale, zero = steps / 4, steps / 2, steps / 50, steps.astype(np.int32) * 3
+    result = convert(
+        axismap_cli,
+        pack(x, "OIW", source),
+        *["--from", source, "--to", target, "--cast", "i8", "--along", along.lower()],
+        *["--mean", listed(mean), "--std", listed(std)],
+        *["--scale", listed(scale), "--zero-point", listed(zero)],
+    )
+    expected = np.rint((x - mean) * (np.float32(1) / std) / scale) + zero
+    assert_same(result, pack(expected.clip(-128, 127).astype(np.int8), "OIW", target))

@@ -1,0 +1,191 @@
+"""`weights`: rules, records, and what is copied."""
+
+import numpy as np
+import pytest
+from handmade import assert_same, counting, described, safetensors, split_safetensors
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+MODEL = {
+    "a.conv.weight": counting(2, 3, 5, 7, dtype=np.float32),
+    "a.conv.bias": counting(2, dtype=np.float32),
+    "b.dw.weight": counting(6, 1, 5, 7, dtype=np.float16),
+    "steps": np.array(9),
+}
+CONV = "*.conv.weight: torch:conv -> keras:conv"
+DEPTHWISE = "*.dw.*: torch:depthwise -> tflite:depthwise M=2"
+CONVERTED = MODEL | {
+    "a.conv.weight": MODEL["a.conv.weight"].transpose(2, 3, 1, 0),
+    "b.dw.weight": MODEL["b.dw.weight"].transpose(1, 2, 3, 0),
+}
+IN, OUT = "in.safetensors", "out.safetensors"
+
+
+@pytest.fixture(autouse=True)
+def _model(tmp_path):
+    save_file(MODEL, tmp_path / IN, {"format": "pt"})
+
+
+def rules(*texts):
+    return [word for text in texts for word in ("--rule", text)]
+
+
+def assert_holds(path, tensors):
+    found = load_file(path)
+    assert found.keys() == tensors.keys()
+    for name in tensors:
+        assert_same(found[name], tensors[name])
+
+
+def metadata(path):
+    with safe_open(path, "np") as file:
+        return file.metadata()
+
+
+def test_it_converts_records_and_reports(axismap_cli, tmp_path):
+    assert axismap_cli("weights", IN, OUT, *rules(CONV, DEPTHWISE)).stdout.splitlines() == [
+        "a.conv.weight  OIHW [2,3,5,7] -> HWIO [5,7,3,2]",
+        "b.dw.weight    (CM)1HW [6,1,5,7] -> 1HW(CM) [1,5,7,6]",
+        "2 converted, 0 skipped, 2 copied",
+    ]
+    assert_holds(tmp_path / OUT, CONVERTED)
+    assert metadata(tmp_path / OUT) == {
+        "format": "pt",
+        "axismap.layout.a.conv.weight": "HWIO H=5 W=7 I=3 O=2",
+        "axismap.layout.b.dw.weight": "1HW(CM) H=5 W=7 C=3 M=2",
+    }
+
+
+def test_a_second_run_changes_nothing(axismap_cli, tmp_path):
+    axismap_cli("weights", IN, IN, *rules(CONV, DEPTHWISE))
+    once = (tmp_path / IN).read_bytes()
+    report = axismap_cli("weights", IN, IN, *rules(CONV, DEPTHWISE)).stdout
+    assert "already HWIO" in report
+    assert "0 converted, 2 skipped" in report
+    assert (tmp_path / IN).read_bytes() == once
+
+
+def test_the_record_supplies_true_extents(axismap_cli, tmp_path):
+    axismap_cli("weights", IN, OUT, "--pad", 1, *rules("*conv.w*: OIHW -> OIHW8i", DEPTHWISE))
+    assert (load_file(tmp_path / OUT)["a.conv.weight"][..., 3:] == 1).all()
+    axismap_cli("weights", OUT, OUT, *rules("*conv.w*: OIHW8i -> oihw", "*dw*: 1HW(CM)->(CM)1HW"))
+    assert_holds(tmp_path / OUT, MODEL)
+    assert metadata(tmp_path / OUT)["axismap.layout.a.conv.weight"] == "OIHW O=2 I=3 H=5 W=7"
+
+
+def test_convert_reads_the_record_and_keeps_it_true(axismap_cli, tmp_path):
+    axismap_cli("weights", IN, OUT, *rules(DEPTHWISE))
+    axismap_cli("convert", OUT, OUT, "--tensor", "b.dw.weight", "--to", "HWCM")
+    assert metadata(tmp_path / OUT)["axismap.layout.b.dw.weight"] == "HWCM H=5 W=7 C=3 M=2"
+    assert_same(
+        load_file(tmp_path / OUT)["b.dw.weight"], CONVERTED["b.dw.weight"].reshape(5, 7, 3, 2)
+    )
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["*conv.weight: OIHW -> OHWI", "*dw*: 1HW(CM) -> HWCM M=1", "*dw*: HWCM -> 1HW(CM) M=3"],
+)
+def test_a_rule_may_not_contradict_the_record(axismap_cli, rule):
+    axismap_cli("weights", IN, IN, *rules(CONV, DEPTHWISE))
+    assert "contradicts its layout on record" in axismap_cli.error("weights", IN, OUT, *rules(rule))
+
+
+@pytest.mark.parametrize("record", ["(", "HWIO H=99"])
+def test_a_damaged_record(axismap_cli, tmp_path, record):
+    save_file(MODEL, tmp_path / IN, {"axismap.layout.a.conv.weight": record})
+    assert '"a.conv.weight"' in axismap_cli.error("weights", IN, OUT, *rules(CONV))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("a.conv.weight", "*v.weight"), ("?.[a-c]*t", "a.conv.weight"), ("a.conv.weight",) * 2],
+)
+def test_the_first_rule_wins(axismap_cli, tmp_path, first, second):
+    result = axismap_cli("weights", IN, OUT, *rules(f"{first}: OIHW->HWIO", f"{second}: OI->IO"))
+    assert f'rule "{second}" did nothing' in result.stderr
+    assert_same(load_file(tmp_path / OUT)["a.conv.weight"], CONVERTED["a.conv.weight"])
+
+
+def test_names_with_colons_and_brackets(axismap_cli, tmp_path):
+    save_file({"dense[0]/kernel:0": counting(2, 3)}, tmp_path / IN)
+    axismap_cli("weights", IN, OUT, *rules("dense[0]/kernel:0: keras:dense -> torch:dense"))
+    assert_holds(tmp_path / OUT, {"dense[0]/kernel:0": counting(2, 3).T})
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("conv.weight: OIHW -> HWIO", ['rule "conv.weight"', "matches no tensor"]),
+        ("a.conv.*: OIHW -> HWIO", ['tensor "a.conv.bias"', "rank 1", "narrow the glob"]),
+        ("*.dw.*: (CM)1HW -> HWCM", ['tensor "b.dw.weight"', "as in M=1"]),
+        ("*:OIHW->HWIO", ["is not a rule"]),
+        ("*: OIHW HWIO", ["is not a rule"]),
+        ("*: OIHW -> HWCM", ["same axes"]),
+        ("*: OIHW -> HWIO M=two", ["M=two"]),
+        ("*: OIHW -> torch:convolution", ["torch:convolution"]),
+    ],
+)
+@pytest.mark.parametrize("mode", [[], ["--dry-run"]])
+def test_errors_come_before_any_output(axismap_cli, tmp_path, rule, words, mode):
+    message = axismap_cli.error("weights", IN, OUT, *rules(CONV, rule), *mode)
+    assert [word for word in words if word not in message] == [], message
+    assert [path.name for path in tmp_path.iterdir()] == [IN]
+
+
+def test_a_dry_run(axismap_cli, tmp_path):
+    report = axismap_cli("weights", IN, OUT, *rules(CONV), "--dry-run").stdout
+    assert "OIHW [2,3,5,7] -> HWIO [5,7,3,2]" in report
+    assert not (tmp_path / OUT).exists()
+
+
+def test_it_needs_rules_and_safetensors(axismap_cli, tmp_path):
+    assert "--rule" in axismap_cli.error("weights", IN, OUT)
+    assert "out.npy: " in axismap_cli.error("weights", IN, "out.npy", *rules(CONV))
+    np.save(tmp_path / "in.npy", counting(2))
+    assert "in.npy: " in axismap_cli.error("weights", "in.npy", OUT, *rules(CONV))
+
+
+def test_unknown_types_are_copied_as_bytes(axismap_cli, tmp_path):
+    header = {"packed": described("F4", [2, 3], 0, 3), "w": described("U8", [2, 2], 3, 7)}
+    (tmp_path / IN).write_bytes(safetensors(header, b"abc1234"))
+    axismap_cli("weights", IN, OUT, *rules("w: OI -> IO"))
+    records = {"__metadata__": {"axismap.layout.w": "IO I=2 O=2"}}
+    assert split_safetensors(tmp_path / OUT) == (header | records, b"abc1324")
+    assert "F4 can only be copied" in axismap_cli.error("weights", IN, OUT, *rules("*: OI -> IO"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CONV}\n{DEPTHWISE}",
+        f"\ufeff{CONV}\r\n\r\n# for: a -> b\r\n  {DEPTHWISE}  \r\n",
+        f"{CONV} # one: two\r\t\r{DEPTHWISE}\r",
+        "*.conv.weight :\toihw→hwio\n*.dw.*:  (C M) 1 H W  ->  1HW(CM)  [m = 2, C=3]\n",
+        "*.conv.weight: OIHW -> HWIO\n*.dw.*: (CM)1HW M=2 -> 1HW(CM)\n",
+    ],
+)
+def test_a_rules_file_as_people_type_it(axismap_cli, tmp_path, text):
+    (tmp_path / "mes règles.txt").write_bytes(text.encode())
+    axismap_cli("weights", IN, OUT, "--rules", "mes règles.txt")
+    assert_holds(tmp_path / OUT, CONVERTED)
+
+
+def test_rules_from_a_pipe_with_a_common_extent(axismap_cli, tmp_path):
+    text = f"{CONV}\n{DEPTHWISE.removesuffix('M=2')}"
+    axismap_cli("weights", IN, OUT, "--rules", "/dev/stdin", "--axis", "M=2", input=text)
+    assert_holds(tmp_path / OUT, CONVERTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (f"# a\r\n\r\n{CONV}\r\noops\r\n".encode(), 'rules.txt: line 4: "oops" is not a rule'),
+        (f"{CONV}\nx: OI -> IO".encode(), 'rules.txt: line 2: rule "x": it matches no'),
+        (CONV.encode("utf-16"), "save the file as UTF-8"),
+        (b"# nothing\n", "rules.txt: there is no rule"),
+    ],
+)
+def test_a_bad_rules_file(axismap_cli, tmp_path, content, words):
+    (tmp_path / "rules.txt").write_bytes(content)
+    assert words in axismap_cli.error("weights", IN, OUT, "--rules", "rules.txt")
