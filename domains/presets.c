@@ -10,24 +10,24 @@
 #define DOCUMENTED false
 
 static const axm_preset presets[] = {
-    {"torch:conv", "OIHW", 0, DOCUMENTED},
-    {"torch:conv1d", "OIW", 0, DOCUMENTED},
-    {"torch:conv3d", "OIDHW", 0, DOCUMENTED},
-    {"torch:depthwise", "(CM)1HW", 0, DOCUMENTED},
-    {"torch:deconv", "IOHW", 0, DOCUMENTED},
-    {"torch:deconv_grouped", "(GI)OHW", 0, DOCUMENTED},
-    {"torch:dense", "OI", 0, DOCUMENTED},
-    {"torch:contiguous", "NCHW", 0, DOCUMENTED},
-    {"torch:channels_last", "NHWC", 0, DOCUMENTED},
+    {"torch:conv", "OIHW", 0, RUN},
+    {"torch:conv1d", "OIW", 0, RUN},
+    {"torch:conv3d", "OIDHW", 0, RUN},
+    {"torch:depthwise", "(CM)1HW", 0, RUN},
+    {"torch:deconv", "IOHW", 0, RUN},
+    {"torch:deconv_grouped", "(GI)OHW", 0, RUN},
+    {"torch:dense", "OI", 0, RUN},
+    {"torch:contiguous", "NCHW", 0, RUN},
+    {"torch:channels_last", "NHWC", 0, RUN},
 
-    {"onnx:conv", "OIHW", 0, DOCUMENTED},
-    {"onnx:conv1d", "OIW", 0, DOCUMENTED},
-    {"onnx:conv3d", "OIDHW", 0, DOCUMENTED},
-    {"onnx:depthwise", "(CM)1HW", 0, DOCUMENTED},
-    {"onnx:deconv", "IOHW", 0, DOCUMENTED},
-    {"onnx:deconv_grouped", "(GI)OHW", 0, DOCUMENTED},
-    {"onnx:dense", "OI", 0, DOCUMENTED}, /* Gemm with transB */
-    {"onnx:matmul", "IO", 0, DOCUMENTED},
+    {"onnx:conv", "OIHW", 0, RUN},
+    {"onnx:conv1d", "OIW", 0, RUN},
+    {"onnx:conv3d", "OIDHW", 0, RUN},
+    {"onnx:depthwise", "(CM)1HW", 0, RUN},
+    {"onnx:deconv", "IOHW", 0, RUN},
+    {"onnx:deconv_grouped", "(GI)OHW", 0, RUN},
+    {"onnx:dense", "OI", 0, RUN}, /* Gemm with transB */
+    {"onnx:matmul", "IO", 0, RUN},
 
     {"coreml:conv", "OIHW", 0, DOCUMENTED},
     {"coreml:conv1d", "OIW", 0, DOCUMENTED},
@@ -45,26 +45,26 @@ static const axm_preset presets[] = {
     {"caffe:deconv_grouped", "(GI)OHW", 0, DOCUMENTED},
     {"caffe:dense", "OI", 0, DOCUMENTED},
 
-    {"keras:conv", "HWIO", 0, DOCUMENTED},
-    {"keras:conv1d", "WIO", 0, DOCUMENTED},
-    {"keras:conv3d", "DHWIO", 0, DOCUMENTED},
-    {"keras:depthwise", "HWCM", 0, DOCUMENTED},
-    {"keras:deconv", "HWOI", 0, DOCUMENTED},
-    {"keras:dense", "IO", 0, DOCUMENTED},
+    {"keras:conv", "HWIO", 0, RUN},
+    {"keras:conv1d", "WIO", 0, RUN},
+    {"keras:conv3d", "DHWIO", 0, RUN},
+    {"keras:depthwise", "HWCM", 0, RUN},
+    {"keras:deconv", "HWOI", 0, RUN},
+    {"keras:dense", "IO", 0, RUN},
 
-    {"tensorflow:conv", "HWIO", 0, DOCUMENTED},
-    {"tensorflow:conv1d", "WIO", 0, DOCUMENTED},
-    {"tensorflow:conv3d", "DHWIO", 0, DOCUMENTED},
-    {"tensorflow:depthwise", "HWCM", 0, DOCUMENTED},
-    {"tensorflow:deconv", "HWOI", 0, DOCUMENTED},
-    {"tensorflow:dense", "IO", 0, DOCUMENTED},
+    {"tensorflow:conv", "HWIO", 0, RUN},
+    {"tensorflow:conv1d", "WIO", 0, RUN},
+    {"tensorflow:conv3d", "DHWIO", 0, RUN},
+    {"tensorflow:depthwise", "HWCM", 0, RUN},
+    {"tensorflow:deconv", "HWOI", 0, RUN},
+    {"tensorflow:dense", "IO", 0, RUN},
 
-    {"tflite:conv", "OHWI", 0, DOCUMENTED},
-    {"tflite:conv1d", "OWI", 0, DOCUMENTED},   /* the bytes of a CONV_2D filter of height 1 */
-    {"tflite:conv3d", "DHWIO", 0, DOCUMENTED}, /* CONV_3D keeps TensorFlow's order */
-    {"tflite:depthwise", "1HW(CM)", 0, DOCUMENTED},
-    {"tflite:deconv", "OHWI", 0, DOCUMENTED},
-    {"tflite:dense", "OI", 0, DOCUMENTED},
+    {"tflite:conv", "OHWI", 0, RUN},
+    {"tflite:conv1d", "OWI", 0, RUN},   /* the bytes of a CONV_2D filter of height 1 */
+    {"tflite:conv3d", "DHWIO", 0, RUN}, /* CONV_3D keeps TensorFlow's order */
+    {"tflite:depthwise", "1HW(CM)", 0, RUN},
+    {"tflite:deconv", "OHWI", 0, RUN},
+    {"tflite:dense", "OI", 0, RUN},
 
     /* CMSIS-NN has no convolution in three dimensions. */
     {"cmsis:conv", "OHWI", 0, DOCUMENTED},
@@ -73,19 +73,20 @@ static const axm_preset presets[] = {
     {"cmsis:deconv", "OHWI", 0, DOCUMENTED},
     {"cmsis:dense", "OI", 0, DOCUMENTED},
 
-    {"flax:conv", "HWIO", 0, DOCUMENTED},
-    {"flax:conv1d", "WIO", 0, DOCUMENTED},
-    {"flax:conv3d", "DHWIO", 0, DOCUMENTED},
-    {"flax:depthwise", "HW1(CM)", 0, DOCUMENTED},
-    {"flax:deconv", "-H-WIO", 0, DOCUMENTED}, /* with transpose_kernel=False, the default */
-    {"flax:dense", "IO", 0, DOCUMENTED},
+    {"flax:conv", "HWIO", 0, RUN},
+    {"flax:conv1d", "WIO", 0, RUN},
+    {"flax:conv3d", "DHWIO", 0, RUN},
+    {"flax:depthwise", "HW1(CM)", 0, RUN},
+    {"flax:deconv", "-H-WIO", 0, RUN}, /* with transpose_kernel=False, the default */
+    {"flax:dense", "IO", 0, RUN},
 
-    {"mlx:conv", "OHWI", 0, DOCUMENTED},
-    {"mlx:conv1d", "OWI", 0, DOCUMENTED},
-    {"mlx:conv3d", "ODHWI", 0, DOCUMENTED},
-    {"mlx:depthwise", "(CM)HW1", 0, DOCUMENTED},
-    {"mlx:deconv", "OHWI", 0, DOCUMENTED},
-    {"mlx:dense", "OI", 0, DOCUMENTED},
+    {"mlx:conv", "OHWI", 0, RUN},
+    {"mlx:conv1d", "OWI", 0, RUN},
+    {"mlx:conv3d", "ODHWI", 0, RUN},
+    {"mlx:depthwise", "(CM)HW1", 0, RUN},
+    {"mlx:deconv", "OHWI", 0, RUN},
+    {"mlx:deconv_grouped", "(GO)HWI", 0, RUN},
+    {"mlx:dense", "OI", 0, RUN},
 
     {"tensorrt:CHW2", "NCHW2c", 0, DOCUMENTED},
     {"tensorrt:CHW4", "NCHW4c", 0, DOCUMENTED},

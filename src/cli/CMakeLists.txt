@@ -1,10 +1,22 @@
 # All of the command but main(), so that tests can call it.
 add_library(axismap_commands STATIC
   command.c
+  compare.c
   conversion.c
   convert.c
+  detect.c
+  detect_candidates.c
+  detect_clues.c
+  detect_matches.c
+  diff.c
+  explain.c
+  explain_numpy.c
+  explain_picture.c
+  index.c
   info.c
   options.c
+  place.c
+  presets.c
   print.c
   progress.c
   record.c
@@ -14,7 +26,7 @@ add_library(axismap_commands STATIC
   values.c
   weights.c)
 axismap_posix_code(axismap_commands)
-target_link_libraries(axismap_commands PUBLIC axismap_formats)
+target_link_libraries(axismap_commands PUBLIC axismap_formats m)
 
 add_executable(axismap_cli main.c)
 axismap_posix_code(axismap_cli)

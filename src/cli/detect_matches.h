@@ -1,0 +1,30 @@
+/*
+ * The layouts that explain a dump. Many spellings can put every element in the same place, such as
+ * NHWC and HWCN for a batch of one, so those are judged once and listed together.
+ */
+#ifndef AXM_CLI_DETECT_MATCHES_H
+#define AXM_CLI_DETECT_MATCHES_H
+
+#include "cli/detect.h"
+
+/* Zero-initialised but for `mystery`, it is empty. */
+typedef struct axm_matches {
+    axm_mystery *mystery;
+    struct axm_match *items;
+    size_t count;
+    size_t capacity;
+    size_t tried; /* spellings that have as many elements as the dump */
+} axm_matches;
+
+/*
+ * Keeps a layout if it has the golden axes and may explain the dump. `text` is the notation or a
+ * preset. It is copied if it is as short as a candidate, and else must outlive the matches.
+ */
+axm_status axm_matches_try(axm_matches *matches, const char *text, axm_error *error);
+
+/* Drops the layouts that do not explain the dump, and prints the others, the likeliest first. */
+axm_status axm_matches_report(axm_matches *matches, size_t *layout_count, axm_error *error);
+
+void axm_matches_release(axm_matches *matches);
+
+#endif
