@@ -1,0 +1,10 @@
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_library(DNNL_LIBRARY dnnl)
+if(DNNL_LIBRARY)
+  axismap_test(onednn LIBRARIES axismap::core_static ${DNNL_LIBRARY})
+else()
+  message(WARNING "oneDNN is not installed, so blocked layouts are not compared with it")
+endif()
