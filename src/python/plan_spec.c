@@ -34,12 +34,13 @@ static bool read_real_pad(PyObject *pad, axm_dtype dtype, void *element) {
                              &error);
         }
         PyErr_Clear();
-        if (dtype >= AXM_BOOL && dtype <= AXM_U64) {
-            PyErr_Format(PyExc_ValueError, "%s cannot hold %R", axm_dtype_name(dtype), pad);
-            return false;
-        }
     }
     const double value = PyFloat_AsDouble(pad);
+    const bool is_integer_type = dtype >= AXM_BOOL && dtype <= AXM_U64;
+    if (PyLong_Check(pad) && (is_integer_type || PyErr_Occurred())) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_ValueError, "%s cannot hold the pad %R", axm_dtype_name(dtype), pad);
+    }
     return !PyErr_Occurred() &&
            axm_py_ok(axm_element_from_double(dtype, value, element, &error), &error);
 }

@@ -13,15 +13,11 @@ from ._tensor_array import TensorArray, view_of
 from ._tensor_type import TensorType
 
 
-def is_column(x: Any) -> bool:
-    return hasattr(x, "__arrow_c_array__") or hasattr(x, "__arrow_c_stream__")
-
-
 class Column:
     """A column's logical view, rows first, and which of its rows are null."""
 
     def __init__(self, x: Any, *, keep_nulls: bool) -> None:
-        if hasattr(x, "__arrow_c_array__"):
+        if not hasattr(x, "__arrow_c_stream__"):
             chunks = [TensorArray(x)]
             cell = chunks[0].type
         else:

@@ -15,6 +15,10 @@ class Operand(NamedTuple):
     strides: tuple[int, ...]
 
 
+def is_column(x: Any) -> bool:
+    return hasattr(x, "__arrow_c_array__") or hasattr(x, "__arrow_c_stream__")
+
+
 def source_operand(x: Any) -> Operand:
     """Copies only an array in the other byte order."""
     x = _as_tensor(x, "x", may_copy=True)
@@ -25,6 +29,8 @@ def source_operand(x: Any) -> Operand:
 
 def target_operand(out: Any) -> Operand:
     """Always in native byte order: call finish_target() once it is written."""
+    if is_column(out):
+        raise TypeError("out is an Arrow column, which never changes; leave it out for a new one")
     out = _as_tensor(out, "out", may_copy=False)
     if isinstance(out, np.ndarray) and not out.dtype.isnative:
         out = out.view(out.dtype.newbyteorder("="))

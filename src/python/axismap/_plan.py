@@ -5,15 +5,15 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _dtype
-from ._column import Column, is_column
-from ._layout import LayoutLike
-from ._operand import Operand, finish_target, source_operand, target_operand
+from ._column import Column
+from ._layout import LayoutLike, text_of
+from ._operand import Operand, finish_target, is_column, source_operand, target_operand
 from ._spec import Pad, make_spec
 
 Out = TypeVar("Out")
@@ -151,47 +151,29 @@ def _check(role: str, operand: Operand, side: PlanSide, remedy: str) -> None:
         )
 
 
-class _Keywords(TypedDict, total=False):
-    axes: Mapping[str, int] | None
-    pad: Pad
-    cast: _dtype.DTypeLike
-    mean: ArrayLike | None
-    std: ArrayLike | None
-    scale: ArrayLike | None
-    zero_point: ArrayLike | None
-    along: str | None
-    threads: int
+@functools.lru_cache(maxsize=64)
+def _recent_move(
+    source: str, target: str, shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int]
+) -> Plan:
+    """Reading a plan's arguments in Python takes far longer than moving a small array."""
+    return Plan(source, target, shape, dtype, strides=strides)
 
 
-@overload
-def convert(
-    x: NDArray[Any],
-    source: LayoutLike,
-    target: LayoutLike,
-    *,
-    out: None = None,
-    **keywords: Unpack[_Keywords],
-) -> NDArray[Any]: ...
-@overload
 def convert(
     x: object,
     source: LayoutLike,
     target: LayoutLike,
     *,
-    out: None = None,
-    **keywords: Unpack[_Keywords],
-) -> Any: ...
-@overload
-def convert(
-    x: object, source: LayoutLike, target: LayoutLike, *, out: Out, **keywords: Unpack[_Keywords]
-) -> Out: ...
-def convert(
-    x: Any,
-    source: LayoutLike,
-    target: LayoutLike,
-    *,
-    out: Any = None,
-    **keywords: Unpack[_Keywords],
+    axes: Mapping[str, int] | None = None,
+    pad: Pad = None,
+    cast: _dtype.DTypeLike = None,
+    mean: ArrayLike | None = None,
+    std: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    zero_point: ArrayLike | None = None,
+    along: str | None = None,
+    threads: int = 1,
+    out: object = None,
 ) -> Any:
     """Moves x from the layout `source` to `target`, and may convert its elements on the way.
 
@@ -207,7 +189,26 @@ def convert(
         along: the axis that lists of those four follow; "C" by default.
         threads: 1 by default; 0 means one for each processor.
     """
+    keywords = (axes, pad, cast, mean, std, scale, zero_point, along)
+    only_moves = all(value is None for value in keywords)
+    if only_moves and threads == 1 and type(x) is np.ndarray:
+        return _recent_move(text_of(source), text_of(target), x.shape, x.dtype, x.strides)(x, out)
     operand, column = _read(x, out)
     dtype = x.dtype if isinstance(x, np.ndarray) else operand.dtype
-    plan = Plan(source, target, operand.shape, dtype, strides=operand.strides, **keywords)
+    plan = Plan(
+        source,
+        target,
+        operand.shape,
+        dtype,
+        axes=axes,
+        pad=pad,
+        cast=cast,
+        mean=mean,
+        std=std,
+        scale=scale,
+        zero_point=zero_point,
+        along=along,
+        threads=threads,
+        strides=operand.strides,
+    )
     return plan._convert(operand, column, out)

@@ -1,0 +1,54 @@
+"""PyTorch's tensors as operands, through DLPack."""
+
+import axismap
+import numpy as np
+import pytest
+import torch
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        "bool",
+        "uint8",
+        "float16",
+        "bfloat16",
+        "float32",
+        "complex64",
+        "float8_e4m3fn",
+        "float8_e5m2",
+    ],
+)
+def test_a_strided_tensor_moves_into_another(dtype):
+    dtype = getattr(torch, dtype)
+    x = torch.arange(3 * 3 * 5 * 14).remainder(101).to(dtype).reshape(3, 3, 5, 14)[1:, ..., 1::2]
+    out = torch.empty((2, 5, 7, 3), dtype=dtype)
+    assert axismap.Plan("NCHW", "NHWC", x.shape, x.dtype)(x, out=out) is out
+    assert torch.equal(out.view(torch.uint8), x.permute(0, 2, 3, 1).contiguous().view(torch.uint8))
+
+
+def test_bf16_casts_as_in_torch():
+    x = torch.randn((3, 5, 7), generator=torch.Generator().manual_seed(1))
+    out = torch.empty((5, 7, 3), dtype=torch.bfloat16)
+    axismap.convert(x, "CHW", "HWC", cast=torch.bfloat16, out=out)
+    assert torch.equal(out, x.permute(1, 2, 0).bfloat16())
+    back = axismap.convert(out, "HWC", "CHW", cast="f32", mean=torch.zeros(3))
+    assert isinstance(back, np.ndarray)
+    assert np.array_equal(back, x.bfloat16().float())
+    with pytest.raises(TypeError, match="NumPy lacks bf16"):
+        axismap.convert(out, "HWC", "CHW")
+
+
+def test_channels_last_is_shared_as_a_permuted_column():
+    x = torch.arange(120.0).reshape(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    array = axismap.TensorArray.from_tensor(x, "CHW")
+    assert array.type.stored_names == ("H", "W", "C")
+    assert torch.from_dlpack(array).data_ptr() == x.data_ptr()
+    assert torch.equal(torch.from_dlpack(array), x)
+
+
+def test_a_tensor_whose_memory_is_not_its_value_is_refused():
+    with pytest.raises(ValueError, match="detach"):
+        axismap.convert(torch.ones(2, requires_grad=True), "C", "C")
+    with pytest.raises(ValueError, match="conj"):
+        axismap.convert(torch.tensor([1j]).conj(), "C", "C")
