@@ -5,7 +5,8 @@
 #include "cli/source.h"
 
 #define AXM_OPTIONS_COMPARE                                                                        \
-    (AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_TENSOR | AXM_OPTION_ATOL | AXM_OPTION_RTOL)
+    (AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_TENSOR | AXM_OPTION_ATOL | AXM_OPTION_RTOL |   \
+     AXM_OPTION_MAX_BATCH)
 
 /* Any element, exactly. */
 typedef struct axm_number {
