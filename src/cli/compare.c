@@ -7,8 +7,8 @@
 #include "core/element.h"
 #include "core/layout.h"
 
-/* Elements are first compared as bytes, this many at a time. */
-#define RUN_LENGTH 256
+/* Elements are compared at most this many at a time. */
+#define RUN_LENGTH 128
 
 axm_status axm_elements_load(axm_source *source, axm_elements *elements, axm_error *error) {
     axm_tensor tensor;
@@ -105,28 +105,80 @@ double axm_distance(axm_number a, axm_number b) {
                    subtract(a.imaginary, b.imaginary));
 }
 
+static bool is_within(const axm_tolerance *tolerance, double distance, double size) {
+    return distance < INFINITY && distance <= tolerance->absolute + tolerance->relative * size;
+}
+
 bool axm_numbers_match(const axm_tolerance *tolerance, axm_number a, axm_number b) {
     const double distance = axm_distance(a, b);
-    return distance == 0 ||
-           (distance < INFINITY &&
-            distance <= tolerance->absolute + tolerance->relative * modulus(a.real, a.imaginary));
+    return distance == 0 || is_within(tolerance, distance, modulus(a.real, a.imaginary));
+}
+
+/* Inlined with a constant type, this is a tight loop. */
+static inline void read_floats(axm_dtype dtype, const unsigned char *bytes, int count,
+                               double *reals) {
+    const int width = axm_castable_width(dtype);
+    for (int i = 0; i < count; i++, bytes += width / 8) {
+        reals[i] = axm_f32_value((uint32_t)axm_cast(dtype, AXM_F32, axm_load_bits(bytes, width)));
+    }
+}
+
+/* Reads a run as doubles. Where a double is not the whole number, it gives a NaN. */
+static void read_reals(const axm_elements *elements, int64_t start, int count, double *reals) {
+    const unsigned char *bytes = elements->bytes + (size_t)start * elements->element_size;
+    switch (elements->dtype) {
+    case AXM_F16:
+        read_floats(AXM_F16, bytes, count, reals);
+        break;
+    case AXM_BF16:
+        read_floats(AXM_BF16, bytes, count, reals);
+        break;
+    case AXM_F32:
+        read_floats(AXM_F32, bytes, count, reals);
+        break;
+    case AXM_F64:
+        memcpy(reals, bytes, (size_t)count * sizeof *reals);
+        break;
+    default:
+        for (int i = 0; i < count; i++) {
+            const axm_number number = axm_number_at(elements, start + i);
+            reals[i] = number.rest == 0 && number.imaginary == 0 ? number.real : NAN;
+        }
+    }
+}
+
+/* The first mismatch in a run, or its count. Finite reals are settled without the whole rule. */
+static int mismatch_in_run(const axm_tolerance *tolerance, const axm_elements *a,
+                           const axm_elements *b, int64_t start, int count) {
+    const size_t offset = (size_t)start * a->element_size;
+    if (a->dtype == b->dtype &&
+        memcmp(a->bytes + offset, b->bytes + offset, (size_t)count * a->element_size) == 0) {
+        return count;
+    }
+    double x[RUN_LENGTH];
+    double y[RUN_LENGTH];
+    read_reals(a, start, count, x);
+    read_reals(b, start, count, y);
+    for (int i = 0; i < count; i++) {
+        if (!is_within(tolerance, fabs(x[i] - y[i]), fabs(x[i])) &&
+            !axm_numbers_match(tolerance, axm_number_at(a, start + i),
+                               axm_number_at(b, start + i))) {
+            return i;
+        }
+    }
+    return count;
 }
 
 int64_t axm_next_mismatch(const axm_tolerance *tolerance, const axm_elements *a,
                           const axm_elements *b, int64_t start) {
-    for (int64_t position = start; position < a->count;) {
-        const int64_t end = axm_min(position + RUN_LENGTH, a->count);
-        const size_t offset = (size_t)position * a->element_size;
-        if (a->dtype == b->dtype && memcmp(a->bytes + offset, b->bytes + offset,
-                                           (size_t)(end - position) * a->element_size) == 0) {
-            position = end;
-        }
-        for (; position < end; position++) {
-            if (!axm_numbers_match(tolerance, axm_number_at(a, position),
-                                   axm_number_at(b, position))) {
-                return position;
-            }
+    /* Mismatches come in crowds, so the runs start short. */
+    for (int64_t length = 1; start < a->count; length = axm_min(2 * length, RUN_LENGTH)) {
+        const int count = (int)axm_min(length, a->count - start);
+        const int matched = mismatch_in_run(tolerance, a, b, start, count);
+        start += matched;
+        if (matched < count) {
+            break;
         }
     }
-    return a->count;
+    return start;
 }

@@ -42,27 +42,29 @@ static bool is_preset(const axm_match *match) {
     return strchr(text_of(match), ':') != NULL;
 }
 
+/* The factor that counts an axis in steps of `weight`. */
+static const axm_indexer_factor *find_factor(const axm_indexer *indexer, int axis, int64_t weight) {
+    const axm_indexer_factor *factor = indexer->factors;
+    while (factor->axis != axis || factor->weight != weight) {
+        factor++;
+    }
+    return factor;
+}
+
+/* Factors that outweigh the axis stay at 0, and those that carry on from the last fuse with it. */
 static axis_steps steps_of(const axm_indexer *indexer, int axis) {
     axis_steps steps = {0, 0, 0};
-    int factor_count = 0;
-    for (int i = 0; i < indexer->factor_count; i++) {
-        const axm_indexer_factor *factor = &indexer->factors[i];
-        /* A factor that outweighs the whole axis stays at 0. */
-        if (factor->axis != axis || factor->weight >= indexer->extents[axis]) {
-            continue;
-        }
-        factor_count++;
-        if (factor->weight == 1) {
+    int64_t carried_stride = 0;
+    for (int64_t weight = 1; weight < indexer->extents[axis];) {
+        const axm_indexer_factor *factor = find_factor(indexer, axis, weight);
+        if (weight == 1) {
             steps.inner = factor->stride;
-        } else {
-            steps.block = factor->weight;
+        } else if (factor->stride != carried_stride) {
+            steps.block = steps.block == 0 ? weight : -1;
             steps.outer = factor->stride;
         }
-    }
-    if (factor_count > 2) {
-        steps.block = -1;
-    } else if (steps.outer == steps.block * steps.inner) {
-        steps.block = steps.outer = 0;
+        carried_stride = factor->stride * factor->extent;
+        weight *= factor->extent;
     }
     steps.inner *= (indexer->reversed_bits >> axis & 1) != 0 ? -1 : 1;
     return steps;

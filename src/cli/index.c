@@ -147,7 +147,7 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
 
 const axm_command axm_index_command = {
     .name = "index",
-    .usage = "LAYOUT --shape SHAPE (N=0 C=1 H=2 W=3 | --offset K) [--to L]",
+    .usage = "LAYOUT --shape S (N=0 C=1 H=2 W=3 | --offset K) [--to L]",
     .summary = "Translate between coordinates and offsets",
     .details = "Prints an element's coordinates (or \"padding\"), then its offset in elements,\n"
                "its index in the stored tensor, and its offset in bytes of --dtype (f32 by\n"

@@ -90,6 +90,11 @@ def test_a_golden_tensor_with_blocks_and_merges(detect):
         assert layouts(lines) == [layout]
 
 
+def test_two_blocks_that_act_as_one_count_once(detect):
+    dump = pack(distinct(2, 16, 5, 7), "NCHW", "NCHW8c")
+    assert layouts(detect(dump.reshape(2, 2, 5, 7, 4, 2), dump, layout="NCHW4c2c")) == ["NCHW8c"]
+
+
 def test_it_says_when_several_fit(detect):
     golden = distinct(2, 3, 5, 5)
     golden += golden.swapaxes(2, 3)

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pytest
 from packing import extent_options, pack, random_layout
@@ -122,6 +123,18 @@ def test_when_two_values_match(diff, a, b, options, match):
 )
 def test_values_are_printed_exactly(diff, a, b, text):
     assert text in diff(np.array([a]), np.array([b]), status=1)[1]
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float16", "bfloat16", "float32", "float64"])
+def test_the_count_equals_numpys(axismap_cli, tmp_path, dtype):
+    random = np.random.default_rng(1)
+    a = random.normal(0, 50, 5000)
+    b = (a + random.normal(0, 1, a.shape)).astype(getattr(ml_dtypes, dtype, dtype))
+    np.save(tmp_path / "a.npy", a)
+    b.tofile(tmp_path / "b.bin")
+    options = "--dtype", dtype, "--atol", 2, "--rtol", 0.01
+    report = axismap_cli("diff", "a.npy", "b.bin", *options, status=1).stdout
+    assert int(report.split()[0]) == np.sum(~np.isclose(b.astype(float), a, rtol=0.01, atol=2))
 
 
 def test_a_nan_is_the_worst(diff):
