@@ -20,6 +20,8 @@ function(axismap_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(core)
+add_subdirectory(domains)
 add_subdirectory(kernels)
 add_subdirectory(fuzz)
 add_subdirectory(interop)

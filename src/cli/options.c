@@ -20,7 +20,7 @@ typedef struct option {
 
 static const option known_options[] = {
     {AXM_OPTION_FROM, "from", "L", "the first file's layout, or a preset"},
-    {AXM_OPTION_TO, "to", "L", "the second file's layout, or a preset"},
+    {AXM_OPTION_TO, "to", "L", "the layout, or preset, of the target or the second file"},
     {AXM_OPTION_RULE, "rule", "RULE", "'GLOB: FROM -> TO [M=2 ...]'; may be repeated"},
     {AXM_OPTION_RULES, "rules", "FILE", "rules, one a line; # starts a comment"},
     {AXM_OPTION_AXIS, "axis", "C=20", "an axis's true extent, where the shape leaves it open"},

@@ -71,6 +71,9 @@ static void each_allocation_may_fail(void **state) {
         LINE("weights", "x.safetensors", "y.safetensors", "--rules=rules", "--threads=2"),
         LINE("info", "x.safetensors", "--json"),
         LINE("info", "x.npy"),
+        LINE("explain", "HWC", "CHW4c", "--shape=2,5,3", "--mean=1,2,3"),
+        LINE("diff", "x.npy", "x.bin", "--dtype=u8", "--from=HW-C", "--to=CHW"),
+        LINE("detect", "x.npy", "x.bin", "--dtype=u8", "--from=HW-C", "--atol=9"),
     };
     assert_int_equal(symlink("y.safetensors", "link.safetensors"), 0);
     for (size_t i = 0; i < AXM_COUNT_OF(lines); i++) {

@@ -1,0 +1,1 @@
+axismap_test(remap LIBRARIES axismap::core_static)

@@ -1,0 +1,1 @@
+axismap_test(preset LIBRARIES axismap::core_static)
