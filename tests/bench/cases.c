@@ -1,0 +1,112 @@
+/* Moves from a table, beside memcpy. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench.h"
+#include "core/text.h"
+
+enum { MOST_CASES = 1000, WORST_SHOWN = 10 };
+
+typedef struct result {
+    const bench_case *of;
+    double megabytes;
+    double memcpy_speed;
+    double ratio;
+} result;
+
+static void print_result(const result *r) {
+    const bench_case *c = r->of;
+    printf("%-22s %-4s %-7s %-8s %-26s %7.1f MB  memcpy %5.1f GB/s  ratio %.2f\n", c->name,
+           axm_dtype_name(c->dtype), c->from, c->to,
+           axm_list_print(c->extents.extents, c->extents.rank).text, r->megabytes, r->memcpy_speed,
+           r->ratio);
+    fflush(stdout);
+}
+
+static result run_case(const bench_case *c, const bench_options *options) {
+    axm_layout from;
+    axm_extents extents = {0};
+    char axes[AXM_MAX_AXES + 1];
+    axm_plan_spec spec = {
+        .size = sizeof spec, .from = c->from, .to = c->to, .dtype = c->dtype, .extents = &extents};
+    REQUIRE(axm_layout_parse(&from, c->from, &error));
+    if (axm_layout_axes(&from, axes) != c->extents.rank) {
+        give_up("a case needs one extent for each axis");
+    }
+    for (int i = 0; i < c->extents.rank; i++) {
+        REQUIRE(axm_extents_set(&extents, axes[i], c->extents.extents[i], &error));
+    }
+    REQUIRE(axm_layout_shape(&from, &extents, &spec.shape, &error));
+    size_t size = 0;
+    const timing time = time_plan(&spec, options, &size);
+    return (result){c, (double)size / 1e6, (double)size / time.baseline / 1e9,
+                    time.baseline / time.ours};
+}
+
+static int by_ratio(const void *a, const void *b) {
+    const double x = ((const result *)a)->ratio;
+    const double y = ((const result *)b)->ratio;
+    return (x > y) - (x < y);
+}
+
+void run_cases(const bench_case *cases, size_t count, const bench_options *options) {
+    result *results = allocate(count * sizeof *results);
+    size_t done = 0;
+    double log_sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (options->only == NULL || strstr(cases[i].name, options->only) != NULL) {
+            results[done] = run_case(&cases[i], options);
+            print_result(&results[done]);
+            log_sum += log(results[done++].ratio);
+        }
+    }
+    if (done == 0) {
+        give_up("no case has such a name");
+    }
+    qsort(results, done, sizeof *results, by_ratio);
+    if (done > 5 * WORST_SHOWN) {
+        puts("the ten worst:");
+        for (size_t i = 0; i < WORST_SHOWN; i++) {
+            print_result(&results[i]);
+        }
+    }
+    printf("geometric mean of %zu cases: %.3f of memcpy's speed; the worst %.2f\n", done,
+           exp(log_sum / (double)done), results[0].ratio);
+    free(results);
+}
+
+static void read_case(bench_case *c, const char *line) {
+    char dtype[16];
+    char extents[256];
+    if (sscanf(line, "%63s %15s %63s %63s %255s", c->name, dtype, c->from, c->to, extents) != 5) {
+        give_up("a table's lines hold a name, a type, two layouts and extents");
+    }
+    REQUIRE(axm_dtype_parse(&c->dtype, dtype, &error));
+    c->extents.rank = 0;
+    for (const char *at = extents; *at != '\0'; at += *at == ',' ? 1 : 0) {
+        if (c->extents.rank == AXM_MAX_RANK ||
+            !axm_scan_count(&at, &c->extents.extents[c->extents.rank++])) {
+            give_up("a case's extents are numbers, parted by commas");
+        }
+    }
+}
+
+void run_table(const char *path, const bench_options *options) {
+    FILE *file = fopen(path, "r");
+    if (file == NULL) {
+        give_up("cannot open the table; see --help");
+    }
+    bench_case *cases = allocate(MOST_CASES * sizeof *cases);
+    size_t count = 0;
+    char line[1024];
+    while (count < MOST_CASES && fgets(line, sizeof line, file) != NULL) {
+        if (strchr("#\r\n", line[0]) == NULL && strncmp(line, "name\t", 5) != 0) {
+            read_case(&cases[count++], line);
+        }
+    }
+    fclose(file);
+    run_cases(cases, count, options);
+    free(cases);
+}

@@ -1,0 +1,70 @@
+/* Fused conversions and padded layouts, beside a memcpy of the output. */
+#include <stdio.h>
+#include <string.h>
+
+#include "bench.h"
+#include "core/arithmetic.h"
+
+static const float means[] = {123.675F, 116.28F, 103.53F};
+static const float stds[] = {58.395F, 57.12F, 57.375F};
+static const float scale = 0.02F;
+static const int32_t zero_point = 3;
+
+#define FRAME .dtype = AXM_U8, .shape = {4, {1, 1080, 1920, 3}}
+#define NORMALISED .mean = {means, 3}, .std = {stds, 3}
+#define QUANTISED .scale = {&scale, 1}, .zero_point = {&zero_point, 1}
+
+static const struct {
+    const char *name;
+    axm_plan_spec spec;
+} cases[] = {
+    {"bgr-frame-to-f32-nchw", {.from = "NHW-C", .to = "NCHW", FRAME, .cast = AXM_F32, NORMALISED}},
+    {"bgr-frame-to-f16-nchw", {.from = "NHW-C", .to = "NCHW", FRAME, .cast = AXM_F16, NORMALISED}},
+    {"frame-to-f32-nhwc", {.from = "NHWC", .to = "NHWC", FRAME, .cast = AXM_F32, NORMALISED}},
+    {"frame-to-f16-hwc8", {.from = "NHWC", .to = "NHW(C8c)", FRAME, .cast = AXM_F16, NORMALISED}},
+    {"bgr-frame-to-i8-nhwc",
+     {.from = "NHW-C", .to = "NHWC", FRAME, .cast = AXM_I8, NORMALISED, QUANTISED}},
+    {"i8-16c-to-f32-nchw",
+     {.from = "NCHW16c",
+      .to = "NCHW",
+      .dtype = AXM_I8,
+      .shape = {5, {1, 8, 80, 80, 16}},
+      .cast = AXM_F32,
+      QUANTISED}},
+    {"f32-nchw-to-i8-nhwc",
+     {.from = "NCHW",
+      .to = "NHWC",
+      .dtype = AXM_F32,
+      .shape = {4, {1, 64, 112, 112}},
+      .cast = AXM_I8,
+      QUANTISED}},
+    {"f32-nchw-to-bf16-nhwc",
+     {.from = "NCHW",
+      .to = "NHWC",
+      .dtype = AXM_F32,
+      .shape = {4, {1, 64, 112, 112}},
+      .cast = AXM_BF16}},
+    {"bgr-to-rgb", {.from = "NHW-C", .to = "NHWC", FRAME}},
+    {"rgb-to-rgba", {.from = "NHWC", .to = "NHW(C4c)", FRAME}},
+    {"space-to-depth", {.from = "NHWC", .to = "N(C2h2w)HW", FRAME}},
+    {"pad-20-to-16c",
+     {.from = "NCHW", .to = "NCHW16c", .dtype = AXM_F32, .shape = {4, {1, 20, 112, 112}}}},
+    {"weights-4i16o4i",
+     {.from = "OIHW", .to = "OIhw4i16o4i", .dtype = AXM_I8, .shape = {4, {256, 256, 3, 3}}}},
+    {"3c-to-8c-general",
+     {.from = "NCHW3c", .to = "NCHW8c", .dtype = AXM_F32, .shape = {5, {1, 16, 56, 56, 3}}}},
+};
+
+void run_conversions(const bench_options *options) {
+    for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
+        if (options->only != NULL && strstr(cases[i].name, options->only) == NULL) {
+            continue;
+        }
+        axm_plan_spec spec = cases[i].spec;
+        spec.size = sizeof spec;
+        size_t size = 0;
+        const timing time = time_plan(&spec, options, &size);
+        printf("%-22s %7.1f MB out  %7.3f ms  ratio to a memcpy of the output %.2f\n",
+               cases[i].name, (double)size / 1e6, time.ours * 1e3, time.baseline / time.ours);
+    }
+}

@@ -1,0 +1,116 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "bench.h"
+#include "support/random.h"
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static double time_calls(timed_call call, void *context, long calls) {
+    const double start = now();
+    for (long i = 0; i < calls; i++) {
+        call(context);
+    }
+    return (now() - start) / (double)calls;
+}
+
+timing time_against(timed_call baseline, timed_call ours, void *context) {
+    const timed_call calls[] = {baseline, ours};
+    double best[] = {1e9, 1e9};
+    baseline(context);
+    const double estimate = time_calls(baseline, context, 1);
+    const long batch = 1 + (long)(50e-6 / estimate);
+    const int in_a_row = estimate > 10e-3 ? 1 : 4;
+    const int rounds = estimate > 1e-3 ? 4 : 12;
+    for (int turn = 0; turn < 2 * rounds; turn++) {
+        for (int i = 0; i < in_a_row; i++) {
+            const double time = time_calls(calls[turn % 2], context, batch);
+            best[turn % 2] = time < best[turn % 2] ? time : best[turn % 2];
+        }
+    }
+    return (timing){best[0], best[1]};
+}
+
+typedef struct plan_run {
+    axm_plan *plan;
+    const axm_parallel *parallel;
+    uint8_t *source;
+    uint8_t *target;
+    size_t source_size;
+    size_t target_size;
+} plan_run;
+
+static void copy_bytes(void *context) {
+    const plan_run *run = context;
+    memcpy(run->target, run->source, run->target_size);
+}
+
+static void run_plan(void *context) {
+    const plan_run *run = context;
+    REQUIRE(axm_plan_run(run->plan, run->source, run->source_size, run->target, run->target_size,
+                         run->parallel, &error));
+}
+
+static void check_sample(const plan_run *run, random_state *random) {
+    const axm_plan_side *source = axm_plan_source(run->plan);
+    const axm_extents *extents = axm_plan_extents(run->plan);
+    const int64_t size = (int64_t)axm_dtype_size(source->dtype);
+    char axes[AXM_MAX_AXES + 1];
+    const int axis_count = axm_layout_axes(&source->layout, axes);
+    axm_indexer from;
+    axm_indexer to;
+    REQUIRE(axm_layout_indexer(&source->layout, extents, axes, &from, &error));
+    REQUIRE(axm_layout_indexer(&axm_plan_target(run->plan)->layout, extents, axes, &to, &error));
+    for (int i = 0; i < 2000; i++) {
+        const int64_t at = (int64_t)(random_bits(random) % (uint64_t)to.size);
+        const int64_t origin = axm_indexer_translate(&to, &from, axis_count, at);
+        if (origin >= 0 &&
+            memcmp(run->target + at * size, run->source + origin * size, (size_t)size) != 0) {
+            give_up("a plan gave a wrong result");
+        }
+    }
+}
+
+timing time_plan(const axm_plan_spec *spec, const bench_options *options, size_t *target_size) {
+    enum { LINE = 64, PATTERN = 65521 };
+    plan_run run = {.parallel = options->parallel};
+    axm_plan_spec capped = *spec;
+    capped.max_isa = options->max_isa;
+    REQUIRE(axm_plan_create(&run.plan, &capped, &error));
+    if (options->explain) {
+        char text[4096];
+        axm_plan_print(run.plan, text, sizeof text);
+        fputs(text, stdout);
+    }
+    run.source_size = axm_plan_source(run.plan)->buffer_size;
+    run.target_size = *target_size = axm_plan_target(run.plan)->buffer_size;
+    const size_t size = run.source_size > run.target_size ? run.source_size : run.target_size;
+    uint8_t *source = allocate(size + PATTERN + LINE);
+    uint8_t *target = allocate(run.target_size + LINE);
+    run.source = source + (options->aligned ? -(uintptr_t)source % LINE : 0);
+    run.target = target + (options->aligned ? -(uintptr_t)target % LINE : 0);
+
+    /* Bytes of 32 to 63 make ordinary numbers in every type. */
+    random_state random = {options->seed};
+    for (size_t i = 0; i < PATTERN; i++) {
+        run.source[i] = (uint8_t)random_between(&random, 32, 63);
+    }
+    for (size_t at = PATTERN; at < size; at += PATTERN) {
+        memcpy(run.source + at, run.source, PATTERN);
+    }
+
+    const timing result = time_against(copy_bytes, run_plan, &run);
+    if (spec->cast == AXM_NO_DTYPE && spec->source_strides == NULL) {
+        check_sample(&run, &random);
+    }
+    free(source);
+    free(target);
+    axm_plan_destroy(run.plan);
+    return result;
+}
