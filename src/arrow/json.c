@@ -236,6 +236,14 @@ cJSON *axm_json_create_integers(const int64_t *values, int count) {
     return list;
 }
 
+cJSON *axm_json_freeze(cJSON *item, bool is_complete) {
+    char *text = is_complete ? cJSON_PrintUnformatted(item) : NULL;
+    cJSON_Delete(item);
+    cJSON *frozen = text != NULL ? cJSON_CreateRaw(text) : NULL;
+    cJSON_free(text);
+    return frozen;
+}
+
 bool axm_json_add(cJSON *object, const char *key, cJSON *item) {
     if (!cJSON_AddItemToObject(object, key, item)) {
         cJSON_Delete(item);

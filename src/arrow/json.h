@@ -31,6 +31,12 @@ axm_status axm_json_count(const cJSON *item, int64_t *count, axm_error *error);
 cJSON *axm_json_create_integer(int64_t value);
 cJSON *axm_json_create_integers(const int64_t *values, int count);
 
+/*
+ * Deletes `item`, and returns one that prints the same but takes a fraction of the memory. NULL
+ * when out of memory, or unless `is_complete`.
+ */
+cJSON *axm_json_freeze(cJSON *item, bool is_complete);
+
 /* Gives `item` to `object`. False, with `item` deleted, if either is NULL or memory runs out. */
 bool axm_json_add(cJSON *object, const char *key, cJSON *item);
 

@@ -5,6 +5,7 @@
 
 #include "cli/print.h"
 #include "core/arithmetic.h"
+#include "formats/format.h"
 
 static const axm_command *const commands[] = {
     &axm_convert_command, &axm_info_command,    &axm_explain_command, &axm_index_command,
@@ -88,16 +89,28 @@ static axm_status check_usage(const axm_command *command, const axm_options *opt
                     command->usage);
 }
 
-/* The library asks for the extent of a merged axis "as in M=1". Here that takes an option. */
-static void suggest_axis_option(axm_error *error) {
-    static const char lead[] = ", as in ";
+/* Puts `insertion` after `lead`, if that follows `sign` in the message and no option follows it. */
+static void insert_option(axm_error *error, const char *sign, const char *lead,
+                          const char *insertion) {
     const axm_error cause = *error;
-    const char *merges = strstr(cause.message, "\" merges ");
-    const char *example = merges != NULL ? strstr(merges, lead) : NULL;
-    if (example != NULL && example[strlen(lead)] != '-') {
-        example += strlen(lead);
-        axm_error_set(error, "%.*s--axis %s", (int)(example - cause.message), cause.message,
-                      example);
+    const char *found = strstr(cause.message, sign);
+    found = found != NULL ? strstr(found, lead) : NULL;
+    if (found != NULL && found[strlen(lead)] != '-') {
+        found += strlen(lead);
+        axm_error_set(error, "%.*s%s%s", (int)(found - cause.message), cause.message, insertion,
+                      found);
+    }
+}
+
+/* The library's remedies name its own parameters, which here are options. */
+static void adapt_remedy(const axm_options *options, axm_status status, axm_error *error) {
+    /* A rule holds its own extents, just as the library spells them. */
+    if (options->rule_count == 0) {
+        insert_option(error, "\" merges ", ", as in ", "--axis ");
+    }
+    insert_option(error, " runs along ", "name one with ", "--");
+    if (status == AXM_NO_MEMORY && strchr(error->message, ';') == NULL) {
+        axm_advise(status, "free some, or work on less at a time", error);
     }
 }
 
@@ -112,9 +125,8 @@ static axm_status run_command(const axm_command *command, int word_count, char *
     if (status == AXM_OK) {
         status = command->run(&options, exit_status, error);
     }
-    /* A rule holds its own extents, just as the library spells them. */
-    if (status != AXM_OK && options.rule_count == 0) {
-        suggest_axis_option(error);
+    if (status != AXM_OK) {
+        adapt_remedy(&options, status, error);
     }
     axm_options_release(&options);
     return status;

@@ -23,11 +23,13 @@ static bool add_string(cJSON *object, const char *key, const char *text) {
 
 static bool add_tensor(cJSON *tensors, const axm_entry *entry) {
     cJSON *object = cJSON_CreateObject();
-    return cJSON_AddItemToArray(tensors, object) && add_string(object, "name", entry->name) &&
-           add_string(object, "dtype", type_name_of(entry)) &&
-           axm_json_add(object, "shape",
-                        axm_json_create_integers(entry->shape.extents, entry->shape.rank)) &&
-           (entry->layout == NULL || add_string(object, "layout", entry->layout));
+    const bool ok =
+        add_string(object, "name", entry->name) &&
+        add_string(object, "dtype", type_name_of(entry)) &&
+        axm_json_add(object, "shape",
+                     axm_json_create_integers(entry->shape.extents, entry->shape.rank)) &&
+        (entry->layout == NULL || add_string(object, "layout", entry->layout));
+    return cJSON_AddItemToArray(tensors, axm_json_freeze(object, ok));
 }
 
 static bool add_table(cJSON *root, const axm_reader *reader) {

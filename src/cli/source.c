@@ -62,8 +62,7 @@ axm_status axm_reader_pick(const axm_reader *reader, const char *name, const axm
     if (name_count(reader) > 0) {
         const axm_error cause = *error;
         axm_error_set(error, "%s (the %s: %s)", cause.message,
-                      reader->is_table ? "columns" : "tensors",
-                      axm_reader_names(reader, NULL).text);
+                      reader->is_table ? "columns" : "names", axm_reader_names(reader, NULL).text);
     }
     return axm_advise(AXM_INVALID, remedy, error);
 }

@@ -99,10 +99,11 @@ static bool add_tensor(cJSON *header, const part *tensor, const int64_t offsets[
     const char *type_name = tensor->target != NULL ? axm_safetensors_type_name(dtype_of(tensor))
                                                    : tensor->entry->type_name;
     cJSON *object = cJSON_CreateObject();
-    return add_borrowed(header, tensor->name, object) &&
-           add_borrowed(object, "dtype", cJSON_CreateStringReference(type_name)) &&
-           add_borrowed(object, "shape", axm_json_create_integers(shape->extents, shape->rank)) &&
-           add_borrowed(object, "data_offsets", axm_json_create_integers(offsets, 2));
+    const bool ok =
+        add_borrowed(object, "dtype", cJSON_CreateStringReference(type_name)) &&
+        add_borrowed(object, "shape", axm_json_create_integers(shape->extents, shape->rank)) &&
+        add_borrowed(object, "data_offsets", axm_json_create_integers(offsets, 2));
+    return add_borrowed(header, tensor->name, axm_json_freeze(object, ok));
 }
 
 /* Leaves `parts` in the order to write them. */

@@ -148,6 +148,7 @@ def test_pad_values(axismap_cli, dtype, pad):
         ("--from NHWC --to NCHW7c --pad x", ["--pad", "one number"]),
         ("--cast f32 --mean 1,2,3", ["--from"]),
         ("--from NHWC --cast f32 --mean 1,2,3", ["mean", "64"]),
+        ("--from NHWD --cast f32 --mean 1,2,3", ["runs along C", "--along"]),
         ("--dtype f32", ["holds u8", "--cast"]),
         ("--shape 9,64", ["[1,3,3,64]", "--shape"]),
     ],

@@ -102,11 +102,11 @@ def test_many_tensors_with_a_rule_each(axismap_cli, tmp_path, capped):
     (tmp_path / "x.safetensors").write_bytes(safetensors(header, b"abcdef" * len(names)))
     (tmp_path / "rules").write_text("".join(f"{name}: OI -> IO\n" for name in names))
     line = ["weights", "x.safetensors", "x.safetensors", "--rules", "rules"]
-    assert axismap_cli(*line, **capped(512, 15)).stdout.endswith(
+    assert axismap_cli(*line, **capped(256, 20)).stdout.endswith(
         "100000 converted, 0 skipped, 0 copied\n"
     )
     assert split_safetensors(tmp_path / "x.safetensors")[1] == b"adbecf" * len(names)
-    listing = axismap_cli("info", "x.safetensors", "--json", **capped(512, 15)).stdout
+    listing = axismap_cli("info", "x.safetensors", "--json", **capped(256, 20)).stdout
     assert {tensor["layout"] for tensor in json.loads(listing)["tensors"]} == {"IO I=3 O=2"}
 
 
