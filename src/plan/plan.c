@@ -80,6 +80,7 @@ static axm_plan *build(void *memory, const draft *d) {
     axm_plan *plan = memory;
     void *work = plan + 1;
     void *parameters = (char *)memory + d->parameters_at;
+    plan->release = AXM_RELEASE;
     plan->problem = d->problem;
     plan->kind = axm_problem_kind(&plan->problem);
     axm_kernels_select(&plan->kernels, d->spec.max_isa);

@@ -41,8 +41,11 @@ typedef struct axm_general {
     int along; /* a place among the coordinates, or -1 */
 } axm_general;
 
+#define AXM_RELEASE ((AXM_VERSION_MAJOR * 1000 + AXM_VERSION_MINOR) * 1000 + AXM_VERSION_PATCH)
+
 /* The arrays follow the struct, in the same block of memory. An empty tensor has none to run. */
 struct axm_plan {
+    int32_t release; /* first in every release: the CUDA library checks it before it reads on */
     axm_problem problem;
     axm_plan_kind kind;
     axm_kernels kernels;
