@@ -53,11 +53,23 @@ static bool resembles_kind(word typed, word kind) {
                                       same_word((word){typed.begin + 1, typed.length - 1}, kind));
 }
 
+/* How a known name goes on after `start`, or NULL if it starts otherwise. */
+static const char *after(const char *known, word start) {
+    for (size_t i = 0; i < start.length; i++) {
+        if (axm_to_lower(known[i]) != axm_to_lower(start.begin[i])) {
+            return NULL;
+        }
+    }
+    return known + start.length;
+}
+
+/* Making a plan waits for this, so most rows are dismissed by their first letter. */
 static const axm_preset *find_preset(preset_name name) {
     const axm_preset *preset = NULL;
     for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
-        const preset_name known = split_name(preset->name);
-        if (same_word(name.framework, known.framework) && same_word(name.kind, known.kind)) {
+        const char *colon = after(preset->name, name.framework);
+        const char *end = colon != NULL && *colon == ':' ? after(colon + 1, name.kind) : NULL;
+        if (end != NULL && *end == '\0') {
             break;
         }
     }

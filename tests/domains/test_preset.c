@@ -93,6 +93,9 @@ static void an_unknown_preset_lists_what_is_near(void **state) {
     assert_refused("keras:linear", AXM_F32,
                    "unknown preset \"keras:linear\"; use one of keras:conv,");
     assert_refused("keras:", AXM_F32, "keras:dense");
+    assert_refused("keras:con", AXM_F32, "unknown preset");
+    assert_refused("keras:dense2", AXM_F32, "unknown preset");
+    assert_refused("ker:conv", AXM_F32, "unknown preset");
     assert_refused("pytorch:conv", AXM_F32, "torch:conv, onnx:conv");
     assert_refused("ncnn:pack4", AXM_F32, "one of torch, onnx, coreml");
     assert_refused(":", AXM_F32, "ethos-u");
