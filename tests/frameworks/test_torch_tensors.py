@@ -52,3 +52,5 @@ def test_a_tensor_whose_memory_is_not_its_value_is_refused():
         axismap.convert(torch.ones(2, requires_grad=True), "C", "C")
     with pytest.raises(ValueError, match="conj"):
         axismap.convert(torch.tensor([1j]).conj(), "C", "C")
+    with pytest.raises(ValueError, match="resolve_neg"):
+        axismap.convert(torch.tensor([1j]).conj().imag, "C", "C")

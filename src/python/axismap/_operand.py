@@ -67,6 +67,9 @@ def _operand(tensor: Any) -> Operand:
 
 
 def _dlpack_capsule(tensor: Any) -> object:
+    # PyTorch exports a lazily negated view without its sign.
+    if hasattr(tensor, "is_neg") and tensor.is_neg():
+        raise ValueError("the tensor is negated lazily; call its resolve_neg() first")
     try:
         try:
             return tensor.__dlpack__(max_version=(1, 1))
