@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include <axismap/c_data.h>
+
 #include "arrow/dlpack_abi.h"
 #include "arrow/tensor_objects.h"
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include <axismap/arrow_abi.h>
+#include <axismap/c_data.h>
 
 #include "python/codec.h"
 

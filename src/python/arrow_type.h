@@ -3,6 +3,8 @@
 
 #include "python/binding.h"
 
+#include <axismap/tensor_type.h>
+
 /* A capsule that owns the type which a call has just made, or the call's exception. */
 PyObject *axm_py_wrap_type(axm_status status, axm_tensor_type *type, const axm_error *error);
 

@@ -5,7 +5,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <axismap/axismap.h>
+#include <axismap/layout.h>
+#include <axismap/tensor.h>
 
 /* Each file's functions, and the one class. */
 extern PyMethodDef axm_py_arrow_array_functions[];

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include <axismap/codec.h>
+
 #include "core/arithmetic.h"
 #include "core/checks.h"
 

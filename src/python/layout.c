@@ -1,6 +1,8 @@
 /* Layouts, presets and indexers. A layout travels as its notation, and an indexer as a capsule. */
 #include "python/binding.h"
 
+#include <axismap/preset.h>
+
 static const char indexer_name[] = "axismap.indexer";
 
 static int to_layout(PyObject *object, void *layout) {

@@ -2,6 +2,8 @@
 #include "python/operand.h"
 #include "python/plan_spec.h"
 
+#include <axismap/thread_pool.h>
+
 #include "core/arithmetic.h"
 
 static const char pool_name[] = "axismap.pool";

@@ -3,6 +3,8 @@
 
 #include "python/binding.h"
 
+#include <axismap/plan.h>
+
 /* Makes the plan that a Spec of _spec.py describes. NULL, with an exception, on failure. */
 axm_plan *axm_py_plan_from_spec(PyObject *tuple);
 

@@ -1,6 +1,8 @@
 /* Remapping an operator's attributes, and the algebra of transposes. */
 #include "python/binding.h"
 
+#include <axismap/remap.h>
+
 /* Most calls take a transpose and a list, which some then rewrite in place. */
 typedef struct remap_call {
     axm_permutation transpose;
