@@ -17,6 +17,9 @@ endfunction()
 
 add_custom_target(fuzzers)
 
+axismap_fuzzer(layout LIBRARIES axismap::core_static)
+axismap_fuzzer(plan LIBRARIES axismap::core_static)
+
 if(NOT AXISMAP_CORE_ONLY)
   axismap_fuzzer(tensor_metadata LIBRARIES axismap::axismap_static)
   axismap_fuzzer(arrow_ipc LIBRARIES axismap::axismap_static)

@@ -1,3 +1,4 @@
+axismap_test(convert LIBRARIES axismap::core_static)
 axismap_test(tiers LIBRARIES axismap_layout_cases)
 
 # The same harness, with the AVX-512 tier compiled through SIMDe, for machines that lack it.

@@ -1,0 +1,1 @@
+axismap_test(thread_pool LIBRARIES axismap::axismap_static axismap_failing_allocator)
