@@ -11,6 +11,7 @@
 #include <axismap/feature.h>
 #include <axismap/filter.h>
 #include <axismap/indexer.h>
+#include <axismap/isa.h>
 #include <axismap/layout.h>
 #include <axismap/matrix.h>
 #include <axismap/permutation.h>

@@ -7,22 +7,13 @@
 #ifndef AXISMAP_PLAN_H
 #define AXISMAP_PLAN_H
 
+#include <axismap/isa.h>
 #include <axismap/layout.h>
 #include <axismap/tensor.h>
 
 AXM_BEGIN_DECLARATIONS
 
 typedef struct axm_plan axm_plan;
-
-/* Tiers of kernels. Every tier gives the same bits. */
-typedef enum axm_isa {
-    AXM_ISA_BEST = 0, /* the highest that this processor runs */
-    AXM_ISA_PORTABLE = 1,
-    AXM_ISA_SSSE3 = 2,
-    AXM_ISA_AVX2 = 3,
-    AXM_ISA_AVX512 = 4,
-    AXM_ISA_NEON = 5
-} axm_isa;
 
 /* No numbers (the default), one number, or one for each coordinate of the axis `along`. */
 typedef struct axm_floats {
@@ -155,12 +146,6 @@ AXM_API const char *axm_plan_kind_name(axm_plan_kind kind);
  * releases. Like snprintf, it writes at most `size` bytes and returns the length of the whole text.
  */
 AXM_API size_t axm_plan_print(const axm_plan *plan, char *text, size_t size);
-
-/* The tier that plans use on this processor under the cap `max_isa`. */
-AXM_API axm_isa axm_isa_select(axm_isa max_isa);
-
-/* "best", "portable", "ssse3", "avx2", "avx512" or "neon"; NULL for any other value. */
-AXM_API const char *axm_isa_name(axm_isa isa);
 
 /* Copies between two views of one type and shape, whatever their strides, without allocating. */
 AXM_API axm_status axm_tensor_copy(const axm_tensor *source, const axm_tensor *target,

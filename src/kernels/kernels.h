@@ -3,7 +3,7 @@
 #ifndef AXM_KERNELS_KERNELS_H
 #define AXM_KERNELS_KERNELS_H
 
-#include <axismap/plan.h>
+#include <axismap/isa.h>
 
 #include "core/cast.h"
 

@@ -11,6 +11,7 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # The folder that implements each public header. axismap.h takes in all, so it counts as the top.
 PUBLIC_HEADERS = {
+    "kernels": "isa",
     "cli": "axismap",
     "arrow": "arrow_abi c_data dlpack ipc owner tensor_array tensor_type",
     "cuda": "cuda",
