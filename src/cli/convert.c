@@ -146,7 +146,7 @@ static axm_status run_convert(const axm_options *options, int *exit_status, axm_
 const axm_command axm_convert_command = {
     .name = "convert",
     .usage = "IN OUT [--from L] [--to L] [options]",
-    .summary = "change a tensor's layout, element type or file format",
+    .summary = "Change a tensor's layout, element type or file format",
     .details = "Converts one tensor. IN is recognised by its content, or is raw (.bin, .raw).\n"
                "OUT's extension gives its format: .npy, .safetensors, .arrow, .feather, .arrows,\n"
                ".bin or .raw. Into the same format, other tensors, columns and metadata are\n"

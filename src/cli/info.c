@@ -125,7 +125,7 @@ static axm_status run_info(const axm_options *options, int *exit_status, axm_err
 const axm_command axm_info_command = {
     .name = "info",
     .usage = "FILE [--json]",
-    .summary = "list a file's tensors, with their types and shapes",
+    .summary = "List a file's tensors, with their types and shapes",
     .details = "Lists each tensor's name, element type and shape, and its layout where the file\n"
                "gives one. An Arrow column has its logical shape, with the rows first.\n",
     .examples = "  axismap info model.safetensors\n"

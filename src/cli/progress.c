@@ -7,6 +7,9 @@
 static const double quiet_seconds = 0.5;
 static const double seconds_between_lines = 0.1;
 
+/* A tensor that goes whole writes nothing for a while, so from this size the line shows at once. */
+static const double surely_long_size = 5e8;
+
 static double now(void) {
     struct timespec time = {0, 0};
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -14,7 +17,10 @@ static double now(void) {
 }
 
 axm_progress axm_progress_start(double total) {
-    return (axm_progress){isatty(STDERR_FILENO) == 1, total, now() + quiet_seconds, 0};
+    const double wait = total < surely_long_size ? quiet_seconds : 0;
+    axm_progress progress = {isatty(STDERR_FILENO) == 1, total, now() + wait, 0};
+    axm_progress_update(&progress, 0);
+    return progress;
 }
 
 void axm_progress_update(void *observer, int64_t size) {

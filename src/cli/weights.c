@@ -259,7 +259,7 @@ static axm_status run_weights(const axm_options *options, int *exit_status, axm_
 const axm_command axm_weights_command = {
     .name = "weights",
     .usage = "IN OUT (--rule 'GLOB: FROM -> TO' | --rules FILE)...",
-    .summary = "convert the tensors of a safetensors checkpoint by rules",
+    .summary = "Convert the tensors of a safetensors checkpoint by rules",
     .details = "The first rule whose glob matches a tensor's whole name converts it. Other\n"
                "tensors and the metadata are copied. A rule that matches nothing, or a tensor of\n"
                "the wrong rank, is an error before anything is written. Each new layout is\n"

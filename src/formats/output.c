@@ -12,6 +12,9 @@
 
 enum { MAX_LINKS = 40, MAX_LINK_SIZE = 4096 };
 
+/* Signals and progress wait for a write to end, so a large one goes in pieces. */
+enum { PIECE_SIZE = 16 << 20 };
+
 /* Not made from the output's name, which may be as long as a name can be. */
 static const char temporary_name[] = ".axismap-XXXXXX";
 
@@ -170,12 +173,15 @@ axm_status axm_output_open(axm_output *output, const char *path, axm_error *erro
 }
 
 axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, axm_error *error) {
-    if (size > 0 && fwrite(bytes, 1, size, output->file) != size) {
-        return cannot_write(output, error);
-    }
-    output->size += (int64_t)size;
-    if (output->on_write != NULL) {
-        output->on_write(output->observer, output->size);
+    for (size_t done = 0; done < size; done += PIECE_SIZE) {
+        const size_t piece = size - done < PIECE_SIZE ? size - done : PIECE_SIZE;
+        if (fwrite((const char *)bytes + done, 1, piece, output->file) != piece) {
+            return cannot_write(output, error);
+        }
+        output->size += (int64_t)piece;
+        if (output->on_write != NULL) {
+            output->on_write(output->observer, output->size);
+        }
     }
     return AXM_OK;
 }

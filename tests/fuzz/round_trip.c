@@ -14,11 +14,13 @@ static void require(bool condition) {
 
 static bool open_bytes(axm_reader *reader, const axm_format *format, const void *bytes,
                        size_t size) {
-    *reader = (axm_reader){.input = {fmemopen((void *)bytes, size, "rb"), (int64_t)size}};
+    *reader = (axm_reader){.format = format,
+                           .input = {fmemopen((void *)bytes, size, "rb"), (int64_t)size}};
     axm_error error;
+    const axm_format *shown = NULL;
     return reader->input.file != NULL &&
-           axm_format_by_content(&reader->input, &reader->format, &error) == AXM_OK &&
-           reader->format == format && format->open(reader, &error) == AXM_OK;
+           axm_format_by_content(&reader->input, &shown, &error) == AXM_OK &&
+           strcmp(shown->name, format->name) == 0 && format->open(reader, &error) == AXM_OK;
 }
 
 static axm_tensor read_whole(axm_reader *reader, const axm_entry *entry) {
