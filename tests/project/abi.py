@@ -20,8 +20,8 @@ def declarations(header):
     return re.sub(r"/\*.*?\*/|^#[^\n]*", "", header.read_text(), flags=re.S | re.M)
 
 
-def functions(headers=HEADERS):
-    pattern = re.compile(r"\bAXM_API\b[^;(]*\b(axm_\w+)\(")
+def exports(headers=HEADERS):
+    pattern = re.compile(r"\bAXM_API\b[^;(]*\b(axm_\w+)[(;]")
     return sorted(name for header in headers for name in pattern.findall(declarations(header)))
 
 
@@ -53,4 +53,4 @@ def constant_values():
 
 
 if __name__ == "__main__":
-    RECORD.write_text(PREFACE + "".join(f"{line}\n" for line in functions() + constant_values()))
+    RECORD.write_text(PREFACE + "".join(f"{line}\n" for line in exports() + constant_values()))

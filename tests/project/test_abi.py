@@ -12,11 +12,11 @@ REMEDY = "if this only adds to the interface, run ./dev abi"
 
 def declared(leaving_out):
     headers = [header for header in HEADERS if PART_OF_HEADER[header.stem] not in leaving_out]
-    return set(abi.functions(headers))
+    return set(abi.exports(headers))
 
 
-def test_the_list_of_functions_is_the_recorded_one():
-    assert set(abi.functions()) == {line for line in RECORDED if "=" not in line}, REMEDY
+def test_the_list_of_symbols_is_the_recorded_one():
+    assert set(abi.exports()) == {line for line in RECORDED if "=" not in line}, REMEDY
 
 
 @pytest.mark.skipif(sys.maxsize < 2**32, reason="the record is of a 64-bit system")
