@@ -9,11 +9,8 @@
 
 /* Content is shown to them in this order. */
 static const axm_format *const formats[] = {
-    &axm_npy_format,
-    &axm_safetensors_format,
-    &axm_arrow_file_format,
-    &axm_arrow_stream_format,
-    &axm_raw_format,
+    &axm_npy_format,          &axm_safetensors_format, &axm_arrow_file_format,
+    &axm_arrow_stream_format, &axm_raw_format,
 };
 
 #define PICKLE "a Python pickle; save its arrays with numpy.save or safetensors"

@@ -1,12 +1,12 @@
 """Times `axismap convert` on Arrow tables of more and more batches.
 
-Usage: python tests/bench/arrow_batches.py AXISMAP
+Usage: python tests/bench/arrow_batches.py AXISMAP. It needs GNU time.
 """
 
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +26,16 @@ def write_table(path, batch_count):
             writer.write_batch(batch)
 
 
+def seconds_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(command):
-    """Seconds, and the peak of resident memory in kB, by GNU time."""
-    start = time.perf_counter()
+    """Processor seconds, and the peak of resident memory in kB, by GNU time."""
+    start = seconds_of_children()
     result = subprocess.run(["time", "-f%M", *command], capture_output=True, check=True)
-    return time.perf_counter() - start, int(result.stderr.split()[-1])
+    return seconds_of_children() - start, int(result.stderr.split()[-1])
 
 
 def main(axismap):

@@ -71,6 +71,10 @@ static void each_allocation_may_fail(void **state) {
         LINE("weights", "x.safetensors", "y.safetensors", "--rules=rules", "--threads=2"),
         LINE("info", "x.safetensors", "--json"),
         LINE("info", "x.npy"),
+        LINE("convert", "x.npy", "y.arrow", "--from=NHW", "--to=NWH"),
+        LINE("convert", "y.arrow", "y.arrows", "--to=NHW"),
+        LINE("convert", "y.arrows", "y.npy"),
+        LINE("info", "y.arrow", "--json"),
         LINE("explain", "HWC", "CHW4c", "--shape=2,5,3", "--mean=1,2,3"),
         LINE("diff", "x.npy", "x.bin", "--dtype=u8", "--from=HW-C", "--to=CHW"),
         LINE("detect", "x.npy", "x.bin", "--dtype=u8", "--from=HW-C", "--atol=9"),
@@ -93,7 +97,9 @@ static void check_truncations(const char *path, char **line) {
 
 static void every_truncation_is_an_error(void **state) {
     (void)state;
+    assert_ok(run(LINE("convert", "x.npy", "x.arrow"), &error));
     check_truncations("x.npy", LINE("convert", "x.npy", "y.bin"));
+    check_truncations("x.arrow", LINE("convert", "x.arrow", "y.bin"));
     check_truncations("x.safetensors", LINE("info", "x.safetensors"));
     check_truncations("x.bin", LINE("convert", "x.bin", "y.bin", "--dtype=u8", "--shape=30"));
 }
