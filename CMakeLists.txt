@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(axismap VERSION ${version} DESCRIPTION "Tensor layouts by named axes" LANGUAGES C)
 
 option(AXISMAP_CORE_ONLY "Build only axismap::core, which needs the C library alone" OFF)
+option(AXISMAP_CUDA "Build axismap::cuda, which needs nvcc" OFF)
 option(AXISMAP_INSTALL "Give `cmake --install` the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(AXISMAP_TESTS "Build the tests" OFF)
 option(AXISMAP_WERROR "Treat warnings as errors" OFF)
@@ -20,6 +21,15 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(GNUInstallDirs)
+
+if(AXISMAP_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for the A100 and the H100, and PTX for a driver to compile for any other.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "The GPUs to compile for")
+  endif()
+  enable_language(CXX)
+  enable_language(CUDA)
+endif()
 
 # What all of the project's own code is compiled with. No user inherits any of it.
 function(axismap_own_code target)

@@ -34,6 +34,10 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/domains domains)
 add_subdirectory(kernels)
 add_subdirectory(plan)
 
+if(AXISMAP_CUDA)
+  add_subdirectory(cuda)
+endif()
+
 if(NOT AXISMAP_CORE_ONLY)
   add_library(axismap_objects OBJECT)
   axismap_posix_code(axismap_objects)

@@ -1,3 +1,10 @@
+if(AXISMAP_CUDA)
+  add_subdirectory(cuda)
+  if(AXISMAP_CORE_ONLY)
+    return() # so that this build needs nvcc and CMake alone
+  endif()
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 

@@ -28,6 +28,11 @@ if(NOT AXISMAP_CORE_ONLY)
   axismap_install_library(axismap axismap "${PROJECT_DESCRIPTION}" ${system_flags} -pthread)
 endif()
 
+if(AXISMAP_CUDA)
+  axismap_install_library(axismap_cuda axismap-cuda "Runs axismap's plans on NVIDIA GPUs"
+    -laxismap_core -lcudart_static -ldl -lrt -pthread)
+endif()
+
 if(TARGET axismap_cli)
   install(TARGETS axismap_cli)
   install(FILES ${PROJECT_SOURCE_DIR}/docs/axismap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
