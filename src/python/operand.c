@@ -69,6 +69,7 @@ static bool describe_buffer(axm_py_operand *operand, const Py_buffer *buffer) {
 
 bool axm_py_operand_open_buffer(axm_py_operand *operand, PyObject *object) {
     operand->dlpack_capsule = NULL;
+    operand->on_gpu = false;
     if (PyObject_GetBuffer(object, &operand->buffer, PyBUF_RECORDS_RO) != 0) {
         return false;
     }
@@ -99,7 +100,7 @@ static bool open_dlpack(axm_py_operand *operand, PyObject *capsule) {
         return false;
     }
     axm_tensor view;
-    if (!axm_py_ok(axm_dl_check_host(described, &error), &error) ||
+    if ((!operand->on_gpu && !axm_py_ok(axm_dl_check_host(described, &error), &error)) ||
         !axm_py_ok(axm_dl_view(described, &view, &error), &error)) {
         return false;
     }
@@ -107,8 +108,14 @@ static bool open_dlpack(axm_py_operand *operand, PyObject *capsule) {
     operand->shape = view.shape;
     memcpy(operand->strides, view.strides, sizeof view.strides);
     operand->element_zero = view.buffer != NULL ? (char *)view.buffer + view.offset : NULL;
+    operand->gpu = described->device_id;
     operand->dlpack_capsule = Py_NewRef(capsule);
     return true;
+}
+
+static bool open_on_gpu(axm_py_operand *operand, PyObject *capsule) {
+    operand->on_gpu = true;
+    return open_dlpack(operand, capsule);
 }
 
 void axm_py_operand_close(axm_py_operand *operand) {
@@ -185,6 +192,10 @@ static PyObject *dlpack_operand(PyObject *Py_UNUSED(module), PyObject *capsule) 
     return make_operand(open_dlpack, capsule, AXM_NO_DTYPE);
 }
 
+static PyObject *cuda_operand(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    return make_operand(open_on_gpu, capsule, AXM_NO_DTYPE);
+}
+
 static PyObject *dtype_name(PyObject *Py_UNUSED(module), PyObject *name) {
     axm_dtype dtype = AXM_NO_DTYPE;
     return axm_py_to_dtype(name, &dtype) ? Py_BuildValue("z", axm_dtype_name(dtype)) : NULL;
@@ -192,6 +203,7 @@ static PyObject *dtype_name(PyObject *Py_UNUSED(module), PyObject *name) {
 
 PyMethodDef axm_py_operand_functions[] = {
     {"buffer_operand", buffer_operand, METH_VARARGS, NULL},
+    {"cuda_operand", cuda_operand, METH_O, NULL},
     {"dlpack_operand", dlpack_operand, METH_O, NULL},
     {"dtype_name", dtype_name, METH_O, NULL},
     {NULL, NULL, 0, NULL},

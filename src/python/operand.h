@@ -11,6 +11,8 @@ typedef struct axm_py_operand {
     int64_t strides[AXM_MAX_RANK];
     char *element_zero;
     bool read_only;
+    bool on_gpu; /* only from cuda_operand() */
+    int gpu;
 
     /* One of these keeps the memory alive. */
     Py_buffer buffer;

@@ -1,4 +1,5 @@
 /* The base of axismap.Plan. A call on buffers that suit the plan never reaches Python code. */
+#include "python/cuda.h"
 #include "python/operand.h"
 #include "python/plan_spec.h"
 
@@ -74,7 +75,7 @@ static char *start_of(const axm_py_operand *operand, const axm_plan_side *side) 
 }
 
 static outcome run(const plan_object *self, const axm_py_operand *source,
-                   const axm_py_operand *target) {
+                   const axm_py_operand *target, void *stream) {
     const axm_plan_side *from = axm_plan_source(self->plan);
     const axm_plan_side *to = axm_plan_target(self->plan);
     if (!suits(source, from) || !suits(target, to)) {
@@ -86,9 +87,12 @@ static outcome run(const plan_object *self, const axm_py_operand *source,
     }
     axm_error error;
     PyThreadState *thread = PyEval_SaveThread();
+    const char *reads = start_of(source, from);
+    char *writes = start_of(target, to);
     const axm_status status =
-        axm_plan_run(self->plan, start_of(source, from), from->buffer_size, start_of(target, to),
-                     to->buffer_size, self->parallel, &error);
+        source->on_gpu ? axm_py_cuda_run(source->gpu, self->plan, reads, writes, stream, &error)
+                       : axm_plan_run(self->plan, reads, from->buffer_size, writes, to->buffer_size,
+                                      self->parallel, &error);
     PyEval_RestoreThread(thread);
     return axm_py_ok(status, &error) ? DONE : FAILED;
 }
@@ -107,7 +111,7 @@ static outcome run_into(const plan_object *self, const axm_py_operand *source, P
     if (!try_to_open(&target, out)) {
         return UNSUITED;
     }
-    const outcome result = run(self, source, &target);
+    const outcome result = run(self, source, &target, NULL);
     axm_py_operand_close(&target);
     return result;
 }
@@ -132,8 +136,9 @@ static outcome run_on_buffers(const plan_object *self, PyObject *x, PyObject *ou
 }
 
 /* Reads plan(x) and plan(x, out=y) without the general parser, which costs as much as the run. */
-static bool read_call(PyObject *arguments, PyObject *keywords, PyObject **x, PyObject **out) {
-    static char *names[] = {"", "out", NULL};
+static bool read_call(PyObject *arguments, PyObject *keywords, PyObject **x, PyObject **out,
+                      PyObject **stream) {
+    static char *names[] = {"", "out", "stream", NULL};
     const Py_ssize_t keyword_count = keywords != NULL ? PyDict_Size(keywords) : 0;
     Py_ssize_t position = 0;
     PyObject *key = NULL;
@@ -144,18 +149,19 @@ static bool read_call(PyObject *arguments, PyObject *keywords, PyObject **x, PyO
         *x = PyTuple_GetItem(arguments, 0);
         return true;
     }
-    return PyArg_ParseTupleAndKeywords(arguments, keywords, "O|O:Plan", names, x, out);
+    return PyArg_ParseTupleAndKeywords(arguments, keywords, "O|O$O:Plan", names, x, out, stream);
 }
 
 static PyObject *plan_call(PyObject *object, PyObject *arguments, PyObject *keywords) {
     PyObject *x = NULL;
     PyObject *out = Py_None;
+    PyObject *stream = Py_None;
     PyObject *result = NULL;
-    if (plan_of(object) == NULL || !read_call(arguments, keywords, &x, &out)) {
+    if (plan_of(object) == NULL || !read_call(arguments, keywords, &x, &out, &stream)) {
         return NULL;
     }
-    if (run_on_buffers((plan_object *)object, x, out, &result) == UNSUITED) {
-        return PyObject_CallMethod(object, "_call_on_anything", "OO", x, out);
+    if (stream != Py_None || run_on_buffers((plan_object *)object, x, out, &result) == UNSUITED) {
+        return PyObject_CallMethod(object, "_call_on_anything", "OOO", x, out, stream);
     }
     return result;
 }
@@ -163,11 +169,14 @@ static PyObject *plan_call(PyObject *object, PyObject *arguments, PyObject *keyw
 static PyObject *plan_run(PyObject *object, PyObject *arguments) {
     axm_py_operand *source = NULL;
     axm_py_operand *target = NULL;
-    if (plan_of(object) == NULL || !PyArg_ParseTuple(arguments, "O&O&", axm_py_to_operand, &source,
-                                                     axm_py_to_operand, &target)) {
+    int64_t stream = 0;
+    if (plan_of(object) == NULL ||
+        !PyArg_ParseTuple(arguments, "O&O&O&", axm_py_to_operand, &source, axm_py_to_operand,
+                          &target, axm_py_to_integer, &stream)) {
         return NULL;
     }
-    const outcome ran = run((plan_object *)object, source, target);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address. */
+    const outcome ran = run((plan_object *)object, source, target, (void *)(intptr_t)stream);
     return ran != FAILED ? PyBool_FromLong(ran == DONE) : NULL;
 }
 

@@ -59,21 +59,21 @@ def _as_tensor(tensor: Any, role: str, *, may_copy: bool) -> Any:
 
 def _operand(tensor: Any) -> Operand:
     if not isinstance(tensor, np.ndarray):
-        return Operand(*_core.dlpack_operand(_dlpack_capsule(tensor)))
+        return Operand(*_core.dlpack_operand(dlpack_capsule(tensor)))
     name = _dtype.name_of(tensor.dtype)
     if _dtype.numpy_lacks(name):
         tensor = tensor.view(f"u{tensor.itemsize}")
     return Operand(*_core.buffer_operand(tensor, name))
 
 
-def _dlpack_capsule(tensor: Any) -> object:
+def dlpack_capsule(tensor: Any, **options: int) -> object:
     # PyTorch exports a lazily negated view without its sign.
     if hasattr(tensor, "is_neg") and tensor.is_neg():
         raise ValueError("the tensor is negated lazily; call its resolve_neg() first")
     try:
         try:
-            return tensor.__dlpack__(max_version=(1, 1))
+            return tensor.__dlpack__(max_version=(1, 1), **options)
         except TypeError:
-            return tensor.__dlpack__()
+            return tensor.__dlpack__(**options)
     except BufferError as error:
         raise ValueError(f"the tensor cannot be shared through DLPack: {error}") from error

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _dtype
+from . import _core, _cuda, _dtype
 from ._column import Column
 from ._layout import LayoutLike, text_of
 from ._operand import Operand, finish_target, is_column, source_operand, target_operand
@@ -102,12 +102,22 @@ class Plan(_core.Plan):
         make = functools.partial(Plan, **spec.keywords(), cast=cast, threads=self._threads)
         return make, (spec.source, spec.target, spec.shape, dtype)
 
-    def _call_on_anything(self, x: Any, out: Any) -> Any:
+    def _call_on_anything(self, x: Any, out: Any, stream: Any) -> Any:
         """Where a call goes unless both tensors are buffers of the planned type and strides."""
+        if on_gpu := _cuda.read(x, out, stream):
+            return self._queue(*on_gpu, out)
         return self._convert(*_read(x, out), out)
 
-    def _convert(self, source: Operand, column: Column | None, out: Any) -> Any:
+    def _check_source(self, source: Operand) -> None:
         _check("x", source, self._source, "make a plan for it")
+
+    def _queue(self, source: Operand, target: Operand, stream: int, out: Out) -> Out:
+        self._check_source(source)
+        self._run_into(source, target, stream)
+        return out
+
+    def _convert(self, source: Operand, column: Column | None, out: Any) -> Any:
+        self._check_source(source)
         if out is not None:
             self._write(source, out)
             return out
@@ -125,14 +135,16 @@ class Plan(_core.Plan):
         return np.empty(self._target.shape, self._result_type)
 
     def _write(self, source: Operand, out: Out) -> Out:
-        target = target_operand(out)
-        _check("out", target, self._target, "cast= sets the result's type")
-        if not self._run(source.handle, target.handle):
-            strided = self._spec._replace(strides=source.strides, target_strides=target.strides)
-            if not _core.Plan(strided, self._pool)._run(source.handle, target.handle):
-                raise SystemError("a plan does not suit the strides that it was made for")
+        self._run_into(source, target_operand(out))
         finish_target(out)
         return out
+
+    def _run_into(self, source: Operand, target: Operand, stream: int = 0) -> None:
+        _check("out", target, self._target, "cast= sets the result's type")
+        if not self._run(source.handle, target.handle, stream):
+            strided = self._spec._replace(strides=source.strides, target_strides=target.strides)
+            if not _core.Plan(strided, self._pool)._run(source.handle, target.handle, stream):
+                raise SystemError("a plan does not suit the strides that it was made for")
 
 
 def _read(x: Any, out: Any) -> tuple[Operand, Column | None]:
@@ -174,6 +186,7 @@ def convert(
     along: str | None = None,
     threads: int = 1,
     out: object = None,
+    stream: object = None,
 ) -> Any:
     """Moves x from the layout `source` to `target`, and may convert its elements on the way.
 
@@ -188,12 +201,14 @@ def convert(
         scale, zero_point: dequantise from an integer type, or quantise into one.
         along: the axis that lists of those four follow; "C" by default.
         threads: 1 by default; 0 means one for each processor.
+        stream: for tensors on a GPU, which need `out` too, the CUDA stream to queue the work on.
     """
     keywords = (axes, pad, cast, mean, std, scale, zero_point, along)
     only_moves = all(value is None for value in keywords)
-    if only_moves and threads == 1 and type(x) is np.ndarray:
+    if only_moves and threads == 1 and stream is None and type(x) is np.ndarray:
         return _recent_move(text_of(source), text_of(target), x.shape, x.dtype, x.strides)(x, out)
-    operand, column = _read(x, out)
+    on_gpu = _cuda.read(x, out, stream)
+    operand, column = (on_gpu[0], None) if on_gpu else _read(x, out)
     dtype = x.dtype if isinstance(x, np.ndarray) else operand.dtype
     plan = Plan(
         source,
@@ -211,4 +226,4 @@ def convert(
         threads=threads,
         strides=operand.strides,
     )
-    return plan._convert(operand, column, out)
+    return plan._queue(*on_gpu, out) if on_gpu else plan._convert(operand, column, out)
