@@ -52,7 +52,7 @@ AXM_INLINE int axm_castable_width(axm_dtype dtype) {
     if (axm_dtype_is_integer(dtype)) {
         return 8 << (dtype - AXM_I8) / 2;
     }
-    return dtype < AXM_F32 ? 16 : 32 << (dtype - AXM_F32);
+    return dtype < AXM_F32 ? 16 : dtype == AXM_F32 ? 32 : 64;
 }
 
 AXM_INLINE uint64_t axm_load_bits(const void *element, int width) {

@@ -4,8 +4,8 @@
 
 static void validity(void **state) {
     (void)state;
-    check_validity(&axm_matrix_domain, (const int[]){0, 6}, (const int[]){1, 1},
-                   (const int[]){1, 0});
+    check_validity(&axm_matrix_domain, (const int[AXM_MAX_RANK]){0, 6},
+                   (const int[AXM_MAX_RANK]){1, 1}, (const int[AXM_MAX_RANK]){1, 0});
     axm_shape tensor;
     assert_fails(
         axm_matrix_decode_shape(&(axm_matrix_decoder){0}, &(axm_matrix_shape){0}, &tensor, &error),

@@ -58,7 +58,10 @@ static void check_runs(const axm_plan *plan, const axm_plan_spec *spec, bool pla
         return;
     }
     uint8_t *source = malloc(source_size);
-    for (size_t i = 0; source != NULL && i < source_size; i++) {
+    if (source == NULL) {
+        abort();
+    }
+    for (size_t i = 0; i < source_size; i++) {
         source[i] = (uint8_t)(i * 2654435761U >> 13);
     }
     uint8_t *best = run(*spec, AXM_ISA_BEST, source);

@@ -127,8 +127,8 @@ void case_reference(const layout_case *c, const uint8_t *source, uint8_t *target
     } else if (c->spec.zero_point.count == 1 && axm_dtype_is_integer(c->target.dtype)) {
         axm_store_bits(pad, (int)size * 8, (uint64_t)c->zero_points[0]);
     }
-    measures from;
-    measures to;
+    measures from = {0};
+    measures to = {0};
     measure(&from, c, &c->source);
     measure(&to, c, &c->target);
     const int64_t count = case_stored_count(&c->target);

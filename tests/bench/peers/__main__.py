@@ -9,10 +9,9 @@ import math
 import sys
 from pathlib import Path
 
+import axismap
 import cv2
 import numpy as np
-
-import axismap
 import report
 from cases import read_cases
 from contenders import PEERS, VERSIONS, memcpy, set_threads, with_axismap

@@ -8,14 +8,13 @@ import contextlib
 import ctypes
 import functools
 
+import axismap
 import cv2
 import numpy as np
+import onednn
 import onnx
 import onnxruntime
 import torch
-
-import axismap
-import onednn
 
 FEW = 16  # a dimension so short that copying its slices one by one may win
 
