@@ -50,9 +50,10 @@ AXM_INLINE bool axm_integer_is_signed(axm_dtype dtype) {
 /* For castable types. */
 AXM_INLINE int axm_castable_width(axm_dtype dtype) {
     if (axm_dtype_is_integer(dtype)) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a shift of 0 to 3 */
         return 8 << (dtype - AXM_I8) / 2;
     }
-    return dtype < AXM_F32 ? 16 : dtype == AXM_F32 ? 32 : 64;
+    return dtype < AXM_F32 ? 16 : 32 << (dtype - AXM_F32);
 }
 
 AXM_INLINE uint64_t axm_load_bits(const void *element, int width) {
