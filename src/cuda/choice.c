@@ -85,7 +85,7 @@ static bool find_x(view *v) {
 
 /* With 2^(31 + shift) / extent, rounded up, as in axm_divisor_make(). */
 static axm_cuda_loop device_loop(const axm_loop *loop, int64_t step) {
-    const int64_t extent = axm_divide_up(loop->extent, step);
+    const int64_t extent = (loop->extent - 1) / step + 1;
     const uint32_t shift = log2_up(extent);
     const uint64_t scale = (uint64_t)step;
     return (axm_cuda_loop){(uint32_t)extent,

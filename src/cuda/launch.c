@@ -50,14 +50,15 @@ static cut find_cut(const axm_nest *nest, int64_t most_elements) {
     int64_t reach = 0;
     int farthest = 0;
     int longest = 0;
-    int64_t extents[AXM_MAX_LOOPS] = {0};
+    int64_t most_steps = 1;
     int64_t elements = 1;
     for (int i = 0; i < nest->loop_count; i++) {
-        extents[i] = nest->loops[i].extent + (i == 0 ? nest->row_padding : 0);
-        elements *= extents[i];
+        const int64_t extent = nest->loops[i].extent + (i == 0 ? nest->row_padding : 0);
+        elements *= extent;
         reach += set_reach(&nest->loops[i]);
         farthest = set_reach(&nest->loops[i]) > set_reach(&nest->loops[farthest]) ? i : farthest;
-        longest = extents[i] > extents[longest] ? i : longest;
+        longest = extent > most_steps ? i : longest;
+        most_steps = axm_max(most_steps, extent);
     }
     if (reach >= AXM_CUDA_SETS) {
         const axm_loop *loop = &nest->loops[farthest];
@@ -67,7 +68,7 @@ static cut find_cut(const axm_nest *nest, int64_t most_elements) {
     if (elements > most_elements) {
         /* A power of two, so that each piece is aligned as the whole is. */
         int64_t steps = 1;
-        while (2 * steps * (elements / extents[longest]) <= most_elements) {
+        while (2 * steps * (elements / most_steps) <= most_elements) {
             steps *= 2;
         }
         return (cut){longest, steps};
