@@ -2,7 +2,6 @@
 add_library(axismap_commands STATIC
   command.c
   compare.c
-  conversion.c
   convert.c
   detect.c
   detect_candidates.c
@@ -23,6 +22,7 @@ add_library(axismap_commands STATIC
   rules.c
   save.c
   source.c
+  transfer.c
   values.c
   weights.c)
 axismap_posix_code(axismap_commands)

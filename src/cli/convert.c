@@ -6,16 +6,16 @@
 
 #include "arrow/utf8.h"
 #include "cli/command.h"
-#include "cli/conversion.h"
 #include "cli/record.h"
 #include "cli/save.h"
+#include "cli/transfer.h"
 
 typedef struct request {
     const axm_options *options;
     const char *path;
     const axm_format *format;
     axm_source source;
-    axm_conversion conversion;
+    axm_transfer transfer;
     axm_target target;
     axm_record_text record;
 } request;
@@ -25,7 +25,7 @@ static bool has_lists(const axm_options *options) {
            options->zero_point.count > 1;
 }
 
-static axm_status start_conversion(request *work, axm_error *error) {
+static axm_status start_transfer(request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
     axm_record from;
@@ -57,8 +57,8 @@ static axm_status start_conversion(request *work, axm_error *error) {
         AXM_TRY(axm_record_anonymous(&from, &entry->shape, error));
     }
     work->target.keeps_layout = options->to == NULL;
-    const axm_status status = axm_conversion_start(&work->conversion, entry, &from.layout, layout,
-                                                   &from.extents, &work->target, error);
+    const axm_status status = axm_transfer_start(&work->transfer, entry, &from.layout, layout,
+                                                 &from.extents, &work->target, error);
     return axm_source_blame(&work->source, status, error);
 }
 
@@ -73,7 +73,7 @@ static axm_status check_target(request *work, axm_error *error) {
                         target->name);
     }
     if (reader->is_table && axm_format_rewrites(reader->format, work->format) &&
-        !axm_conversion_keeps_rows(&work->conversion)) {
+        !axm_transfer_keeps_rows(&work->transfer)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the row axis must stay first, whole and forwards, so that rows keep their "
                         "labels; start both layouts with it, or write an .npy file");
@@ -115,8 +115,8 @@ static axm_status convert(request *work, axm_error *error) {
     axm_reader *reader = &work->source.reader;
     AXM_TRY(axm_blame(work->path, axm_format_for_output(work->path, &work->format, error), error));
     AXM_TRY(axm_source_open(&work->source, options->operands[0], options, true, error));
-    AXM_TRY(axm_conversion_open(&work->conversion, reader, options, error));
-    AXM_TRY(start_conversion(work, error));
+    AXM_TRY(axm_transfer_open(&work->transfer, reader, options, error));
+    AXM_TRY(start_transfer(work, error));
     AXM_TRY(axm_blame(work->path, check_target(work, error), error));
 
     const axm_error losses = find_losses(work);
@@ -125,8 +125,8 @@ static axm_status convert(request *work, axm_error *error) {
                       losses.message);
         return axm_blame(work->path, AXM_INVALID, error);
     }
-    const axm_job job = {
-        reader, &work->target, 1, axm_conversion_read, axm_conversion_convert, &work->conversion};
+    const axm_job job = {reader,         &work->target, 1, axm_transfer_read, axm_transfer_convert,
+                         &work->transfer};
     AXM_TRY(axm_save(work->path, work->format, &work->source, &job, NULL, error));
     if (losses.message[0] != '\0') {
         axm_print_message("note: %.400s: left out %s", work->path, losses.message);
@@ -138,7 +138,7 @@ static axm_status run_convert(const axm_options *options, int *exit_status, axm_
     (void)exit_status;
     request work = {.options = options, .path = options->operands[1]};
     const axm_status status = convert(&work, error);
-    axm_conversion_close(&work.conversion);
+    axm_transfer_close(&work.transfer);
     axm_source_close(&work.source);
     return status;
 }

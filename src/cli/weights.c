@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/conversion.h"
 #include "cli/rules.h"
 #include "cli/save.h"
+#include "cli/transfer.h"
 #include "cli/values.h"
 #include "core/layout.h"
 
@@ -13,7 +13,7 @@ typedef struct checkpoint {
     const axm_options *options;
     axm_rules rules;
     axm_source source;
-    axm_conversion conversion;
+    axm_transfer transfer;
     const axm_rule **matches; /* for each entry, its rule or NULL */
     axm_target *targets;      /* their records are ours to free */
     size_t target_count;
@@ -61,7 +61,7 @@ static const axm_rule *rule_of(const checkpoint *work, const axm_entry *entry) {
     return work->matches[entry - work->source.reader.entries];
 }
 
-/* Unless the tensor is done, turns the conversion to it and describes the target. */
+/* Unless the tensor is done, turns the transfer to it and describes the target. */
 static axm_status start_step(checkpoint *work, const axm_entry *entry, step *next,
                              axm_target *target, axm_error *error) {
     next->is_done = false;
@@ -85,8 +85,8 @@ static axm_status start_step(checkpoint *work, const axm_entry *entry, step *nex
     if (status != AXM_OK || next->is_done) {
         return status;
     }
-    return axm_conversion_start(&work->conversion, entry, &next->from.layout, &next->to,
-                                &next->from.extents, target, error);
+    return axm_transfer_start(&work->transfer, entry, &next->from.layout, &next->to,
+                              &next->from.extents, target, error);
 }
 
 static axm_status add_target(checkpoint *work, const axm_entry *entry, axm_error *error) {
@@ -136,12 +136,12 @@ static axm_status match_rules(checkpoint *work, axm_error *error) {
 static axm_status read_slab(void *context, const axm_target *target, int64_t first_row,
                             axm_tensor *slab, axm_error *error) {
     checkpoint *work = context;
-    if (work->conversion.entry != target->source) {
+    if (work->transfer.entry != target->source) {
         axm_target again;
         step next;
         AXM_TRY(start_step(work, target->source, &next, &again, error));
     }
-    return axm_conversion_read(&work->conversion, target, first_row, slab, error);
+    return axm_transfer_read(&work->transfer, target, first_row, slab, error);
 }
 
 /* `target` is NULL for a tensor that is done. */
@@ -229,7 +229,7 @@ static axm_status convert_checkpoint(checkpoint *work, axm_error *error) {
     AXM_TRY(axm_source_open_file(&work->source, options->operands[0], options, false, error));
     AXM_TRY(check_format(work->source.path, reader->format, error));
     AXM_TRY(check_format(path, format, error));
-    AXM_TRY(axm_conversion_open(&work->conversion, reader, options, error));
+    AXM_TRY(axm_transfer_open(&work->transfer, reader, options, error));
     AXM_TRY(axm_blame(work->source.path, match_rules(work, error), error));
     if (axm_option_given(options, AXM_OPTION_DRY_RUN)) {
         print_report(work);
@@ -250,7 +250,7 @@ static axm_status run_weights(const axm_options *options, int *exit_status, axm_
     }
     free(work.targets);
     free((void *)work.matches);
-    axm_conversion_close(&work.conversion);
+    axm_transfer_close(&work.transfer);
     axm_source_close(&work.source);
     axm_rules_release(&work.rules);
     return status;

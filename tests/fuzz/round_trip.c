@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/conversion.h"
 #include "cli/record.h"
+#include "cli/transfer.h"
 
 static void require(bool condition) {
     if (!condition) {
@@ -54,24 +54,24 @@ static void write_again(axm_reader *reader, const axm_entry *entry) {
     require(axm_record_anonymous(&record, &entry->shape, NULL) == AXM_OK);
 
     const axm_options options = {.threads = 1};
-    axm_conversion conversion;
+    axm_transfer transfer;
     axm_target target = {.name = "tensor", .record = "A"};
-    require(axm_conversion_open(&conversion, reader, &options, NULL) == AXM_OK);
+    require(axm_transfer_open(&transfer, reader, &options, NULL) == AXM_OK);
     /* An empty tensor's other extents may be too large for strides. */
-    if (axm_conversion_start(&conversion, entry, &record.layout, &record.layout, &record.extents,
-                             &target, NULL) == AXM_OK) {
+    if (axm_transfer_start(&transfer, entry, &record.layout, &record.layout, &record.extents,
+                           &target, NULL) == AXM_OK) {
         char *bytes = NULL;
         size_t size = 0;
         axm_output output = {.file = open_memstream(&bytes, &size)};
         const axm_format *format = reader->format;
-        const axm_job job = {reader, &target, 1, axm_conversion_read, NULL, &conversion};
+        const axm_job job = {reader, &target, 1, axm_transfer_read, NULL, &transfer};
         require((format->rewrite ? format->rewrite : format->write)(format, &job, &output, NULL) ==
                 AXM_OK);
         axm_output_close(&output);
         check_written(reader, entry, bytes, size);
         free(bytes);
     }
-    axm_conversion_close(&conversion);
+    axm_transfer_close(&transfer);
 }
 
 void check_round_trip(const axm_format *format, const uint8_t *data, size_t size) {

@@ -1,0 +1,232 @@
+#include "cli/transfer.h"
+
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/layout.h"
+#include "formats/flat.h"
+
+/* Small enough to stay in a cache between reading, converting and writing. */
+enum { SLAB_SIZE = 2 << 20 };
+
+/* A part of the tensor: these coordinates of the first axis, and the whole of the others. */
+typedef struct span {
+    int64_t first;
+    int64_t count;
+} span;
+
+axm_status axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_options *options,
+                             axm_error *error) {
+    *transfer = (axm_transfer){.reader = reader, .options = options};
+    if (options->threads == 1) {
+        return AXM_OK;
+    }
+    return axm_advise(axm_thread_pool_create(&transfer->pool, options->threads, error),
+                      "ask --threads for fewer", error);
+}
+
+void axm_transfer_close(axm_transfer *transfer) {
+    axm_thread_pool_destroy(transfer->pool);
+    axm_scratch_release(&transfer->converted);
+}
+
+static char first_axis(const axm_transfer *transfer) {
+    return transfer->from.factors[0].axis;
+}
+
+static bool starts_with(const axm_layout *layout, char axis) {
+    return layout->rank > 0 && axis != AXM_UNIT_AXIS && layout->factors[0].axis == axis &&
+           layout->factors[0].block == 0;
+}
+
+static bool starts_with_rows(const axm_layout *layout, char axis) {
+    return starts_with(layout, axis) && !layout->factors[0].reversed &&
+           axm_layout_block_product(layout, axis) == 1 &&
+           (layout->factor_count == 1 || layout->factors[1].dimension == 1);
+}
+
+bool axm_transfer_keeps_rows(const axm_transfer *transfer) {
+    return starts_with_rows(&transfer->from, first_axis(transfer)) &&
+           starts_with_rows(&transfer->to, first_axis(transfer));
+}
+
+static bool turns_around(const axm_transfer *transfer) {
+    return transfer->from.factors[0].reversed != transfer->to.factors[0].reversed;
+}
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}
+
+/* A slab must start where blocks start on both sides. `size` is the larger side's, in bytes. */
+static int64_t choose_step(const axm_transfer *transfer, int64_t size) {
+    const char axis = first_axis(transfer);
+    if (size <= SLAB_SIZE || !starts_with(&transfer->from, axis) ||
+        !starts_with(&transfer->to, axis)) {
+        return 0;
+    }
+    const int64_t extent = axm_extents_get(&transfer->extents, axis);
+    const int64_t source_block = axm_layout_block_product(&transfer->from, axis);
+    const int64_t target_block = axm_layout_block_product(&transfer->to, axis);
+    int64_t unit = source_block / greatest_common_divisor(source_block, target_block);
+    if (!axm_checked_multiply(unit, target_block, &unit) || unit >= extent) {
+        return 0;
+    }
+    const axm_parallel *parallel = axm_thread_pool_parallel(transfer->pool);
+    const int64_t wanted = SLAB_SIZE * (parallel != NULL ? axm_min(parallel->threads, 32) : 1);
+    if (turns_around(transfer) && extent % source_block != 0) {
+        return 0;
+    }
+    return unit * axm_max(wanted / (size / extent * unit), 1);
+}
+
+/* A list that follows the first axis is cut with it. */
+static void cut_lists(axm_plan_spec *spec, span part) {
+    axm_floats *const lists[] = {&spec->mean, &spec->std, &spec->scale};
+    for (size_t i = 0; i < AXM_COUNT_OF(lists); i++) {
+        if (lists[i]->count > 1) {
+            *lists[i] = (axm_floats){lists[i]->values + part.first, (size_t)part.count};
+        }
+    }
+    if (spec->zero_point.count > 1) {
+        spec->zero_point = (axm_integers){spec->zero_point.values + part.first, (size_t)part.count};
+    }
+}
+
+/* `part` is NULL for the whole tensor, and a view is NULL where it is row-major. */
+static axm_status make_plan(const axm_transfer *transfer, const span *part,
+                            const axm_tensor *source, const axm_tensor *target, axm_plan **plan,
+                            axm_error *error) {
+    const axm_layout_text from = axm_layout_spelling(&transfer->from);
+    const axm_layout_text to = axm_layout_spelling(&transfer->to);
+    axm_extents extents = transfer->extents;
+    axm_plan_spec spec = transfer->spec;
+    spec.from = from.text;
+    spec.to = to.text;
+    spec.extents = &extents;
+    spec.shape = source != NULL ? source->shape : transfer->entry->shape;
+    if (source != NULL) {
+        spec.source_strides = source->strides;
+        spec.source_offset = source->offset;
+    }
+    if (target != NULL) {
+        spec.target_strides = target->strides;
+        spec.target_offset = target->offset;
+    }
+    if (part != NULL) {
+        AXM_TRY(axm_extents_set(&extents, first_axis(transfer), part->count, error));
+        if ((spec.along != '\0' ? spec.along : 'C') == first_axis(transfer)) {
+            cut_lists(&spec, *part);
+        }
+    }
+    return axm_plan_create(plan, &spec, error);
+}
+
+axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
+                              const axm_layout *from, const axm_layout *to,
+                              const axm_extents *extents, axm_target *target, axm_error *error) {
+    transfer->entry = entry;
+    transfer->from = *from;
+    transfer->to = *to;
+    transfer->extents = *extents;
+    axm_plan_spec *spec = &transfer->spec;
+    *spec = (axm_plan_spec){.size = sizeof *spec, .dtype = entry->dtype};
+    memset(transfer->pad, 0, sizeof transfer->pad);
+    AXM_TRY(axm_options_fill_spec(transfer->options, spec, transfer->pad, error));
+    /* A list of zero points pads with 0, even in a slab that cuts it down to one. */
+    if (spec->zero_point.count > 1) {
+        spec->pad = transfer->pad;
+    }
+
+    axm_plan *plan = NULL;
+    AXM_TRY(make_plan(transfer, NULL, NULL, NULL, &plan, error));
+    const axm_plan_side *side = axm_plan_target(plan);
+    const int64_t size =
+        axm_max((int64_t)axm_plan_source(plan)->buffer_size, (int64_t)side->buffer_size);
+    target->source = entry;
+    target->dtype = side->dtype;
+    target->shape = transfer->shape = side->shape;
+    axm_plan_destroy(plan);
+    transfer->step = choose_step(transfer, size);
+    return AXM_OK;
+}
+
+static axm_status run_plan(const axm_transfer *transfer, const axm_plan *plan,
+                           const axm_tensor *source, const axm_tensor *target, axm_error *error) {
+    return axm_plan_run(plan, source->buffer, source->buffer_size, target->buffer,
+                        target->buffer_size, axm_thread_pool_parallel(transfer->pool), error);
+}
+
+/* Bytes that are right as they lie are handed on without a copy. */
+static axm_status make_slab(axm_transfer *transfer, const axm_plan *plan, const axm_tensor *source,
+                            axm_tensor *slab, axm_error *error) {
+    const axm_plan_side *side = axm_plan_target(plan);
+    const axm_plan_kind kind = axm_plan_get_kind(plan);
+    if ((kind == AXM_PLAN_IDENTITY || kind == AXM_PLAN_RESHAPE) &&
+        !axm_option_given(transfer->options, AXM_OPTIONS_ARITHMETIC) &&
+        axm_tensor_has_order(source, AXM_ROW_MAJOR)) {
+        return axm_tensor_init(slab, side->dtype, &side->shape, NULL,
+                               (char *)source->buffer + source->offset, side->buffer_size, error);
+    }
+    AXM_TRY(axm_scratch_tensor(&transfer->converted, side->dtype, &side->shape, slab, error));
+    return run_plan(transfer, plan, source, slab, error);
+}
+
+/* How many rows a side has for each value of the first axis's letter. */
+static int64_t rows_per_digit(const axm_transfer *transfer, const axm_layout *layout,
+                              const axm_shape *shape) {
+    return shape->extents[0] / axm_factor_extent(layout, layout->factors, &transfer->extents);
+}
+
+/*
+ * The coordinates that go into the target's slab at `first_row`, and the source's rows that hold
+ * them. A position is a place along the stored axis, which may run against the coordinates.
+ */
+static void locate(const axm_transfer *transfer, int64_t first_row, span *part, span *rows) {
+    const axm_layout *from = &transfer->from;
+    const axm_layout *to = &transfer->to;
+    const char axis = first_axis(transfer);
+    const int64_t extent = axm_extents_get(&transfer->extents, axis);
+    const int64_t position = first_row / rows_per_digit(transfer, to, &transfer->shape) *
+                             axm_layout_block_product(to, axis);
+    const int64_t count = axm_min(transfer->step, extent - position);
+    const int64_t mirrored = extent - position - count;
+    *part = (span){to->factors[0].reversed ? mirrored : position, count};
+
+    const int64_t block = axm_layout_block_product(from, axis);
+    const int64_t per_digit = rows_per_digit(transfer, from, &transfer->entry->shape);
+    *rows = (span){(turns_around(transfer) ? mirrored : position) / block * per_digit,
+                   axm_divide_up(count, block) * per_digit};
+}
+
+axm_status axm_transfer_read(void *context, const axm_target *target, int64_t first_row,
+                             axm_tensor *slab, axm_error *error) {
+    axm_transfer *transfer = context;
+    span part = {0, 0};
+    span rows = {0, axm_row_count(&target->source->shape)};
+    if (transfer->step != 0) {
+        locate(transfer, first_row, &part, &rows);
+    }
+    axm_tensor source;
+    axm_plan *plan = NULL;
+    AXM_TRY(
+        axm_reader_read(transfer->reader, target->source, rows.first, rows.count, &source, error));
+    AXM_TRY(make_plan(transfer, transfer->step != 0 ? &part : NULL, &source, NULL, &plan, error));
+    const axm_status status = make_slab(transfer, plan, &source, slab, error);
+    axm_plan_destroy(plan);
+    return status;
+}
+
+axm_status axm_transfer_convert(void *context, int64_t first_row, const axm_tensor *source,
+                                const axm_tensor *target, axm_error *error) {
+    const axm_transfer *transfer = context;
+    const span part = {first_row, axm_row_count(&source->shape)};
+    if (part.count == 0) {
+        return AXM_OK;
+    }
+    axm_plan *plan = NULL;
+    AXM_TRY(make_plan(transfer, &part, source, target, &plan, error));
+    const axm_status status = run_plan(transfer, plan, source, target, error);
+    axm_plan_destroy(plan);
+    return status;
+}
