@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import types
 
 import axismap
 import ml_dtypes
@@ -185,3 +186,26 @@ def test_overlap_is_refused_with_nothing_written():
         with pytest.raises(ValueError, match="overlap"):
             axismap.convert(x, "HW", "WH", out=out)
     assert_same(x, counting(3, 3))
+
+
+def test_a_repeated_call_tells_equal_keywords_apart():
+    x = np.ones(1, np.float32)
+    for pad in (0.0, -0.0, 0.0):
+        assert_same(axismap.convert(x, "C", "(C2c)", pad=pad), np.float32([1, pad]))
+    axismap.convert(x, "C", "C", cast="i8", scale=1, zero_point=1)
+    with pytest.raises(TypeError, match="whole numbers"):
+        axismap.convert(x, "C", "C", cast="i8", scale=1, zero_point=1.0)
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_a_repeated_call_sees_a_changed_list(kind):
+    x, mean = np.zeros(2, np.float32), kind([1, 2])
+    axismap.convert(x, "C", "C", mean=mean)
+    mean[1] = 3
+    assert_same(axismap.convert(x, "C", "C", mean=mean), np.float32([-1, -3]))
+
+
+def test_keywords_need_not_pickle():
+    for extent in (2, 3):
+        axes = types.MappingProxyType({"C": extent})
+        assert axismap.convert(counting(6), "(CM)", "CM", axes=axes).shape == (extent, 6 // extent)

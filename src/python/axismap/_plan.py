@@ -3,6 +3,7 @@
 import functools
 import operator
 import os
+import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -21,6 +22,11 @@ Out = TypeVar("Out")
 # Plans of one thread count share their workers. A forked child has none of them, so it starts anew.
 _pool_of = functools.lru_cache(maxsize=8)(_core.thread_pool)
 os.register_at_fork(after_in_child=_pool_of.cache_clear)
+
+_KEYWORDS = ("axes", "pad", "cast", "mean", "std", "scale", "zero_point", "along", "threads")
+_MOST_RECENT_PLANS = 64
+_recent_plans: "dict[object, Plan]" = {}
+os.register_at_fork(after_in_child=_recent_plans.clear)
 
 
 @dataclass(frozen=True)
@@ -163,12 +169,24 @@ def _check(role: str, operand: Operand, side: PlanSide, remedy: str) -> None:
         )
 
 
-@functools.lru_cache(maxsize=64)
-def _recent_move(
-    source: str, target: str, shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int]
+def _recent_plan(
+    source: LayoutLike, target: LayoutLike, x: tuple[Any, ...], keywords: tuple[Any, ...]
 ) -> Plan:
     """Reading a plan's arguments in Python takes far longer than moving a small array."""
-    return Plan(source, target, shape, dtype, strides=strides)
+    try:
+        # Unlike ==, a pickle tells -0.0 from 0.0 and 1 from 1.0, and it takes lists and arrays.
+        key = (text_of(source), text_of(target), x, pickle.dumps(keywords))
+    except (pickle.PicklingError, TypeError, AttributeError):
+        key = None
+    if (plan := _recent_plans.get(key)) is None:
+        shape, dtype, strides = x
+        named = dict(zip(_KEYWORDS, keywords, strict=True))
+        plan = Plan(source, target, shape, dtype, strides=strides, **named)
+        if len(_recent_plans) >= _MOST_RECENT_PLANS:
+            _recent_plans.clear()
+        if key is not None:
+            _recent_plans[key] = plan
+    return plan
 
 
 def convert(
@@ -203,27 +221,11 @@ def convert(
         threads: 1 by default; 0 means one for each processor.
         stream: for tensors on a GPU, which need `out` too, the CUDA stream to queue the work on.
     """
-    keywords = (axes, pad, cast, mean, std, scale, zero_point, along)
-    only_moves = all(value is None for value in keywords)
-    if only_moves and threads == 1 and stream is None and type(x) is np.ndarray:
-        return _recent_move(text_of(source), text_of(target), x.shape, x.dtype, x.strides)(x, out)
+    keywords = (axes, pad, cast, mean, std, scale, zero_point, along, threads)
+    if type(x) is np.ndarray and stream is None:
+        return _recent_plan(source, target, (x.shape, x.dtype, x.strides), keywords)(x, out)
     on_gpu = _cuda.read(x, out, stream)
     operand, column = (on_gpu[0], None) if on_gpu else _read(x, out)
     dtype = x.dtype if isinstance(x, np.ndarray) else operand.dtype
-    plan = Plan(
-        source,
-        target,
-        operand.shape,
-        dtype,
-        axes=axes,
-        pad=pad,
-        cast=cast,
-        mean=mean,
-        std=std,
-        scale=scale,
-        zero_point=zero_point,
-        along=along,
-        threads=threads,
-        strides=operand.strides,
-    )
+    plan = _recent_plan(source, target, (operand.shape, dtype, operand.strides), keywords)
     return plan._queue(*on_gpu, out) if on_gpu else plan._convert(operand, column, out)
