@@ -115,7 +115,7 @@ static axm_status convert(request *work, axm_error *error) {
     axm_reader *reader = &work->source.reader;
     AXM_TRY(axm_blame(work->path, axm_format_for_output(work->path, &work->format, error), error));
     AXM_TRY(axm_source_open(&work->source, options->operands[0], options, true, error));
-    AXM_TRY(axm_transfer_open(&work->transfer, reader, options, error));
+    AXM_TRY(axm_transfer_open(&work->transfer, reader, work->format, options, error));
     AXM_TRY(start_transfer(work, error));
     AXM_TRY(axm_blame(work->path, check_target(work, error), error));
 

@@ -15,9 +15,11 @@ typedef struct span {
     int64_t count;
 } span;
 
-axm_status axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_options *options,
-                             axm_error *error) {
-    *transfer = (axm_transfer){.reader = reader, .options = options};
+axm_status axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_format *format,
+                             const axm_options *options, axm_error *error) {
+    *transfer = (axm_transfer){.reader = reader,
+                               .options = options,
+                               .is_flat = reader->format->is_flat && format->is_flat};
     if (options->threads == 1) {
         return AXM_OK;
     }
@@ -61,8 +63,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
 /* A slab must start where blocks start on both sides. `size` is the larger side's, in bytes. */
 static int64_t choose_step(const axm_transfer *transfer, int64_t size) {
     const char axis = first_axis(transfer);
-    if (size <= SLAB_SIZE || !starts_with(&transfer->from, axis) ||
-        !starts_with(&transfer->to, axis)) {
+    if (!starts_with(&transfer->from, axis) || !starts_with(&transfer->to, axis)) {
         return 0;
     }
     const int64_t extent = axm_extents_get(&transfer->extents, axis);
@@ -74,10 +75,44 @@ static int64_t choose_step(const axm_transfer *transfer, int64_t size) {
     }
     const axm_parallel *parallel = axm_thread_pool_parallel(transfer->pool);
     const int64_t wanted = SLAB_SIZE * (parallel != NULL ? axm_min(parallel->threads, 32) : 1);
-    if (turns_around(transfer) && extent % source_block != 0) {
-        return 0;
-    }
     return unit * axm_max(wanted / (size / extent * unit), 1);
+}
+
+static void drop_unknown_axes(axm_layout *layout, const axm_extents *extents) {
+    const axm_layout whole = *layout;
+    layout->rank = layout->factor_count = 0;
+    for (int i = 0, last_dimension = -1; i < whole.factor_count; i++) {
+        axm_factor factor = whole.factors[i];
+        if (axm_extents_get(extents, factor.axis) != AXM_UNKNOWN) {
+            layout->rank += factor.dimension != last_dimension ? 1 : 0;
+            last_dimension = factor.dimension;
+            factor.dimension = layout->rank - 1;
+            layout->factors[layout->factor_count++] = factor;
+        }
+    }
+}
+
+/* A 1, or a batch of one, moves no element, but would hide a shared axis that follows it. */
+static axm_status drop_ones(axm_transfer *transfer, axm_error *error) {
+    char axes[AXM_MAX_AXES + 1];
+    axm_layout_axes(&transfer->from, axes);
+    for (const char *axis = axes; *axis != '\0'; axis++) {
+        if (axm_extents_get(&transfer->extents, *axis) == 1 &&
+            axm_layout_block_product(&transfer->from, *axis) == 1 &&
+            axm_layout_block_product(&transfer->to, *axis) == 1) {
+            AXM_TRY(axm_extents_set(&transfer->extents, *axis, AXM_UNKNOWN, error));
+        }
+    }
+    if (axm_extents_get(&transfer->extents, transfer->spec.along) == AXM_UNKNOWN) {
+        transfer->spec.along = '\0';
+    }
+    drop_unknown_axes(&transfer->from, &transfer->extents);
+    drop_unknown_axes(&transfer->to, &transfer->extents);
+    transfer->reshaped = *transfer->entry;
+    transfer->source = &transfer->reshaped;
+    AXM_TRY(
+        axm_layout_shape(&transfer->from, &transfer->extents, &transfer->reshaped.shape, error));
+    return axm_layout_shape(&transfer->to, &transfer->extents, &transfer->shape, error);
 }
 
 /* A list that follows the first axis is cut with it. */
@@ -125,7 +160,7 @@ static axm_status make_plan(const axm_transfer *transfer, const span *part,
 axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
                               const axm_layout *from, const axm_layout *to,
                               const axm_extents *extents, axm_target *target, axm_error *error) {
-    transfer->entry = entry;
+    transfer->entry = transfer->source = entry;
     transfer->from = *from;
     transfer->to = *to;
     transfer->extents = *extents;
@@ -147,7 +182,10 @@ axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
     target->dtype = side->dtype;
     target->shape = transfer->shape = side->shape;
     axm_plan_destroy(plan);
-    transfer->step = choose_step(transfer, size);
+    if (size > SLAB_SIZE && transfer->is_flat) {
+        AXM_TRY(drop_ones(transfer, error));
+    }
+    transfer->step = size > SLAB_SIZE ? choose_step(transfer, size) : 0;
     return AXM_OK;
 }
 
@@ -178,42 +216,53 @@ static int64_t rows_per_digit(const axm_transfer *transfer, const axm_layout *la
     return shape->extents[0] / axm_factor_extent(layout, layout->factors, &transfer->extents);
 }
 
+/* What it takes to make one slab of the target. */
+typedef struct slab_place {
+    span part;
+    span source_rows;
+    int64_t target_rows;
+} slab_place;
+
 /*
- * The coordinates that go into the target's slab at `first_row`, and the source's rows that hold
- * them. A position is a place along the stored axis, which may run against the coordinates.
+ * A position is a place along the stored axis, which may run against the coordinates. Then a slab
+ * may start inside one of the source's blocks, whose spare positions come out last and are cut off.
  */
-static void locate(const axm_transfer *transfer, int64_t first_row, span *part, span *rows) {
-    const axm_layout *from = &transfer->from;
-    const axm_layout *to = &transfer->to;
+static slab_place locate(const axm_transfer *transfer, int64_t first_row) {
     const char axis = first_axis(transfer);
     const int64_t extent = axm_extents_get(&transfer->extents, axis);
-    const int64_t position = first_row / rows_per_digit(transfer, to, &transfer->shape) *
-                             axm_layout_block_product(to, axis);
-    const int64_t count = axm_min(transfer->step, extent - position);
-    const int64_t mirrored = extent - position - count;
-    *part = (span){to->factors[0].reversed ? mirrored : position, count};
+    const int64_t source_block = axm_layout_block_product(&transfer->from, axis);
+    const int64_t target_block = axm_layout_block_product(&transfer->to, axis);
+    const int64_t source_rows = rows_per_digit(transfer, &transfer->from, &transfer->source->shape);
+    const int64_t target_rows = rows_per_digit(transfer, &transfer->to, &transfer->shape);
 
-    const int64_t block = axm_layout_block_product(from, axis);
-    const int64_t per_digit = rows_per_digit(transfer, from, &transfer->entry->shape);
-    *rows = (span){(turns_around(transfer) ? mirrored : position) / block * per_digit,
-                   axm_divide_up(count, block) * per_digit};
+    const int64_t position = first_row / target_rows * target_block;
+    const int64_t wanted = axm_min(transfer->step, extent - position);
+    const int64_t start = turns_around(transfer) ? extent - position - wanted : position;
+    const int64_t count = wanted + start % source_block;
+    return (slab_place){
+        {transfer->to.factors[0].reversed ? extent - position - count : position, count},
+        {start / source_block * source_rows, axm_divide_up(count, source_block) * source_rows},
+        axm_divide_up(wanted, target_block) * target_rows};
 }
 
 axm_status axm_transfer_read(void *context, const axm_target *target, int64_t first_row,
                              axm_tensor *slab, axm_error *error) {
+    (void)target;
     axm_transfer *transfer = context;
-    span part = {0, 0};
-    span rows = {0, axm_row_count(&target->source->shape)};
+    slab_place place = {.source_rows = {0, axm_row_count(&transfer->source->shape)},
+                        .target_rows = axm_row_count(&transfer->shape)};
     if (transfer->step != 0) {
-        locate(transfer, first_row, &part, &rows);
+        place = locate(transfer, first_row);
     }
     axm_tensor source;
     axm_plan *plan = NULL;
+    AXM_TRY(axm_reader_read(transfer->reader, transfer->source, place.source_rows.first,
+                            place.source_rows.count, &source, error));
     AXM_TRY(
-        axm_reader_read(transfer->reader, target->source, rows.first, rows.count, &source, error));
-    AXM_TRY(make_plan(transfer, transfer->step != 0 ? &part : NULL, &source, NULL, &plan, error));
+        make_plan(transfer, transfer->step != 0 ? &place.part : NULL, &source, NULL, &plan, error));
     const axm_status status = make_slab(transfer, plan, &source, slab, error);
     axm_plan_destroy(plan);
+    slab->shape.extents[0] = place.target_rows;
     return status;
 }
 

@@ -15,11 +15,14 @@ typedef struct axm_transfer {
     /* For as long as it lives. */
     axm_reader *reader;
     const axm_options *options; /* for padding and arithmetic */
+    bool is_flat;               /* on both sides */
     axm_thread_pool *pool;
     axm_scratch converted;
 
     /* For the present tensor. */
     const axm_entry *entry;
+    const axm_entry *source; /* `entry`, or `reshaped` if the layouts have lost their ones */
+    axm_entry reshaped;
     axm_layout from;
     axm_layout to;
     axm_extents extents;
@@ -29,9 +32,9 @@ typedef struct axm_transfer {
     int64_t step;    /* positions of the first axis in a slab, or 0 if it goes whole */
 } axm_transfer;
 
-/* Whether this succeeds or not, call axm_transfer_close() in the end. */
-axm_status axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_options *options,
-                             axm_error *error);
+/* `format` is the output's. Whether this succeeds or not, call axm_transfer_close() in the end. */
+axm_status axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_format *format,
+                             const axm_options *options, axm_error *error);
 
 void axm_transfer_close(axm_transfer *transfer);
 

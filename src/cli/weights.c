@@ -229,7 +229,7 @@ static axm_status convert_checkpoint(checkpoint *work, axm_error *error) {
     AXM_TRY(axm_source_open_file(&work->source, options->operands[0], options, false, error));
     AXM_TRY(check_format(work->source.path, reader->format, error));
     AXM_TRY(check_format(path, format, error));
-    AXM_TRY(axm_transfer_open(&work->transfer, reader, options, error));
+    AXM_TRY(axm_transfer_open(&work->transfer, reader, format, options, error));
     AXM_TRY(axm_blame(work->source.path, match_rules(work, error), error));
     if (axm_option_given(options, AXM_OPTION_DRY_RUN)) {
         print_report(work);

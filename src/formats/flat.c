@@ -71,13 +71,18 @@ axm_status axm_flat_read(axm_reader *reader, const axm_entry *entry, int64_t fir
 axm_status axm_flat_write(const axm_job *job, const axm_target *target, axm_output *output,
                           axm_error *error) {
     axm_tensor slab;
-    for (int64_t row = 0; row < axm_row_count(&target->shape); row += axm_row_count(&slab.shape)) {
+    int64_t left = 0;
+    AXM_TRY(axm_flat_size(target->dtype, &target->shape, &left, error));
+    /* Rows without elements are read too, as a null one is an error. */
+    for (int64_t row = 0; left > 0 || row < axm_row_count(&target->shape);
+         row += axm_row_count(&slab.shape)) {
         int64_t size = 0;
         AXM_TRY(job->read(job->context, target, row, &slab, error));
         AXM_TRY(axm_flat_size(slab.dtype, &slab.shape, &size, error));
         unsigned char *bytes = (unsigned char *)slab.buffer + slab.offset;
         axm_swap_if_foreign(false, slab.dtype, bytes, (size_t)size);
         AXM_TRY(axm_output_write(output, bytes, (size_t)size, error));
+        left -= size;
     }
     return AXM_OK;
 }

@@ -75,7 +75,8 @@ typedef struct axm_job {
 
     /*
      * Gives the row-major slab of a target that starts at `first_row`, valid until the next call.
-     * Ask for row 0, then for the row after each slab, while rows are left. It uses the reader.
+     * Ask for row 0, then for the row after each slab, until the target is whole. Between flat
+     * formats, a slab may lack the dimensions of size one. It uses the reader.
      */
     axm_status (*read)(void *context, const axm_target *target, int64_t first_row, axm_tensor *slab,
                        axm_error *error);
@@ -98,7 +99,8 @@ struct axm_format {
     const char *name;
     const char *extensions[3]; /* in lower case, with the dot; NULL after the last */
     bool is_nameless;          /* it holds one tensor, without a name */
-    bool has_records;          /* it keeps axm_target's `record` */
+    bool is_flat;     /* it is read and written as flat.h does, whatever the shape of a slab */
+    bool has_records; /* it keeps axm_target's `record` */
 
     /* By the first bytes of a file of `file_size` bytes. NULL: by the extension alone. */
     bool (*recognises)(const unsigned char *head, size_t head_size, int64_t file_size);

@@ -91,6 +91,7 @@ const axm_format axm_npy_format = {
     .name = "npy",
     .extensions = {".npy"},
     .is_nameless = true,
+    .is_flat = true,
     .recognises = recognises_npy,
     .open = open_npy,
     .read = axm_flat_read,

@@ -40,6 +40,7 @@ const axm_format axm_raw_format = {
     .name = "raw",
     .extensions = {".bin", ".raw"},
     .is_nameless = true,
+    .is_flat = true,
     .open = open_raw,
     .read = axm_flat_read,
     .write = write_raw,

@@ -244,6 +244,7 @@ static void close_safetensors(axm_reader *reader) {
 const axm_format axm_safetensors_format = {
     .name = "safetensors",
     .extensions = {".safetensors"},
+    .is_flat = true,
     .has_records = true,
     .recognises = recognises_safetensors,
     .open = open_safetensors,

@@ -62,6 +62,10 @@ def test_random_pairs(axismap_cli):
         ("-NCW3n", "-NWC2n"),
         ("NCW5n", "-NWC2n"),
         ("NCW3n", "-NWC"),
+        ("NCW3n", "-NCW4n"),
+        ("(-NC)W8n", "NCW8n"),
+        ("1NCW", "N1WC"),
+        ("NCW", "(1N)W1C"),
         ("NCW", "CWN"),
         ("NCW4c", "NCW4c"),
     ],
@@ -72,6 +76,20 @@ def test_a_tensor_of_several_slabs(axismap_cli, source, target):
     options = ["--from", source, "--to", target, "--pad", -7, *extent_options(extents)]
     result = convert(axismap_cli, pack(x, "NCW", source, pad=-1), *options)
     assert_same(result, pack(x, "NCW", target, pad=-7))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("along", "NC")
+@pytest.mark.parametrize(
+    ("source", "target"), [("NCW3c", "N-CW"), ("N-CW3c", "(NC)W2c"), ("NCW", "CW2nN")]
+)
+def test_slabs_of_a_batch_of_one(axismap_cli, source, target, along, order):
+    x = counting(1, 65, 20011, dtype=np.float32)
+    mean = np.arange(1, 66 if along == "C" else 2, dtype=np.float32) / 4
+    options = ["--from", source, "--to", target, "--axis", "C=65", "--along", along]
+    stored = np.asarray(pack(x, "NCW", source, pad=-1), order=order)
+    result = convert(axismap_cli, stored, *options, "--mean", ",".join(map(str, mean)))
+    assert_same(result, pack(x - mean[:, None], "NCW", target))
 
 
 @pytest.mark.parametrize("threads", [0, 3])

@@ -95,6 +95,16 @@ def test_a_tensor_larger_than_memory(axismap_cli, tmp_path, capped):
         assert "out of memory" in axismap_cli.error(*line, **small)
 
 
+@pytest.mark.parametrize(
+    "options",
+    ["", "--from 1NHW4n --to NWH", "--from BNHW4n --to B-NHW8n --axis N=159"],
+)
+def test_ones_and_padding_do_not_hide_a_shared_axis(axismap_cli, tmp_path, capped, options):
+    sparse_npy(tmp_path / "in.npy", (1, 40, 256, 256, 4))
+    axismap_cli("convert", "in.npy", "out.bin", *options.split(), **capped(32, 20))
+    assert (tmp_path / "out.bin").stat().st_size == 160 * 256 * 256 * 4
+
+
 def test_many_tensors_with_a_rule_each(axismap_cli, tmp_path, capped):
     """Any step that took quadratic time would run out of it."""
     names = [f"layer.{i}.weight" for i in range(100_000)]

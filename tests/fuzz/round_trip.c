@@ -56,7 +56,7 @@ static void write_again(axm_reader *reader, const axm_entry *entry) {
     const axm_options options = {.threads = 1};
     axm_transfer transfer;
     axm_target target = {.name = "tensor", .record = "A"};
-    require(axm_transfer_open(&transfer, reader, &options, NULL) == AXM_OK);
+    require(axm_transfer_open(&transfer, reader, reader->format, &options, NULL) == AXM_OK);
     /* An empty tensor's other extents may be too large for strides. */
     if (axm_transfer_start(&transfer, entry, &record.layout, &record.layout, &record.extents,
                            &target, NULL) == AXM_OK) {
