@@ -5,9 +5,9 @@
  * device code and freestanding C. An indexer is a plain value without pointers, so it can be copied
  * to a device or passed to a kernel. Make one with axm_layout_indexer() or axm_indexer_init().
  *
- * Offsets count elements. Calls take the number of axes, which must be the indexer's `axis_count`:
- * write it as a constant, and their loops unroll. Nothing is checked on the way, so coordinates
- * must be within `extents`, and offsets below `size`.
+ * Offsets count elements. After its indexers, a call takes the number of axes, which must be their
+ * `axis_count`: write it as a constant, and its loops unroll. Nothing is checked on the way, so
+ * coordinates must be within `extents`, and offsets below `size`.
  */
 #ifndef AXISMAP_INDEXER_H
 #define AXISMAP_INDEXER_H
@@ -203,7 +203,7 @@ AXM_INLINE int64_t axm_indexer_offset(const axm_indexer *indexer, int axis_count
 }
 
 /* Offset to coordinates. Returns false for padding, where a coordinate is outside its extent. */
-AXM_INLINE bool axm_indexer_coordinates(const axm_indexer *indexer, int64_t offset, int axis_count,
+AXM_INLINE bool axm_indexer_coordinates(const axm_indexer *indexer, int axis_count, int64_t offset,
                                         int64_t *coordinates) {
     if (!indexer->blocked && indexer->reversed_bits == 0 && axis_count > 0) {
         for (int i = axis_count - 1; i > 0; i--) {
@@ -237,7 +237,7 @@ AXM_INLINE bool axm_indexer_coordinates(const axm_indexer *indexer, int64_t offs
 AXM_INLINE int64_t axm_indexer_translate(const axm_indexer *from, const axm_indexer *to,
                                          int axis_count, int64_t offset) {
     int64_t coordinates[AXM_MAX_AXES] = {0};
-    if (!axm_indexer_coordinates(from, offset, axis_count, coordinates)) {
+    if (!axm_indexer_coordinates(from, axis_count, offset, coordinates)) {
         return -1;
     }
     return axm_indexer_offset(to, axis_count, coordinates);

@@ -163,7 +163,7 @@ static void note_mismatch(const comparison *both, int64_t position, tally *found
         found->worst_distance = distance;
     }
     int64_t at[AXM_MAX_AXES] = {0};
-    axm_indexer_coordinates(&both->indexer, position, both->indexer.axis_count, at);
+    axm_indexer_coordinates(&both->indexer, both->indexer.axis_count, position, at);
     for (int axis = 0; axis < both->indexer.axis_count; axis++) {
         found->lowest[axis] = found->count == 0 ? at[axis] : axm_min(found->lowest[axis], at[axis]);
         found->highest[axis] = axm_max(found->highest[axis], at[axis]);
@@ -205,7 +205,7 @@ static void print_element(const axm_elements *elements, int64_t position) {
 static void print_mismatch(const comparison *both, const char *label, int64_t position) {
     int64_t at[AXM_MAX_AXES] = {0};
     const int axis_count = both->indexer.axis_count;
-    axm_indexer_coordinates(&both->indexer, position, axis_count, at);
+    axm_indexer_coordinates(&both->indexer, axis_count, position, at);
     printf("%-8s%s: ", label,
            both->has_named_axes ? axm_coordinates_print(both->letters, at).text
                                 : axm_list_print(at, axis_count).text);

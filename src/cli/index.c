@@ -113,7 +113,7 @@ static axm_status read_offset(const axm_options *options, question *asked, axm_e
                         options->offset, indexer->size);
     }
     asked->offset = options->offset;
-    axm_indexer_coordinates(indexer, asked->offset, indexer->axis_count, asked->coordinates);
+    axm_indexer_coordinates(indexer, indexer->axis_count, asked->offset, asked->coordinates);
     return AXM_OK;
 }
 

@@ -135,7 +135,7 @@ static PyObject *indexer_coordinates(PyObject *Py_UNUSED(module), PyObject *argu
         return PyErr_Format(PyExc_ValueError, "offset %lld is outside the %lld stored elements",
                             (long long)offset, (long long)indexer->size);
     }
-    if (!axm_indexer_coordinates(indexer, offset, indexer->axis_count, coordinates)) {
+    if (!axm_indexer_coordinates(indexer, indexer->axis_count, offset, coordinates)) {
         Py_RETURN_NONE;
     }
     return axm_py_from_list(coordinates, (size_t)indexer->axis_count);

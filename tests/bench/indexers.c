@@ -52,7 +52,7 @@ static void coordinates_by_indexer(void *context) {
     sample *s = context;
     const axm_indexer indexer = s->indexer;
     for (int i = 0; i < COUNT; i++) {
-        axm_indexer_coordinates(&indexer, s->offsets[i], 4, s->coordinates[i]);
+        axm_indexer_coordinates(&indexer, 4, s->offsets[i], s->coordinates[i]);
     }
 }
 

@@ -41,7 +41,7 @@ static void check_case(const layout_case *c) {
         int64_t expected[CASE_MAX_AXES];
         int64_t found[CASE_MAX_AXES];
         const bool inside = case_coordinates(c, &c->source, at.offset, expected);
-        assert_int_equal(axm_indexer_coordinates(&from, at.offset, count, found), inside);
+        assert_int_equal(axm_indexer_coordinates(&from, count, at.offset, found), inside);
         assert_int_equal(axm_indexer_contains(&from, count, at.coordinates), inside);
         assert_memory_equal(found, expected, bytes);
         assert_memory_equal(at.coordinates, expected, bytes);
@@ -77,9 +77,9 @@ static void reaches_past_32_bits(void **state) {
     int64_t found[3];
     assert_true(axm_indexer_offset(&indexer, 3, (const int64_t[]){5000000001, 18, 100002}) ==
                 offset);
-    assert_true(axm_indexer_coordinates(&indexer, offset, 3, found));
+    assert_true(axm_indexer_coordinates(&indexer, 3, offset, found));
     assert_list(found, 5000000001, 18, 100002);
-    assert_false(axm_indexer_coordinates(&indexer, offset + 1, 3, found));
+    assert_false(axm_indexer_coordinates(&indexer, 3, offset + 1, found));
 }
 
 static void gives_strides_to_emit(void **state) {
