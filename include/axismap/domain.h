@@ -23,8 +23,7 @@ typedef struct axm_domain {
     const axm_axis *axes;
 } axm_domain;
 
-/* Succeeds if `permutation` gives each axis a dimension of its own; else names the axis at fault.
- */
+/* Succeeds if `permutation` gives each axis its own dimension; else names the axis at fault. */
 AXM_API axm_status axm_domain_check(const axm_domain *domain, const axm_permutation *permutation,
                                     axm_error *error);
 

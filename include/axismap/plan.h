@@ -121,13 +121,14 @@ AXM_API void axm_plan_destroy(axm_plan *plan);
 /* The bytes that axm_plan_init() needs for this spec, at any alignment. */
 AXM_API axm_status axm_plan_size(const axm_plan_spec *spec, size_t *size, axm_error *error);
 
-/* Makes a plan in the caller's memory, without allocating. It needs no destroying. */
+/* Makes a plan in the caller's memory, without allocating. Never move, copy or destroy it. */
 AXM_API axm_status axm_plan_init(axm_plan **plan, void *memory, size_t size,
                                  const axm_plan_spec *spec, axm_error *error);
 
 /*
  * Runs a plan, on the calling thread if `parallel` is NULL. The buffers need no alignment. Fails,
- * with nothing written, if a buffer is too small or the two tensors overlap.
+ * with nothing written, if a buffer is too small or the two tensors overlap. Gaps count as part of
+ * a tensor, so two that interleave overlap too.
  */
 AXM_API axm_status axm_plan_run(const axm_plan *plan, const void *source, size_t source_size,
                                 void *target, size_t target_size, const axm_parallel *parallel,
