@@ -9,12 +9,14 @@
 #include "cli/record.h"
 #include "cli/save.h"
 #include "cli/transfer.h"
+#include "core/layout.h"
 
 typedef struct request {
     const axm_options *options;
     const char *path;
     const axm_format *format;
     axm_source source;
+    axm_layout from; /* as --from or the file gives it; else of no axes */
     axm_transfer transfer;
     axm_target target;
     axm_record_text record;
@@ -36,6 +38,7 @@ static axm_status start_transfer(request *work, axm_error *error) {
                                                             AXM_OPTION_AXIS | AXM_OPTION_ALONG)) {
         AXM_TRY(found);
     }
+    work->from = found == AXM_OK ? from.layout : (axm_layout){0};
     axm_layout to = {0};
     if (options->to != NULL) {
         const axm_dtype dtype = options->cast != AXM_NO_DTYPE ? options->cast : entry->dtype;
@@ -84,7 +87,7 @@ static axm_status check_target(request *work, axm_error *error) {
     }
     const bool is_castable = target->dtype != AXM_BOOL && target->dtype < AXM_C64;
     return axm_advise(status,
-                      is_castable ? "add --cast f32, or write another format"
+                      is_castable ? "give --cast f32, or write another format"
                                   : "write another format, as --cast takes no bool, complex or f8",
                       error);
 }
@@ -110,6 +113,20 @@ static axm_error find_losses(const request *work) {
     return losses;
 }
 
+/* --from overrules the file, but the same axes in other places are more often a slip than meant. */
+static void note_overruled_layout(const request *work) {
+    const axm_entry *entry = work->source.entry;
+    axm_record own;
+    if (entry->layout != NULL &&
+        axm_record_parse(&own, entry->layout, entry->dtype, NULL) == AXM_OK &&
+        axm_layout_axis_bits(&own.layout) == axm_layout_axis_bits(&work->from) &&
+        !axm_layout_equal(&own.layout, &work->from)) {
+        axm_print_message("note: %.200s: read as %s, as --from says, though the file says %s",
+                          work->source.path, axm_layout_spelling(&work->from).text,
+                          axm_layout_spelling(&own.layout).text);
+    }
+}
+
 static axm_status convert(request *work, axm_error *error) {
     const axm_options *options = work->options;
     axm_reader *reader = &work->source.reader;
@@ -128,6 +145,7 @@ static axm_status convert(request *work, axm_error *error) {
     const axm_job job = {reader,         &work->target, 1, axm_transfer_read, axm_transfer_convert,
                          &work->transfer};
     AXM_TRY(axm_save(work->path, work->format, &work->source, &job, NULL, error));
+    note_overruled_layout(work);
     if (losses.message[0] != '\0') {
         axm_print_message("note: %.400s: left out %s", work->path, losses.message);
     }

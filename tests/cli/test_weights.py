@@ -189,3 +189,10 @@ def test_rules_from_a_pipe_with_a_common_extent(axismap_cli, tmp_path):
 def test_a_bad_rules_file(axismap_cli, tmp_path, content, words):
     (tmp_path / "rules.txt").write_bytes(content)
     assert words in axismap_cli.error("weights", IN, OUT, "--rules", "rules.txt")
+
+
+def test_convert_notes_that_it_overrules_a_record(axismap_cli, tmp_path):
+    save_file({"w": counting(2, 3)}, tmp_path / "x.safetensors", {"axismap.layout.w": "IO"})
+    line = ["convert", "x.safetensors", "y.safetensors", "--from"]
+    assert "read as OI, as --from says, though the file says IO" in axismap_cli(*line, "OI").stderr
+    assert axismap_cli(*line, "io").stderr == axismap_cli(*line, "HW").stderr == ""
