@@ -113,6 +113,12 @@ static bool open_dlpack(axm_py_operand *operand, PyObject *capsule) {
     return true;
 }
 
+bool axm_py_operand_open_dlpack(axm_py_operand *operand, PyObject *capsule) {
+    operand->on_gpu = false;
+    operand->read_only = false;
+    return open_dlpack(operand, capsule);
+}
+
 static bool open_on_gpu(axm_py_operand *operand, PyObject *capsule) {
     operand->on_gpu = true;
     return open_dlpack(operand, capsule);
@@ -189,7 +195,7 @@ static PyObject *buffer_operand(PyObject *Py_UNUSED(module), PyObject *arguments
 }
 
 static PyObject *dlpack_operand(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    return make_operand(open_dlpack, capsule, AXM_NO_DTYPE);
+    return make_operand(axm_py_operand_open_dlpack, capsule, AXM_NO_DTYPE);
 }
 
 static PyObject *cuda_operand(PyObject *Py_UNUSED(module), PyObject *capsule) {

@@ -21,6 +21,7 @@ typedef struct axm_py_operand {
 
 /* False, with an exception and nothing to close, unless the elements are native and known. */
 bool axm_py_operand_open_buffer(axm_py_operand *operand, PyObject *object);
+bool axm_py_operand_open_dlpack(axm_py_operand *operand, PyObject *capsule);
 void axm_py_operand_close(axm_py_operand *operand);
 
 /* An "O&" converter, from what buffer_operand() and dlpack_operand() made to a borrowed pointer. */

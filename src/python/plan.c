@@ -1,4 +1,4 @@
-/* The base of axismap.Plan. A call on buffers that suit the plan never reaches Python code. */
+/* The base of axismap.Plan. A call on tensors that suit the plan stays in C. */
 #include "python/cuda.h"
 #include "python/operand.h"
 #include "python/plan_spec.h"
@@ -97,19 +97,32 @@ static outcome run(const plan_object *self, const axm_py_operand *source,
     return axm_py_ok(status, &error) ? DONE : FAILED;
 }
 
+static bool open_through_dlpack(const plan_object *self, axm_py_operand *operand,
+                                PyObject *object) {
+    PyObject *capsule = PyObject_CallMethod((PyObject *)self, "_capsule_of", "(O)", object);
+    const bool opened = capsule != NULL && axm_py_operand_open_dlpack(operand, capsule);
+    Py_XDECREF(capsule);
+    return opened;
+}
+
 /* Whatever is wrong with an object that does not open, the general path says it better. */
-static bool try_to_open(axm_py_operand *operand, PyObject *object) {
-    if (PyObject_CheckBuffer(object) && axm_py_operand_open_buffer(operand, object)) {
-        return true;
+static outcome try_to_open(const plan_object *self, axm_py_operand *operand, PyObject *object) {
+    if (PyObject_CheckBuffer(object) ? axm_py_operand_open_buffer(operand, object)
+                                     : open_through_dlpack(self, operand, object)) {
+        return DONE;
+    }
+    if (!PyErr_ExceptionMatches(PyExc_Exception)) {
+        return FAILED; /* an interrupt */
     }
     PyErr_Clear();
-    return false;
+    return UNSUITED;
 }
 
 static outcome run_into(const plan_object *self, const axm_py_operand *source, PyObject *out) {
     axm_py_operand target;
-    if (!try_to_open(&target, out)) {
-        return UNSUITED;
+    const outcome opened = try_to_open(self, &target, out);
+    if (opened != DONE) {
+        return opened;
     }
     const outcome result = run(self, source, &target, NULL);
     axm_py_operand_close(&target);
@@ -117,11 +130,13 @@ static outcome run_into(const plan_object *self, const axm_py_operand *source, P
 }
 
 /* `out` may be None. Sets `*result` to a new reference if the run was done. */
-static outcome run_on_buffers(const plan_object *self, PyObject *x, PyObject *out,
-                              PyObject **result) {
+static outcome run_directly(const plan_object *self, PyObject *x, PyObject *out,
+                            PyObject **result) {
     axm_py_operand source;
-    if ((out == Py_None && self->allocate == NULL) || !try_to_open(&source, x)) {
-        return UNSUITED;
+    const outcome opened =
+        out == Py_None && self->allocate == NULL ? UNSUITED : try_to_open(self, &source, x);
+    if (opened != DONE) {
+        return opened;
     }
     outcome ran = UNSUITED;
     if (suits(&source, axm_plan_source(self->plan))) {
@@ -160,7 +175,7 @@ static PyObject *plan_call(PyObject *object, PyObject *arguments, PyObject *keyw
     if (plan_of(object) == NULL || !read_call(arguments, keywords, &x, &out, &stream)) {
         return NULL;
     }
-    if (stream != Py_None || run_on_buffers((plan_object *)object, x, out, &result) == UNSUITED) {
+    if (stream != Py_None || run_directly((plan_object *)object, x, out, &result) == UNSUITED) {
         return PyObject_CallMethod(object, "_call_on_anything", "OOO", x, out, stream);
     }
     return result;

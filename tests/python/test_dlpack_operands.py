@@ -49,3 +49,31 @@ def test_what_cannot_be_written_is_refused():
             axismap.convert(b"xyz", "W", "W", out=out)
     with pytest.raises(ValueError, match="cannot be shared through DLPack"):
         axismap.convert(Legacy(frozen), "W", "W")
+
+
+@pytest.mark.parametrize("wrap", [Versioned, Legacy])
+def test_tensors_of_the_planned_strides(wrap):
+    x, out = np.arange(6).reshape(2, 3), np.zeros((3, 2), int)
+    references = sys.getrefcount(x), sys.getrefcount(out)
+    axismap.Plan("AB", "BA", x.shape, x.dtype)(wrap(x), out=wrap(out))
+    assert np.array_equal(out, x.T)
+    assert (sys.getrefcount(x), sys.getrefcount(out)) == references
+
+
+def test_a_plan_writes_to_no_copy():
+    plan = axismap.Plan("W", "W", (3,), "u8")
+    with pytest.raises(ValueError, match="read-only"):
+        plan(b"xyz", out=Copying(np.zeros(3, "u1")))
+
+
+def test_an_interrupt_while_sharing_is_not_lost():
+    interrupts = [KeyboardInterrupt]
+
+    class Interrupted(Versioned):
+        def __dlpack__(self, **options):
+            if interrupts:
+                raise interrupts.pop()
+            return super().__dlpack__(**options)
+
+    with pytest.raises(KeyboardInterrupt):
+        axismap.Plan("W", "W", (3,), "u8")(Interrupted(np.zeros(3, "u1")))

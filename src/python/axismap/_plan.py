@@ -14,7 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core, _cuda, _dtype
 from ._column import Column
 from ._layout import LayoutLike, text_of
-from ._operand import Operand, finish_target, is_column, source_operand, target_operand
+from ._operand import (
+    Operand,
+    dlpack_capsule,
+    finish_target,
+    is_column,
+    source_operand,
+    target_operand,
+)
 from ._spec import Pad, make_spec
 
 Out = TypeVar("Out")
@@ -108,8 +115,13 @@ class Plan(_core.Plan):
         make = functools.partial(Plan, **spec.keywords(), cast=cast, threads=self._threads)
         return make, (spec.source, spec.target, spec.shape, dtype)
 
+    @staticmethod
+    def _capsule_of(tensor: Any) -> object:
+        """For the extension, which leaves the call to _call_on_anything() if this fails."""
+        return None if is_column(tensor) else dlpack_capsule(tensor)
+
     def _call_on_anything(self, x: Any, out: Any, stream: Any) -> Any:
-        """Where a call goes unless both tensors are buffers of the planned type and strides."""
+        """Where a call goes unless both tensors are on the CPU, of the planned type and strides."""
         if on_gpu := _cuda.read(x, out, stream):
             return self._queue(*on_gpu, out)
         return self._convert(*_read(x, out), out)
