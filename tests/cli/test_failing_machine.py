@@ -154,7 +154,10 @@ def test_progress_shows_only_on_a_terminal(axismap_cli, tmp_path, is_terminal):
     """The run is made long by an output that is slow to take its bytes."""
     prepare(tmp_path, 8)
     os.mkfifo(tmp_path / "slow.bin")
-    ours, theirs = pty.openpty() if is_terminal else os.pipe()
+    try:
+        ours, theirs = pty.openpty() if is_terminal else os.pipe()
+    except OSError as error:
+        pytest.skip(f"cannot open a terminal here, as in a chroot without /dev/pts: {error}")
     words = [axismap_cli.path, "convert", IN, "slow.bin"]
     process = subprocess.Popen(words, cwd=tmp_path, stderr=theirs)
     with (tmp_path / "slow.bin").open("rb") as pipe:

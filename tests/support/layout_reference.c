@@ -49,7 +49,6 @@ static bool find_coordinates(const layout_case *c, const case_side *side, const 
     memset(coordinates, 0, CASE_MAX_AXES * sizeof *coordinates);
     for (int i = side->token_count - 1; i >= 0; i--) {
         if (side->tokens[i].axis >= 0) {
-            /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty tensor has no places */
             coordinates[side->tokens[i].axis] += place % m->extents[i] * m->weights[i];
             place /= m->extents[i];
         }
