@@ -8,6 +8,7 @@ add_library(axismap_commands STATIC
   detect_clues.c
   detect_matches.c
   diff.c
+  diff_report.c
   explain.c
   explain_numpy.c
   explain_picture.c
