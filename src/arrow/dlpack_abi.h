@@ -8,7 +8,7 @@
 #include <axismap/dlpack.h>
 
 enum { AXM_DL_MAJOR_VERSION = 1, AXM_DL_MINOR_VERSION = 1 };
-enum { AXM_DL_CPU = 1, AXM_DL_CUDA = 2, AXM_DL_CUDA_HOST = 3, AXM_DL_ROCM_HOST = 11 };
+enum { AXM_DL_CPU = 1, AXM_DL_CUDA_HOST = 3, AXM_DL_ROCM_HOST = 11 };
 enum { AXM_DL_READ_ONLY = 1, AXM_DL_IS_COPIED = 2 };
 
 typedef struct axm_dl_tensor {

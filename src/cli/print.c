@@ -66,7 +66,8 @@ void axm_print_json(const char *json) {
     print_escaped(stdout, json, true);
 }
 
-size_t axm_printed_width(const char *text) {
+/* The columns that axm_print_safely() takes. */
+static size_t printed_width(const char *text) {
     size_t width = 0;
     while (*text != '\0') {
         const character c = next_character(text);
@@ -78,12 +79,12 @@ size_t axm_printed_width(const char *text) {
 }
 
 size_t axm_widen(size_t width, const char *text) {
-    const size_t needed = axm_printed_width(text);
+    const size_t needed = printed_width(text);
     return needed > width && needed <= MAX_COLUMN_WIDTH ? needed : width;
 }
 
 void axm_print_padded(const char *text, size_t width) {
-    const size_t used = axm_printed_width(text);
+    const size_t used = printed_width(text);
     axm_print_safely(stdout, text);
     printf("%*s", 2 + (int)(used < width ? width - used : 0), "");
 }

@@ -14,9 +14,6 @@ void axm_print_safely(FILE *stream, const char *text);
 /* Prints JSON, with \u escapes for what cJSON lets through and a terminal would act on. */
 void axm_print_json(const char *json);
 
-/* The columns that axm_print_safely() takes. */
-size_t axm_printed_width(const char *text);
-
 /* For a table on stdout: a column's width once it holds `text` too, and one cell and its gap. */
 size_t axm_widen(size_t width, const char *text);
 void axm_print_padded(const char *text, size_t width);

@@ -42,11 +42,18 @@ static void align(axm_flat_builder *builder, size_t header, size_t alignment) {
     append(builder, (alignment - (builder->size + header) % alignment) % alignment);
 }
 
+/* Overwrites a number that is already in the buffer. */
+static void set_number(axm_flat_builder *builder, size_t at, size_t width, int64_t number) {
+    if (builder->status == AXM_OK) {
+        axm_store_little((uint64_t)number, builder->bytes + at, width);
+    }
+}
+
 /* Starts what `link` leads to. Tables and vectors both open with four bytes. */
 static size_t start_object(axm_flat_builder *builder, size_t link, size_t alignment) {
     align(builder, AXM_FLAT_OFFSET, alignment);
     const size_t at = append(builder, AXM_FLAT_OFFSET);
-    axm_flat_set(builder, link, AXM_FLAT_OFFSET, (int64_t)(at - link));
+    set_number(builder, link, AXM_FLAT_OFFSET, (int64_t)(at - link));
     return at;
 }
 
@@ -61,39 +68,33 @@ void axm_flat_end(axm_flat_builder *builder) {
     align(builder, 0, WIDEST);
 }
 
-void axm_flat_set(axm_flat_builder *builder, size_t at, size_t width, int64_t number) {
-    if (builder->status == AXM_OK) {
-        axm_store_little((uint64_t)number, builder->bytes + at, width);
-    }
-}
-
 void axm_flat_add_table(axm_flat_builder *builder, size_t link, axm_flat_slot *slots,
                         size_t count) {
     align(builder, 0, VTABLE_ENTRY);
     const size_t vtable_size = VTABLE_ENTRY * (2 + count);
     const size_t vtable = append(builder, vtable_size);
     const size_t table = start_object(builder, link, WIDEST);
-    axm_flat_set(builder, table, AXM_FLAT_OFFSET, (int64_t)(table - vtable));
+    set_number(builder, table, AXM_FLAT_OFFSET, (int64_t)(table - vtable));
     /* Widest first, so that each member is aligned without padding. */
     for (size_t width = WIDEST; width > 0; width /= 2) {
         for (size_t i = 0; i < count; i++) {
             if (slots[i].width == width) {
                 slots[i].at = append(builder, width);
-                axm_flat_set(builder, slots[i].at, width, slots[i].number);
-                axm_flat_set(builder, vtable + VTABLE_ENTRY * (2 + i), VTABLE_ENTRY,
-                             (int64_t)(slots[i].at - table));
+                set_number(builder, slots[i].at, width, slots[i].number);
+                set_number(builder, vtable + VTABLE_ENTRY * (2 + i), VTABLE_ENTRY,
+                           (int64_t)(slots[i].at - table));
             }
         }
     }
-    axm_flat_set(builder, vtable, VTABLE_ENTRY, (int64_t)vtable_size);
-    axm_flat_set(builder, vtable + VTABLE_ENTRY, VTABLE_ENTRY, (int64_t)(builder->size - table));
+    set_number(builder, vtable, VTABLE_ENTRY, (int64_t)vtable_size);
+    set_number(builder, vtable + VTABLE_ENTRY, VTABLE_ENTRY, (int64_t)(builder->size - table));
 }
 
 size_t axm_flat_add_vector(axm_flat_builder *builder, size_t link, const void *items, size_t count,
                            size_t item_size) {
     const size_t header =
         start_object(builder, link, item_size < WIDEST ? AXM_FLAT_OFFSET : WIDEST);
-    axm_flat_set(builder, header, AXM_FLAT_OFFSET, (int64_t)count);
+    set_number(builder, header, AXM_FLAT_OFFSET, (int64_t)count);
     const size_t at = append(builder, (uint64_t)count * item_size);
     if (builder->status == AXM_OK && items != NULL) {
         memcpy(builder->bytes + at, items, count * item_size);

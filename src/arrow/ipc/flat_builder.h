@@ -51,7 +51,4 @@ size_t axm_flat_add_vector(axm_flat_builder *builder, size_t link, const void *i
 /* Does nothing for an absent string. */
 void axm_flat_add_string(axm_flat_builder *builder, size_t link, axm_flat_string string);
 
-/* Overwrites a number that is already in the buffer. */
-void axm_flat_set(axm_flat_builder *builder, size_t at, size_t width, int64_t number);
-
 #endif
