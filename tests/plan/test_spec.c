@@ -30,7 +30,7 @@ static void bad_layouts_and_strides(void **state) {
     assert_refused("either to or to_permutation", .from = "C", .dtype = AXM_U8);
     assert_refused("axis C", .from = "HWC", .to = "HW", .dtype = AXM_U8, .shape = {3, {2, 2, 3}});
     assert_refused("unknown", .from = "C", .to = "C", .dtype = AXM_U8, .shape = {1, {AXM_UNKNOWN}});
-    assert_refused("limit of 16", .from = "C", .to = "C", .dtype = AXM_U8, .shape = {17});
+    assert_refused("limit of 16", .from = "C", .to = "C", .dtype = AXM_U8, .shape = {.rank = 17});
     assert_refused("limit", .from = "C", .to = "C", .dtype = AXM_U8, .shape = {1, {INT64_MAX}});
     assert_refused("before its buffer", IMAGE, .dtype = AXM_U8,
                    .source_strides = (const int64_t[]){6, 3, -1});
