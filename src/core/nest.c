@@ -83,3 +83,23 @@ void axm_nest_split_padding(axm_nest *nest, axm_nest *padding) {
     axm_nest_simplify(nest);
     axm_nest_simplify(padding);
 }
+
+void axm_list_offsets(ptrdiff_t *offsets, ptrdiff_t count, const axm_loop *loops, int loop_count,
+                      axm_track track) {
+    offsets[0] = 0;
+    ptrdiff_t listed = 1;
+    for (int i = 0; i < loop_count && listed < count; i++) {
+        const ptrdiff_t end = i + 1 < loop_count ? axm_min(listed * loops[i].extent, count) : count;
+        const ptrdiff_t stride = loops[i].strides[track];
+        if (listed == 1) {
+            for (ptrdiff_t at = 1; at < end; at++) {
+                offsets[at] = at * stride;
+            }
+        } else {
+            for (ptrdiff_t at = listed; at < end; at++) {
+                offsets[at] = offsets[at - listed] + stride;
+            }
+        }
+        listed = end;
+    }
+}

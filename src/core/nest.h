@@ -3,6 +3,7 @@
 #define AXM_CORE_NEST_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define AXM_MAX_LOOPS 24
@@ -39,6 +40,10 @@ void axm_nest_split_padding(axm_nest *nest, axm_nest *padding);
 
 /* Makes a loop run the other way over the same elements. */
 void axm_loop_reverse(axm_loop *loop, int64_t origins[AXM_TRACK_COUNT]);
+
+/* The offsets, on one track, of the first `count` steps of some loops. The last has no bound. */
+void axm_list_offsets(ptrdiff_t *offsets, ptrdiff_t count, const axm_loop *loops, int loop_count,
+                      axm_track track);
 
 /* The product of the extents. */
 int64_t axm_loops_size(const axm_loop *loops, int count);

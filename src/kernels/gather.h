@@ -40,7 +40,18 @@ AXM_SPECIALISED void gather_sized(const axm_tile *tile, ptrdiff_t size, ptrdiff_
     for (ptrdiff_t layer = 0; layer < t.layers; layer++) {
         const uint8_t *source = t.source + t.source_layers[layer];
         const ptrdiff_t *target_rows = t.target_rows + layer * t.rows;
+        if (t.columns == 1) {
+            source += t.source_columns[0];
+            for (ptrdiff_t row = 0; row < t.rows; row++) {
+                move_exactly(t.target + target_rows[row], source + row * t.source_row_step, size,
+                             width);
+            }
+            continue;
+        }
         for (ptrdiff_t row = 0; row < t.rows; row++) {
+            if (t.ahead != NULL) {
+                axm_fetch_ahead(t.ahead, t.columns * size / (2 * AXM_LINE));
+            }
             gather_row(t.target + target_rows[row], source + row * t.source_row_step,
                        t.source_columns, t.columns, size, width, rounded_up);
         }

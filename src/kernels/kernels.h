@@ -6,6 +6,7 @@
 #include <axismap/isa.h>
 
 #include "core/cast.h"
+#include "kernels/compiler.h"
 
 enum {
     AXM_LINE = 64, /* bytes in a cache line */
@@ -14,15 +15,22 @@ enum {
     AXM_MAX_SHUFFLE_VECTORS = 8
 };
 
-#if defined(__GNUC__)
-#define AXM_SPECIALISED static inline __attribute__((always_inline))
-#define AXM_NEVER_INLINE __attribute__((noinline))
-#define AXM_PREFETCH(address) __builtin_prefetch(address, 0, 2)
-#else
-#define AXM_SPECIALISED static inline
-#define AXM_NEVER_INLINE
-#define AXM_PREFETCH(address) ((void)(address))
-#endif
+/* Cache lines that will be read soon, at base + each offset from `next` to `end`. */
+typedef struct axm_lookahead {
+    const uint8_t *base;
+    const ptrdiff_t *next;
+    const ptrdiff_t *end;
+} axm_lookahead;
+
+static inline void axm_fetch_ahead(axm_lookahead *ahead, ptrdiff_t lines) {
+    const uint8_t *base = ahead->base;
+    const ptrdiff_t *next = ahead->next;
+    const ptrdiff_t *end = lines < ahead->end - next ? next + (lines > 0 ? lines : 0) : ahead->end;
+    for (; next < end; next++) {
+        AXM_PREFETCH(base + *next);
+    }
+    ahead->next = next;
+}
 
 /*
  * A small piece of a move: layers of rows of columns, where each row is contiguous in the target.
@@ -42,6 +50,10 @@ typedef struct axm_tile {
     const ptrdiff_t *source_layers;
     const ptrdiff_t *source_columns;
     const ptrdiff_t *target_rows;
+    /* If not 0, the steps of the last two tables are all this long, within a layer. */
+    ptrdiff_t source_column_step;
+    ptrdiff_t target_row_step;
+    axm_lookahead *ahead; /* if not NULL, a kernel may fetch a line for every two that it moves */
 } axm_tile;
 
 /*
@@ -50,6 +62,11 @@ typedef struct axm_tile {
  */
 typedef struct axm_pattern {
     int vectors;
+    /*
+     * If not 0, a faster way: selectors[n] rearranges input n alone, and then the inputs are
+     * interleaved in pieces of this many bytes. For 4 vectors (1, 2 or 4) and for 8 (1 or 2).
+     */
+    int piece;
     ptrdiff_t items; /* how many items one step moves */
     ptrdiff_t source_item_step;
     ptrdiff_t target_item_step;
@@ -59,12 +76,20 @@ typedef struct axm_pattern {
     uint8_t fill[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
 } axm_pattern;
 
-/* Cache lines that will be read soon, at base + each offset from `next` to `end`. */
-typedef struct axm_lookahead {
-    const uint8_t *base;
-    const ptrdiff_t *next;
-    const ptrdiff_t *end;
-} axm_lookahead;
+/* The bytes from an address, plus an offset, to the start of a cache line. */
+static inline ptrdiff_t axm_bytes_to_line(const uint8_t *address, ptrdiff_t offset) {
+    return (ptrdiff_t)(-((uintptr_t)address + (uintptr_t)offset) % AXM_LINE);
+}
+
+/* Rows of `size` bytes, which go from source + row * pitch to target + target_rows[row]. */
+typedef struct axm_rows {
+    const uint8_t *source;
+    uint8_t *target;
+    const ptrdiff_t *target_rows;
+    ptrdiff_t count;
+    ptrdiff_t pitch;
+    ptrdiff_t size;
+} axm_rows;
 
 /* Entries marked optional are NULL in the portable tier. */
 typedef struct axm_kernels {
@@ -76,16 +101,16 @@ typedef struct axm_kernels {
     /*
      * Optional. A tile whose source_row_step is its element size: 1, 2, 4, 8 or 16. With less than
      * a lane of rows, it reads a whole lane. With less than a lane of columns, it uses a lane's
-     * worth of source_columns, and writes whole lanes, row after row.
+     * worth of source_columns, and writes whole lanes, row after row. It finishes `sweep` rows, a
+     * multiple of a lane, before it starts on the next.
      */
-    void (*transpose)(const axm_tile *tile);
+    void (*transpose)(const axm_tile *tile, ptrdiff_t sweep);
 
     /*
-     * Optional. Moves `items` items, at least pattern->items, in each layer of a tile. `outputs`
-     * stands in for the pattern's.
+     * Optional. A tile whose columns are a pattern's items, and at least one step of them. It uses
+     * only each layer's first target row, from which `outputs` count, in place of the pattern's.
      */
-    void (*shuffle)(const axm_tile *tile, const axm_pattern *pattern, const ptrdiff_t *outputs,
-                    ptrdiff_t items);
+    void (*shuffle)(const axm_tile *tile, const axm_pattern *pattern, const ptrdiff_t *outputs);
 
     /*
      * Converts `count` adjacent elements. If `pitch` is 0 they share one set of parameters; else
@@ -94,12 +119,24 @@ typedef struct axm_kernels {
     void (*convert)(const axm_conversion *conversion, const float *parameters, ptrdiff_t pitch,
                     const uint8_t *source, uint8_t *target, ptrdiff_t count);
 
-    /* Optional. Copies past the cache, and fetches a line ahead for each line that it writes. */
-    void (*stream)(uint8_t *target, const uint8_t *source, ptrdiff_t size, axm_lookahead *ahead);
+    /* Optional. Copies past the cache, and fetches a line ahead for every two that it writes. */
+    void (*stream)(const axm_rows *rows, axm_lookahead *ahead);
+
+    /*
+     * Optional. Transposes straight past the cache, and fetches a line ahead for each that it
+     * writes. Elements are of 4 bytes or more, the rows are whole lanes, and the columns whole
+     * lines: writing a line twice would be slow.
+     */
+    void (*stream_transposed)(const axm_tile *tile);
 
     /* Orders earlier streams before whatever this thread does next. */
     void (*end_streams)(void);
 } axm_kernels;
+
+/* How much to take of what is `left`: `wanted`, or all if less than `least` would remain. */
+static inline ptrdiff_t axm_next_part(ptrdiff_t left, ptrdiff_t wanted, ptrdiff_t least) {
+    return left < wanted + least ? left : wanted;
+}
 
 /* Whether the vector tiers, which pass every element through f32, can do a conversion exactly. */
 static inline bool axm_conversion_suits_vectors(const axm_conversion *conversion) {
@@ -132,6 +169,6 @@ void axm_kernels_use_neon(axm_kernels *kernels);
 /* What the higher tiers hand on, when a job does not suit them. */
 void axm_convert_portable(const axm_conversion *conversion, const float *parameters,
                           ptrdiff_t pitch, const uint8_t *source, uint8_t *target, ptrdiff_t count);
-void axm_transpose_avx2(const axm_tile *tile);
+void axm_transpose_avx2(const axm_tile *tile, ptrdiff_t sweep);
 
 #endif

@@ -2,9 +2,10 @@ target_sources(axismap_core_objects PRIVATE
   conversion.c
   general.c
   kind.c
+  lines.c
   move.c
   nests.c
-  output.c
+  outlet.c
   pattern.c
   plan.c
   print.c
@@ -13,4 +14,5 @@ target_sources(axismap_core_objects PRIVATE
   schedule.c
   stage.c
   tensor_copy.c
+  tiling.c
   walk.c)

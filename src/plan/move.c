@@ -2,8 +2,8 @@
 #include "core/arithmetic.h"
 #include "plan/walk.h"
 
-/* A transpose whose source is staged goes in pieces of about this many bytes each way. */
-enum { PIECE_ROW_BYTES = 128, PIECE_COLUMNS = 64 };
+/* A transpose whose source is staged goes in pieces, with rows as long as their columns allow. */
+enum { PIECE_BYTES = 12288, PIECE_COLUMNS = 32, MOST_PIECE_ROW_BYTES = 512 };
 
 void axm_repeat_pad(uint8_t *buffer, size_t size, const axm_plan *plan) {
     const size_t mask = axm_dtype_size(plan->problem.target.dtype) - 1;
@@ -39,7 +39,7 @@ static void shuffle_rows(const axm_walk *walk, const axm_tile *tile) {
         outputs[n] =
             tile->target_rows[s->pattern_rows[n]] - tile->target_rows[0] + s->pattern.outputs[n];
     }
-    walk->plan->kernels.shuffle(tile, &s->pattern, outputs, tile->columns);
+    walk->plan->kernels.shuffle(tile, &s->pattern, outputs);
 }
 
 static ptrdiff_t largest(const ptrdiff_t *offsets, ptrdiff_t count) {
@@ -74,58 +74,63 @@ static axm_tile some_layers(const axm_tile *tile, ptrdiff_t first, ptrdiff_t end
     return part;
 }
 
-/* A piece takes in a remainder of less than `least`. */
-static ptrdiff_t piece_size(ptrdiff_t left, ptrdiff_t wanted, ptrdiff_t least) {
-    return left < wanted + least ? left : wanted;
+/* One layer, no larger than a piece. Columns from `filled` on are `pads`, which lie in `stage`. */
+static void transpose_piece(const axm_walk *walk, axm_tile piece, ptrdiff_t filled, uint8_t *stage,
+                            const uint8_t *pads) {
+    static const ptrdiff_t at_start = 0;
+    const ptrdiff_t pitch = piece.rows * piece.element_size;
+    const axm_tile copy = {.source = piece.source,
+                           .target = stage,
+                           .element_size = pitch,
+                           .layers = 1,
+                           .rows = 1,
+                           .columns = filled,
+                           .source_layers = piece.source_layers,
+                           .source_columns = piece.source_columns,
+                           .target_rows = &at_start,
+                           .ahead = piece.ahead};
+    walk->plan->kernels.gather(&copy, false);
+
+    ptrdiff_t staged_columns[2 * PIECE_COLUMNS];
+    for (ptrdiff_t i = 0; i < filled; i++) {
+        staged_columns[i] = i * pitch;
+    }
+    for (ptrdiff_t i = filled; i < axm_max(piece.columns, AXM_LANE); i++) {
+        staged_columns[i] = pads - stage;
+    }
+    piece.source = stage;
+    piece.source_layers = &at_start;
+    piece.source_columns = staged_columns;
+    piece.source_column_step = filled == piece.columns ? pitch : 0;
+    walk->plan->kernels.transpose(&piece, walk->schedule->sweep);
 }
 
-/* The columns are first copied side by side, where a padding column can stand among them. */
+/* Copies the columns side by side first: there they cannot evict one another, nor end too soon. */
 static void transpose_staged(const axm_walk *walk, const axm_tile *tile) {
-    enum { PITCH = PIECE_ROW_BYTES + AXM_LANE * 2, MOST_COLUMNS = PIECE_COLUMNS + AXM_LANE };
-    _Alignas(AXM_LINE) uint8_t stage[MOST_COLUMNS * PITCH];
-    ptrdiff_t staged_columns[MOST_COLUMNS];
-    static const ptrdiff_t at_start = 0;
-    const axm_kernels *kernels = &walk->plan->kernels;
+    enum { PADS_AT = PIECE_BYTES + AXM_LANE, PADS_SIZE = MOST_PIECE_ROW_BYTES + AXM_LANE };
+    _Alignas(AXM_LINE) uint8_t stage[PADS_AT + PADS_SIZE];
     const ptrdiff_t size = tile->element_size;
     const ptrdiff_t side = AXM_LANE / size;
     const ptrdiff_t filled = axm_min(tile->columns, walk->schedule->filled_columns);
-    uint8_t *const pads = stage + (MOST_COLUMNS - 1) * PITCH;
-    if (filled < tile->columns) {
-        axm_repeat_pad(pads, PITCH, walk->plan);
-    }
+    const ptrdiff_t most_columns = axm_min(filled, 2 * PIECE_COLUMNS);
+    const ptrdiff_t row_bytes = axm_min(
+        (PIECE_BYTES / most_columns - AXM_LANE) / AXM_LINE * AXM_LINE, MOST_PIECE_ROW_BYTES);
+    axm_repeat_pad(stage + PADS_AT, PADS_SIZE, walk->plan);
 
-    for (ptrdiff_t column = 0, columns = 0; column < tile->columns; column += columns) {
-        columns = piece_size(tile->columns - column, PIECE_COLUMNS, side);
-        const ptrdiff_t copied = axm_max(axm_min(filled - column, columns), 0);
-        for (ptrdiff_t i = 0; i < axm_max(columns, side); i++) {
-            staged_columns[i] = i < copied ? i * PITCH : pads - stage;
-        }
-        for (ptrdiff_t layer = 0; layer < tile->layers; layer++) {
-            for (ptrdiff_t row = 0, rows = 0; row < tile->rows; row += rows) {
-                rows = piece_size(tile->rows - row, PIECE_ROW_BYTES / size, side);
-                const axm_tile copy = {.source =
-                                           tile->source + tile->source_layers[layer] + row * size,
-                                       .target = stage,
-                                       .element_size = rows * size,
-                                       .layers = copied,
-                                       .rows = 1,
-                                       .columns = 1,
-                                       .source_layers = tile->source_columns + column,
-                                       .source_columns = &at_start,
-                                       .target_rows = staged_columns};
-                const axm_tile piece = {.source = stage,
-                                        .target = tile->target + column * size,
-                                        .element_size = size,
-                                        .layers = 1,
-                                        .rows = rows,
-                                        .columns = columns,
-                                        .source_row_step = size,
-                                        .source_layers = &at_start,
-                                        .source_columns = staged_columns,
-                                        .target_rows =
-                                            tile->target_rows + layer * tile->rows + row};
-                kernels->gather(&copy, false);
-                kernels->transpose(&piece);
+    axm_tile piece = *tile;
+    piece.layers = 1;
+    for (ptrdiff_t layer = 0; layer < tile->layers; layer++) {
+        piece.source_layers = tile->source_layers + layer;
+        for (ptrdiff_t row = 0; row < tile->rows; row += piece.rows) {
+            piece.rows = axm_next_part(tile->rows - row, row_bytes / size, side);
+            piece.source = tile->source + row * size;
+            piece.target_rows = tile->target_rows + layer * tile->rows + row;
+            for (ptrdiff_t column = 0; column < tile->columns; column += piece.columns) {
+                piece.columns = axm_next_part(tile->columns - column, PIECE_COLUMNS, PIECE_COLUMNS);
+                piece.source_columns = tile->source_columns + column;
+                piece.target = tile->target + column * size;
+                transpose_piece(walk, piece, axm_max(axm_min(filled - column, piece.columns), 0),
+                                stage, stage + PADS_AT);
             }
         }
     }
@@ -138,12 +143,12 @@ static void transpose_tile(const axm_walk *walk, const axm_tile *tile) {
         direct = spare <= 0 ? tile->layers : layers_with_margin(walk, tile, spare);
     }
     if (direct == tile->layers) {
-        walk->plan->kernels.transpose(tile);
+        walk->plan->kernels.transpose(tile, walk->schedule->sweep);
         return;
     }
     const axm_tile first = some_layers(tile, 0, direct);
     const axm_tile rest = some_layers(tile, direct, tile->layers);
-    walk->plan->kernels.transpose(&first);
+    walk->plan->kernels.transpose(&first, walk->schedule->sweep);
     transpose_staged(walk, &rest);
 }
 

@@ -91,6 +91,31 @@ static void write_pattern(axm_schedule *schedule, const cut *c, ptrdiff_t items,
     }
 }
 
+/* Succeeds if interleaving in such pieces takes each byte from the input that it is wanted from. */
+static bool try_interleaving(axm_pattern *pattern, int piece) {
+    uint8_t selectors[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
+    for (int byte = 0; byte < pattern->vectors * AXM_LANE; byte++) {
+        const uint8_t selector = pattern->selectors[byte / AXM_LANE][byte % AXM_LANE];
+        const int input = byte / piece % pattern->vectors;
+        if (selector != NO_BYTE && selector / AXM_LANE != input) {
+            return false;
+        }
+        selectors[input][byte / piece / pattern->vectors * piece + byte % piece] =
+            selector == NO_BYTE ? NO_BYTE : selector % AXM_LANE;
+    }
+    memcpy(pattern->selectors, selectors, (size_t)pattern->vectors * AXM_LANE);
+    pattern->piece = piece;
+    return true;
+}
+
+static void prefer_interleaving(axm_pattern *pattern) {
+    pattern->piece = 0;
+    for (int piece = 1; pattern->vectors % 4 == 0 && piece * pattern->vectors <= AXM_LANE &&
+                        !try_interleaving(pattern, piece);
+         piece *= 2) {
+    }
+}
+
 /* Each output picks from each input, and every vector is loaded and stored. */
 static double step_cost(const cut *c, ptrdiff_t items, double to_beat) {
     const ptrdiff_t row_bytes = items * c->choice.item_scalars * c->size;
@@ -177,6 +202,7 @@ bool axm_find_pattern(axm_schedule *schedule, axm_pattern_choice *choice, const 
     }
     if (best_items > 0) {
         write_pattern(schedule, &best, best_items, pad);
+        prefer_interleaving(&schedule->pattern);
         *choice = best.choice;
     }
     return best_items > 0;

@@ -5,26 +5,14 @@
 
 #include "core/checks.h"
 #include "core/layout.h"
+#include "core/sized.h"
 #include "core/text.h"
 
-/* The size of the struct in the first release, which stays when fields are added. */
-#define FIRST_SPEC_SIZE (offsetof(axm_plan_spec, reserved) + sizeof(uint32_t))
-#define LARGEST_SPEC_SIZE 4096
-
 axm_status axm_spec_read(axm_plan_spec *spec, const axm_plan_spec *given, axm_error *error) {
-    if (given == NULL || given->size < FIRST_SPEC_SIZE || given->size > LARGEST_SPEC_SIZE) {
-        return AXM_FAIL(error, AXM_INVALID, "set the spec's size to sizeof(axm_plan_spec)");
-    }
-    *spec = (axm_plan_spec){0};
-    memcpy(spec, given, given->size < sizeof *spec ? given->size : sizeof *spec);
-    bool asks_for_more = spec->reserved != 0 || axm_isa_name(spec->max_isa) == NULL;
-    for (size_t i = sizeof *spec; i < given->size; i++) {
-        asks_for_more = asks_for_more || ((const uint8_t *)given)[i] != 0;
-    }
-    if (asks_for_more) {
-        return AXM_FAIL(error, AXM_UNSUPPORTED,
-                        "the spec sets something that axismap " AXM_VERSION_STRING
-                        " does not know; start it from zeros, or link a later release");
+    AXM_TRY(axm_sized_check(given, sizeof *spec, "axm_plan_spec", error));
+    *spec = *given;
+    if (spec->reserved != 0 || axm_isa_name(spec->max_isa) == NULL) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED, "the spec sets a value of a later release");
     }
     return AXM_OK;
 }

@@ -42,6 +42,7 @@ typedef struct axm_schedule {
     bool stages_source; /* a transpose first copies its columns side by side */
     bool stages_target; /* the kernel writes to a buffer, which then goes to the target */
     bool streams;
+    bool streams_directly; /* a tile whose alignment allows it may skip the buffer */
     bool prefetches;
 
     /* The scalars of the element's loops move as one, and are adjacent in the target. */
@@ -51,6 +52,7 @@ typedef struct axm_schedule {
     int64_t filled_columns; /* the columns after these are padding */
     int64_t adjacent_rows;  /* so many rows at a time follow one another in the target */
     int64_t source_reach;   /* no element of a tile ends further than this from its start */
+    ptrdiff_t sweep;        /* rows that a transpose finishes before it starts on the next */
     int64_t tile_count;
 
     axm_group element;
@@ -76,10 +78,6 @@ typedef struct axm_setting {
 
 /* False if the nest has row padding that no kernel can write with its rows. */
 bool axm_schedule_init(axm_schedule *schedule, const axm_nest *nest, const axm_setting *setting);
-
-/* The offsets, on one track, of the first `count` steps of some loops. The last has no bound. */
-void axm_list_offsets(ptrdiff_t *offsets, ptrdiff_t count, const axm_loop *loops, int loop_count,
-                      axm_track track);
 
 /* The most that any tile takes of a group. */
 static inline ptrdiff_t axm_group_largest(const axm_group *group) {

@@ -53,10 +53,12 @@ void axm_walk_next(axm_walk *walk, axm_place *place) {
         .layers = group_size(walk, &s->layers),
         .rows = group_size(walk, &s->rows),
         .columns = group_size(walk, &s->columns),
-        .source_row_step = s->rows.count > 0 ? s->loops[s->rows.first].strides[AXM_SOURCE] : 0,
+        .source_row_step = axm_row_step(s),
         .source_layers = walk->source_layers,
         .source_columns = walk->source_columns,
-        .target_rows = walk->target_rows};
+        .target_rows = walk->target_rows,
+        .source_column_step = s->columns.count == 1 ? axm_column_step(s) : 0,
+        .target_row_step = s->rows.count == 1 ? s->loops[s->rows.first].strides[AXM_TARGET] : 0};
     place->first_column = group_start(walk, &s->columns);
     place->parameters = walk->origins[AXM_PARAMETERS];
 

@@ -55,6 +55,11 @@ static inline ptrdiff_t axm_column_step(const axm_schedule *schedule) {
     return (ptrdiff_t)schedule->loops[schedule->columns.first].strides[AXM_SOURCE];
 }
 
+static inline ptrdiff_t axm_row_step(const axm_schedule *schedule) {
+    const axm_group *rows = &schedule->rows;
+    return rows->count > 0 ? (ptrdiff_t)schedule->loops[rows->first].strides[AXM_SOURCE] : 0;
+}
+
 static inline bool axm_lists_columns(const axm_schedule *schedule) {
     return schedule->method == AXM_TRANSPOSE || schedule->method == AXM_GATHER;
 }

@@ -5,7 +5,7 @@
 #include "bench.h"
 #include "support/random.h"
 
-enum { COUNT = 512, N = 0, C = 1, H = 2, W = 3 };
+enum { COUNT = 4096, N = 0, C = 1, H = 2, W = 3 };
 
 typedef struct sample {
     axm_indexer indexer;
@@ -29,8 +29,9 @@ static void offsets_by_hand(void *context) {
 
 static void offsets_by_indexer(void *context) {
     sample *s = context;
+    const axm_indexer indexer = s->indexer;
     for (int i = 0; i < COUNT; i++) {
-        s->offsets[i] = axm_indexer_offset(&s->indexer, 4, s->coordinates[i]);
+        s->offsets[i] = axm_indexer_offset(&indexer, 4, s->coordinates[i]);
     }
 }
 

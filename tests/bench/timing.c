@@ -77,6 +77,18 @@ static void check_sample(const plan_run *run, random_state *random) {
     }
 }
 
+/* Cases share their buffers, since fresh pages take longer to get than to move. */
+static uint8_t *buffer(int which, size_t size) {
+    static uint8_t *buffers[2];
+    static size_t sizes[2];
+    if (size > sizes[which]) {
+        free(buffers[which]);
+        sizes[which] = size + size / 4 + (64 << 20);
+        buffers[which] = allocate(sizes[which]);
+    }
+    return buffers[which];
+}
+
 timing time_plan(const axm_plan_spec *spec, const bench_options *options, size_t *target_size) {
     enum { LINE = 64, PATTERN = 65521 };
     plan_run run = {.parallel = options->parallel};
@@ -91,8 +103,8 @@ timing time_plan(const axm_plan_spec *spec, const bench_options *options, size_t
     run.source_size = axm_plan_source(run.plan)->buffer_size;
     run.target_size = *target_size = axm_plan_target(run.plan)->buffer_size;
     const size_t size = run.source_size > run.target_size ? run.source_size : run.target_size;
-    uint8_t *source = allocate(size + PATTERN + LINE);
-    uint8_t *target = allocate(run.target_size + LINE);
+    uint8_t *source = buffer(0, size + PATTERN + LINE);
+    uint8_t *target = buffer(1, run.target_size + LINE);
     run.source = source + (options->aligned ? -(uintptr_t)source % LINE : 0);
     run.target = target + (options->aligned ? -(uintptr_t)target % LINE : 0);
 
@@ -109,8 +121,6 @@ timing time_plan(const axm_plan_spec *spec, const bench_options *options, size_t
     if (spec->cast == AXM_NO_DTYPE && spec->source_strides == NULL) {
         check_sample(&run, &random);
     }
-    free(source);
-    free(target);
     axm_plan_destroy(run.plan);
     return result;
 }

@@ -144,6 +144,39 @@ static void the_highest_rank(void **state) {
     axm_plan_destroy(plan);
 }
 
+/* Several small loops together make a row that is longer than the converter takes at once. */
+static void conversion_with_many_short_loops(void **state) {
+    (void)state;
+    enum { A = 161, B = 5, C = 3, D = 4, E = 3, COUNT = A * B * C * D * E };
+    static uint8_t source[COUNT];
+    static float target[D][B][A][C][E];
+    for (int i = 0; i < COUNT; i++) {
+        source[i] = (uint8_t)(i % 251);
+    }
+    static const int means[C] = {1, 20, 300};
+    for (axm_isa isa = AXM_ISA_BEST; isa <= AXM_ISA_PORTABLE; isa++) {
+        const axm_plan_spec spec = {
+            .size = sizeof spec,
+            .from = "ABCDE",
+            .to = "DBACE",
+            .dtype = AXM_U8,
+            .shape = {5, {A, B, C, D, E}},
+            .cast = AXM_F32,
+            .mean = {(const float[]){1, 20, 300}, isa == AXM_ISA_BEST ? 1 : C},
+            .max_isa = isa};
+        axm_plan *plan = NULL;
+        assert_ok(axm_plan_create(&plan, &spec, &error));
+        assert_ok(axm_plan_run(plan, source, sizeof source, target, sizeof target, NULL, &error));
+        for (int i = 0; i < COUNT; i++) {
+            const int c = i / (D * E) % C;
+            assert_int_equal(
+                (int)target[i / E % D][i / (C * D * E) % B][i / (B * C * D * E)][c][i % E],
+                source[i] - means[spec.mean.count > 1 ? c : 0]);
+        }
+        axm_plan_destroy(plan);
+    }
+}
+
 static void empty_tensors(void **state) {
     (void)state;
     axm_plan *plan = plan_for("NCHW", "NCHW8c", (axm_shape){4, {2, 0, 5, 7}}, "");
@@ -154,9 +187,8 @@ static void empty_tensors(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_results),
-        cmocka_unit_test(kinds_and_kernels),
-        cmocka_unit_test(the_highest_rank),
+        cmocka_unit_test(known_results),    cmocka_unit_test(kinds_and_kernels),
+        cmocka_unit_test(the_highest_rank), cmocka_unit_test(conversion_with_many_short_loops),
         cmocka_unit_test(empty_tensors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,11 +29,18 @@ static void insert_token(case_side *side, int place, case_token token) {
     side->tokens[place] = token;
 }
 
-static void make_tokens(case_side *side, int axis_count, random_state *random, bool fancy) {
+static void make_tokens(case_side *side, int axis_count, random_state *random, bool fancy,
+                        bool keeps_last) {
     static const int blocks[] = {2, 2, 3, 4, 4, 5, 8, 8, 16, 32};
     int order[CASE_MAX_AXES];
     random_order(random, order, axis_count);
     const bool in_order = random_one_in(random, 3);
+    for (int i = 0; keeps_last && i < axis_count; i++) {
+        order[i] = order[i] == axis_count - 1 ? order[axis_count - 1] : order[i];
+    }
+    if (keeps_last) {
+        order[axis_count - 1] = axis_count - 1;
+    }
     for (int i = 0; i < axis_count; i++) {
         insert_token(side, i, (case_token){in_order ? i : order[i], 0, 0});
         side->reversed[i] = fancy && random_one_in(random, 8);
@@ -157,11 +164,14 @@ void case_make(layout_case *c, random_state *random, unsigned features, int64_t 
     c->axis_count = random_one_in(random, 40) ? random_between(random, 0, 1)
                                               : random_between(random, 2, CASE_MAX_AXES);
     const bool fancy = (features & CASE_BLOCKS) != 0;
+    /* A short last axis that both sides share makes wide elements, as pixels do. */
+    const bool keeps_last = c->axis_count > 2 && random_one_in(random, 4);
     make_types(c, random, (features & CASE_CONVERSION) != 0);
-    make_tokens(&c->source, c->axis_count, random, fancy && !random_one_in(random, 3));
-    make_tokens(&c->target, c->axis_count, random, fancy);
+    make_tokens(&c->source, c->axis_count, random, fancy && !random_one_in(random, 3), keeps_last);
+    make_tokens(&c->target, c->axis_count, random, fancy, keeps_last);
     for (int axis = 0; axis < c->axis_count; axis++) {
-        c->extents[axis] = random_extent(random);
+        c->extents[axis] = keeps_last && axis == c->axis_count - 1 ? random_between(random, 2, 9)
+                                                                   : random_extent(random);
     }
     for (int tries = 0;
          find_shape(c, &c->source) + find_shape(c, &c->target) > 2 * (double)most_elements &&

@@ -96,6 +96,14 @@ AXM_SPECIALISED void store_f64(uint8_t *target, floats value) {
     store_vector(target + 16, (vector)vcvt_high_f64_f32(value));
 }
 
+AXM_SPECIALISED floats round_half_even(floats value) {
+    return vrndnq_f32(value);
+}
+
+AXM_SPECIALISED words number_mask(floats value) {
+    return vceqq_f32(value, value);
+}
+
 AXM_SPECIALISED integers round_to_integers(floats value) {
     return vcvtnq_s32_f32(value);
 }

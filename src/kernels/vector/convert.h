@@ -4,17 +4,19 @@
  *
  * The tier defines the vector types `floats`, `integers` and `words`; widen_8(), widen_16(),
  * load_f16() and load_f64(); narrow_8() and narrow_16(), which keep the low bits, store_f16() and
- * store_f64(); round_to_integers(); and at_least() and at_most(), for values that are not NaN.
+ * store_f64(); round_half_even(), round_to_integers() and number_mask(); and at_least() and
+ * at_most(), for values that are not NaN.
  */
 #include <string.h>
 
-#include "core/arithmetic.h"
-#include "kernels/kernels.h"
+#include "kernels/vector/common.h"
 
 /* A batch is a few vectors, so that one test of the types serves many elements. */
-enum { WIDTH = sizeof(floats) / sizeof(float), BATCH = 4, BATCH_WIDTH = BATCH * WIDTH };
+enum { WIDTH = sizeof(floats) / sizeof(float), BATCH = 8, BATCH_WIDTH = BATCH * WIDTH };
 
-#define FOR_BATCH(i) _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; (i) < BATCH; (i)++)
+#define FOR_BATCH(i)                                                                               \
+    AXM_UNROLLED                                                                                   \
+    for (ptrdiff_t i = 0; (i) < BATCH; (i)++)
 
 AXM_SPECIALISED floats repeated(float value) {
     return value - (floats){0}; /* adding would turn -0.0 into 0.0 */
@@ -30,12 +32,8 @@ AXM_SPECIALISED void store_words(void *target, words value) {
     memcpy(target, &value, sizeof value);
 }
 
-AXM_SPECIALISED words nan_mask(floats x) {
-    return (words)((integers)((words)x & ~AXM_F32_SIGN) > (int32_t)AXM_F32_INFINITY);
-}
-
 AXM_SPECIALISED floats zero_for_nan(floats x) {
-    return (floats)((words)x & ~nan_mask(x));
+    return (floats)((words)x & number_mask(x));
 }
 
 AXM_SPECIALISED floats load_as_f32(axm_dtype from, const uint8_t *source, ptrdiff_t i) {
@@ -66,13 +64,6 @@ AXM_SPECIALISED floats parameter(const float *parameters, ptrdiff_t pitch, ptrdi
                       : (floats)load_words(parameters + which * pitch + i * WIDTH);
 }
 
-/* Adding 2^23, with the value's sign, leaves no room for a fraction. */
-AXM_SPECIALISED floats round_half_even(floats x) {
-    const words small = (words)((floats)((words)x & ~AXM_F32_SIGN) < 8388608.0F);
-    const floats shift = (floats)((((words)x & AXM_F32_SIGN) | 0x4B000000) & small);
-    return x + shift - shift;
-}
-
 AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *parameters,
                                  ptrdiff_t pitch, floats *x) {
     if (steps->dequantise) {
@@ -87,27 +78,33 @@ AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *param
                    parameter(parameters, pitch, AXM_INVERSE_STD, i);
         }
     }
+    /* The parameters are finite and no scale is 0, so only a NaN can give a NaN. */
+    const bool may_be_nan = !axm_dtype_is_integer(steps->from);
+    if (may_be_nan && axm_dtype_is_integer(steps->to)) {
+        FOR_BATCH(i) {
+            x[i] = zero_for_nan(x[i]);
+        }
+    } else if (may_be_nan && steps->normalise) {
+        FOR_BATCH(i) {
+            x[i] = (floats)((words)zero_for_nan(x[i]) | (~number_mask(x[i]) & AXM_F32_QUIET_NAN));
+        }
+    }
     if (steps->quantise) {
         FOR_BATCH(i) {
-            const floats ratio = zero_for_nan(x[i]) / parameter(parameters, pitch, AXM_SCALE, i);
-            x[i] = round_half_even(ratio) + parameter(parameters, pitch, AXM_ZERO_POINT, i);
-        }
-    } else if (axm_conversion_has_steps(steps) && !axm_dtype_is_integer(steps->from)) {
-        /* The parameters are finite and no scale is 0, so only a NaN can give a NaN. */
-        FOR_BATCH(i) {
-            x[i] = (floats)((words)zero_for_nan(x[i]) | (nan_mask(x[i]) & AXM_F32_QUIET_NAN));
+            x[i] = round_half_even(x[i] / parameter(parameters, pitch, AXM_SCALE, i)) +
+                   parameter(parameters, pitch, AXM_ZERO_POINT, i);
         }
     }
 }
 
 AXM_SPECIALISED integers saturate(floats x, float low, float high) {
-    return round_to_integers(at_most(at_least(zero_for_nan(x), repeated(low)), repeated(high)));
+    return round_to_integers(at_most(at_least(x, repeated(low)), repeated(high)));
 }
 
 AXM_SPECIALISED integers round_to_bf16(floats x) {
     const words bits = (words)x;
     const words rounded = bits + 0x7FFF + (bits >> 16 & 1);
-    return (integers)(((rounded & ~nan_mask(x)) | ((bits | 0x400000) & nan_mask(x))) >> 16);
+    return (integers)(((rounded & number_mask(x)) | ((bits | 0x400000) & ~number_mask(x))) >> 16);
 }
 
 AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, ptrdiff_t i, floats x) {

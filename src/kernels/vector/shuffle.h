@@ -5,25 +5,9 @@
  * Beyond what transpose.h needs, the tier defines load_vector(), and pick_bytes(), in which an
  * index with its top bit set gives zero.
  */
-#include "core/arithmetic.h"
-#include "kernels/kernels.h"
+#include "kernels/vector/common.h"
 
 typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
-
-/* The lanes are `distance` bytes apart. */
-AXM_SPECIALISED vector load_spaced(const uint8_t *first, ptrdiff_t distance) {
-    const uint8_t *const lanes[] = {first, first + distance};
-    return distance == AXM_LANE ? load_vector(first) : load_lanes(lanes);
-}
-
-AXM_SPECIALISED void store_spaced(uint8_t *first, ptrdiff_t distance, vector value) {
-    if (LANES == 1 || distance == AXM_LANE) {
-        store_vector(first, value);
-    } else {
-        store_lane(first, value, 0);
-        store_lane(first + distance, value, 1);
-    }
-}
 
 /* A pattern, held where the compiler can keep it in registers. */
 typedef struct shuffle_masks {
@@ -33,89 +17,143 @@ typedef struct shuffle_masks {
     ptrdiff_t outputs[AXM_MAX_SHUFFLE_VECTORS];
 } shuffle_masks;
 
-AXM_SPECIALISED void shuffle_step(const shuffle_masks *masks, const uint8_t *source,
-                                  ptrdiff_t source_distance, uint8_t *target,
-                                  ptrdiff_t target_distance, int vectors) {
-    vector inputs[AXM_MAX_SHUFFLE_VECTORS];
-#pragma GCC unroll 8
-    for (int i = 0; i < vectors; i++) {
-        inputs[i] = load_spaced(source + masks->inputs[i], source_distance);
-    }
-#pragma GCC unroll 8
+/* Which side, if any, has its two lanes next to one another. */
+typedef enum adjacency { ADJACENT_IN_SOURCE, ADJACENT_IN_TARGET, APART } adjacency;
+
+AXM_SPECIALISED vector load_repeated(const uint8_t *bytes) {
+    const uint8_t *const lanes[] = {bytes, bytes};
+    return load_lanes(lanes);
+}
+
+AXM_SPECIALISED void load_masks(shuffle_masks *masks, const axm_pattern *pattern,
+                                const ptrdiff_t *outputs, int vectors, int piece) {
+    const int picks = piece != 0 ? 1 : vectors;
+    AXM_UNROLLED
     for (int n = 0; n < vectors; n++) {
-        vector output = masks->fill[n];
-#pragma GCC unroll 8
-        for (int i = 0; i < vectors; i++) {
-            output |= pick_bytes(inputs[i], masks->picks[n][i]);
+        const byte_vector selectors = (byte_vector)load_repeated(pattern->selectors[n]);
+        AXM_UNROLLED
+        for (int i = 0; i < picks; i++) {
+            const byte_vector own = selectors - (uint8_t)(i * AXM_LANE);
+            masks->picks[n][i] = (vector)(own | (byte_vector)(own >= AXM_LANE));
         }
-        store_spaced(target + masks->outputs[n], target_distance, output);
+        masks->fill[n] = load_repeated(pattern->fill[n]);
+        masks->inputs[n] = pattern->inputs[n];
+        masks->outputs[n] = outputs[n];
     }
 }
 
-AXM_SPECIALISED void shuffle_sized(const axm_tile *tile, const axm_pattern *pattern,
-                                   const ptrdiff_t *outputs, ptrdiff_t items, int vectors) {
-    shuffle_masks masks;
-    for (int n = 0; n < vectors; n++) {
-        const byte_vector selectors = (byte_vector)load_spaced(pattern->selectors[n], 0);
-        for (int i = 0; i < vectors; i++) {
-            const byte_vector own = selectors - (uint8_t)(i * AXM_LANE);
-            masks.picks[n][i] = (vector)(own | (byte_vector)(own >= AXM_LANE));
-        }
-        masks.fill[n] = load_spaced(pattern->fill[n], 0);
-        masks.inputs[n] = pattern->inputs[n];
-        masks.outputs[n] = outputs[n];
+/* `sources` and `targets` are where each lane's step starts. */
+AXM_SPECIALISED void shuffle_step(const shuffle_masks *masks, const uint8_t *const *sources,
+                                  uint8_t *const *targets, adjacency adjacent, int vectors,
+                                  int piece) {
+    vector inputs[AXM_MAX_SHUFFLE_VECTORS];
+    AXM_UNROLLED
+    for (int i = 0; i < vectors; i++) {
+        const ptrdiff_t offset = as_index(masks->inputs[i]);
+        const uint8_t *const lanes[] = {sources[0] + offset, sources[1] + offset};
+        inputs[i] = adjacent == ADJACENT_IN_SOURCE ? load_vector(lanes[0]) : load_lanes(lanes);
+        inputs[i] = piece != 0 ? pick_bytes(inputs[i], masks->picks[i][0]) : inputs[i];
     }
+    if (piece != 0) {
+        interleave(inputs, vectors, piece);
+    }
+    const int picks = piece != 0 ? 0 : vectors;
+    vector outputs[AXM_MAX_SHUFFLE_VECTORS];
+    AXM_UNROLLED
+    for (int n = 0; n < vectors; n++) {
+        outputs[n] = masks->fill[n];
+        if (piece != 0) {
+            outputs[n] |= inputs[n];
+        }
+        AXM_UNROLLED
+        for (int i = 0; i < picks; i++) {
+            outputs[n] |= pick_bytes(inputs[i], masks->picks[n][i]);
+        }
+        if (adjacent == ADJACENT_IN_TARGET) {
+            store_vector(targets[0] + as_index(masks->outputs[n]), outputs[n]);
+        } else {
+            store_lane(targets[0] + as_index(masks->outputs[n]), outputs[n], 0);
+        }
+    }
+    const int second_lanes = LANES == 1 || adjacent == ADJACENT_IN_TARGET ? 0 : vectors;
+    AXM_UNROLLED
+    for (int n = 0; n < second_lanes; n++) {
+        store_lane(targets[1] + as_index(masks->outputs[n]), outputs[n], 1);
+    }
+}
 
-    /* The lanes overlap if the items are few, and the last pass overlaps the one before. */
-    const axm_tile t = *tile;
+/* The second lane is `spacing` items after the first. The last pass overlaps the one before. */
+AXM_SPECIALISED void shuffle_layers(const axm_tile *tile, const axm_pattern *pattern,
+                                    const shuffle_masks *masks, ptrdiff_t spacing,
+                                    adjacency adjacent, int vectors, int piece) {
+    const axm_tile t = *tile; /* a copy, which stores of bytes cannot be taken to change */
     const ptrdiff_t source_step = pattern->source_item_step;
     const ptrdiff_t target_step = pattern->target_item_step;
-    const ptrdiff_t lane_items = LANES == 1 ? 0 : axm_min(pattern->items, items - pattern->items);
-    const ptrdiff_t pass_items = pattern->items + lane_items;
-    const ptrdiff_t source_distance = lane_items * source_step;
-    const ptrdiff_t target_distance = lane_items * target_step;
+    const ptrdiff_t pass = pattern->items + spacing;
     for (ptrdiff_t layer = 0; layer < t.layers; layer++) {
         const uint8_t *source = t.source + t.source_layers[layer];
         uint8_t *target = t.target + t.target_rows[layer * t.rows];
-        for (ptrdiff_t next = 0; next < items; next += pass_items) {
-            const ptrdiff_t item = axm_min(next, items - pass_items);
-            const uint8_t *from = source + item * source_step;
-            uint8_t *to = target + item * target_step;
-            /* Splitting and merging are common enough to get their test out of the step. */
-            if (target_distance == AXM_LANE && source_distance != AXM_LANE) {
-                shuffle_step(&masks, from, source_distance, to, AXM_LANE, vectors);
+        for (ptrdiff_t left = t.columns - pass;;) {
+            shuffle_step(masks, (const uint8_t *const[]){source, source + spacing * source_step},
+                         (uint8_t *const[]){target, target + spacing * target_step}, adjacent,
+                         vectors, piece);
+            if (__builtin_expect(left >= pass, 1)) {
+                source += pass * source_step;
+                target += pass * target_step;
+                left -= pass;
+            } else if (left > 0) {
+                source += left * source_step;
+                target += left * target_step;
+                left = 0;
             } else {
-                shuffle_step(&masks, from, source_distance, to, target_distance, vectors);
+                break;
             }
         }
     }
 }
 
-static void shuffle(const axm_tile *tile, const axm_pattern *pattern, const ptrdiff_t *outputs,
-                    ptrdiff_t items) {
-    switch (pattern->vectors) {
-    case 1:
-        shuffle_sized(tile, pattern, outputs, items, 1);
-        break;
-    case 2:
-        shuffle_sized(tile, pattern, outputs, items, 2);
-        break;
-    case 3:
-        shuffle_sized(tile, pattern, outputs, items, 3);
-        break;
-    case 4:
-        shuffle_sized(tile, pattern, outputs, items, 4);
-        break;
-    case 5:
-        shuffle_sized(tile, pattern, outputs, items, 5);
-        break;
-    case 6:
-        shuffle_sized(tile, pattern, outputs, items, 6);
-        break;
-    case 7:
-        shuffle_sized(tile, pattern, outputs, items, 7);
-        break;
-    default:
-        shuffle_sized(tile, pattern, outputs, items, AXM_MAX_SHUFFLE_VECTORS);
+AXM_SPECIALISED void shuffle_sized(const axm_tile *tile, const axm_pattern *pattern,
+                                   const ptrdiff_t *outputs, int vectors, int piece) {
+    shuffle_masks masks;
+    load_masks(&masks, pattern, outputs, vectors, piece);
+    const ptrdiff_t spacing =
+        LANES == 1 ? 0 : axm_min(pattern->items, tile->columns - pattern->items);
+    if (spacing * pattern->target_item_step == AXM_LANE) {
+        shuffle_layers(tile, pattern, &masks, spacing, ADJACENT_IN_TARGET, vectors, piece);
+    } else if (spacing * pattern->source_item_step == AXM_LANE) {
+        shuffle_layers(tile, pattern, &masks, spacing, ADJACENT_IN_SOURCE, vectors, piece);
+    } else {
+        shuffle_layers(tile, pattern, &masks, spacing, APART, vectors, piece);
     }
+}
+
+/* A function for each count of vectors and size of piece, so that each gets all the registers. */
+#define DEFINE_SHUFFLE(name, vectors, piece)                                                       \
+    static void name(const axm_tile *tile, const axm_pattern *pattern, const ptrdiff_t *outputs) { \
+        shuffle_sized(tile, pattern, outputs, vectors, piece);                                     \
+    }
+
+DEFINE_SHUFFLE(pick_1, 1, 0)
+DEFINE_SHUFFLE(pick_2, 2, 0)
+DEFINE_SHUFFLE(pick_3, 3, 0)
+DEFINE_SHUFFLE(pick_4, 4, 0)
+DEFINE_SHUFFLE(pick_5, 5, 0)
+DEFINE_SHUFFLE(pick_6, 6, 0)
+DEFINE_SHUFFLE(pick_7, 7, 0)
+DEFINE_SHUFFLE(pick_8, 8, 0)
+DEFINE_SHUFFLE(interleave_4_by_1, 4, 1)
+DEFINE_SHUFFLE(interleave_4_by_2, 4, 2)
+DEFINE_SHUFFLE(interleave_4_by_4, 4, 4)
+DEFINE_SHUFFLE(interleave_8_by_1, 8, 1)
+DEFINE_SHUFFLE(interleave_8_by_2, 8, 2)
+
+static void shuffle(const axm_tile *tile, const axm_pattern *pattern, const ptrdiff_t *outputs) {
+    static void (*const kernels[][AXM_MAX_SHUFFLE_VECTORS + 1])(
+        const axm_tile *, const axm_pattern *, const ptrdiff_t *) = {
+        [0] = {NULL, pick_1, pick_2, pick_3, pick_4, pick_5, pick_6, pick_7, pick_8},
+        [1] = {[4] = interleave_4_by_1, [8] = interleave_8_by_1},
+        [2] = {[4] = interleave_4_by_2, [8] = interleave_8_by_2},
+        [4] = {[4] = interleave_4_by_4},
+    };
+    kernels[pattern->piece][pattern->vectors](tile, pattern, outputs);
 }

@@ -79,6 +79,14 @@ AXM_SPECIALISED void store_f64(uint8_t *target, floats value) {
     store_vector(target + 32, (vector)_mm256_cvtps_pd(_mm256_extractf128_ps(value, 1)));
 }
 
+AXM_SPECIALISED floats round_half_even(floats value) {
+    return _mm256_round_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+AXM_SPECIALISED words number_mask(floats value) {
+    return (words)_mm256_cmp_ps(value, value, _CMP_ORD_Q);
+}
+
 AXM_SPECIALISED integers round_to_integers(floats value) {
     return (integers)_mm256_cvtps_epi32(value);
 }
@@ -99,8 +107,8 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "kernels/vector/transpose.h"
 #include "kernels/x86/stream.h"
 
-void axm_transpose_avx2(const axm_tile *tile) {
-    transpose(tile);
+void axm_transpose_avx2(const axm_tile *tile, ptrdiff_t sweep) {
+    transpose(tile, sweep);
 }
 
 void axm_kernels_use_avx2(axm_kernels *kernels) {
@@ -109,5 +117,6 @@ void axm_kernels_use_avx2(axm_kernels *kernels) {
     kernels->shuffle = shuffle;
     kernels->convert = convert;
     kernels->stream = stream;
+    kernels->stream_transposed = stream_transposed;
     kernels->end_streams = end_streams;
 }

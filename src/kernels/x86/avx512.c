@@ -34,14 +34,13 @@ AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
 
 #include "kernels/vector/transpose.h"
 
-static void transpose_small_elements(const axm_tile *tile) {
-    const axm_tile t = *tile;
-    if (!axm_transpose_suits_avx512(t.element_size, t.columns)) {
-        axm_transpose_avx2(tile);
-    } else if (t.element_size == 1) {
-        transpose_wide(&t, axm_min(t.rows, AXM_LANE), 1);
+static void transpose_small_elements(const axm_tile *tile, ptrdiff_t sweep) {
+    if (!axm_transpose_suits_avx512(tile->element_size, tile->columns)) {
+        axm_transpose_avx2(tile, sweep);
+    } else if (tile->element_size == 1) {
+        (is_even(tile) ? transpose_even_1 : transpose_1)(tile, sweep);
     } else {
-        transpose_wide(&t, axm_min(t.rows, AXM_LANE / 2), 2);
+        (is_even(tile) ? transpose_even_2 : transpose_2)(tile, sweep);
     }
 }
 

@@ -87,6 +87,17 @@ AXM_SPECIALISED void store_f64(uint8_t *target, floats value) {
     store_vector(target + 16, (vector)_mm_cvtps_pd(_mm_movehl_ps(value, value)));
 }
 
+/* Adding 2^23, with the value's sign, leaves no room for a fraction. */
+AXM_SPECIALISED floats round_half_even(floats value) {
+    const words small = (words)((floats)((words)value & ~AXM_F32_SIGN) < 8388608.0F);
+    const floats shift = (floats)((((words)value & AXM_F32_SIGN) | 0x4B000000) & small);
+    return value + shift - shift;
+}
+
+AXM_SPECIALISED words number_mask(floats value) {
+    return (words)_mm_cmpord_ps(value, value);
+}
+
 AXM_SPECIALISED integers round_to_integers(floats value) {
     return (integers)_mm_cvtps_epi32(value);
 }
@@ -111,5 +122,6 @@ void axm_kernels_use_ssse3(axm_kernels *kernels) {
     kernels->shuffle = shuffle;
     kernels->convert = convert;
     kernels->stream = stream;
+    kernels->stream_transposed = stream_transposed;
     kernels->end_streams = end_streams;
 }

@@ -1,19 +1,20 @@
 /* The last stage of a tile: rows that are in the target's order are converted and written. */
-#ifndef AXM_PLAN_OUTPUT_H
-#define AXM_PLAN_OUTPUT_H
+#ifndef AXM_PLAN_OUTLET_H
+#define AXM_PLAN_OUTLET_H
 
 #include "plan/walk.h"
 
 enum { AXM_CONVERTED_AT_ONCE = 2 * AXM_TILE_CONVERTED };
 
 /* A tile on its way out. Its rows hold `columns` columns, starting from `skipped_columns`. */
-typedef struct axm_output {
+typedef struct axm_outlet {
     const axm_walk *walk;
     const axm_place *place;
     ptrdiff_t skipped_columns;
     ptrdiff_t columns;
+    bool rows_share_alignment;
     axm_lookahead ahead;
-} axm_output;
+} axm_outlet;
 
 /* What converting needs besides: each scalar's parameters, and room for the result. */
 typedef struct axm_converter {
@@ -26,24 +27,19 @@ typedef struct axm_converter {
     struct axm_spread_key {
         int64_t first_set;
         ptrdiff_t first_row;
-        ptrdiff_t skipped_columns;
-        ptrdiff_t columns;
+        ptrdiff_t begin; /* the scalars of each row */
+        ptrdiff_t end;
         ptrdiff_t rows;
     } key;
-    float spread[AXM_PARAMETER_COUNT][AXM_CONVERTED_AT_ONCE];
+    float spread[AXM_PARAMETER_COUNT * AXM_CONVERTED_AT_ONCE];
     _Alignas(AXM_LINE) uint8_t converted[AXM_CONVERTED_AT_ONCE * sizeof(double)];
 } axm_converter;
 
 void axm_converter_init(axm_converter *converter, const axm_schedule *schedule);
 
 /* Both take `count` of the tile's rows, from `first`, laid end to end in `rows`. */
-void axm_write_rows(axm_output *output, const uint8_t *rows, ptrdiff_t first, ptrdiff_t count);
-void axm_convert_rows(axm_output *output, axm_converter *converter, const uint8_t *rows,
+void axm_write_rows(axm_outlet *outlet, const uint8_t *source, ptrdiff_t first, ptrdiff_t count);
+void axm_convert_rows(axm_outlet *outlet, axm_converter *converter, const uint8_t *rows,
                       ptrdiff_t first, ptrdiff_t count);
-
-/* The bytes from an address to the start of a cache line. */
-static inline ptrdiff_t axm_bytes_to_line(const uint8_t *address, ptrdiff_t offset) {
-    return (ptrdiff_t)(-((uintptr_t)address + (uintptr_t)offset) % AXM_LINE);
-}
 
 #endif
