@@ -7,8 +7,20 @@ static void list_group(ptrdiff_t *offsets, ptrdiff_t count, const axm_schedule *
     axm_list_offsets(offsets, count, schedule->loops + group->first, group->count, AXM_SOURCE);
 }
 
+/* A transpose of one evenly spaced plane, left whole to its kernel, reads only the first entries.
+ */
+static bool needs_tables(const axm_schedule *s) {
+    return s->method != AXM_TRANSPOSE || s->stages_source || s->stages_target ||
+           s->layers.count > 0 || s->rows.count != 1 || s->columns.count != 1 ||
+           axm_column_step(s) == 0 || s->rows.total * s->source_element_size < AXM_LANE;
+}
+
 static void list_tables(axm_walk *walk) {
     const axm_schedule *s = walk->schedule;
+    if (!needs_tables(s)) {
+        walk->source_layers[0] = walk->source_columns[0] = walk->target_rows[0] = 0;
+        return;
+    }
     const ptrdiff_t layers = axm_group_largest(&s->layers);
     list_group(walk->source_layers, layers, s, &s->layers);
     axm_list_offsets(walk->target_rows, layers * axm_group_largest(&s->rows),

@@ -33,7 +33,7 @@ AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
 }
 
 AXM_SPECIALISED void stream_vector(void *target, vector value) {
-    _mm256_stream_si256(target, value);
+    __asm__ volatile("vmovntdq %1, %0" : "=m"(*(vector *)target) : "x"(value));
 }
 
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {

@@ -28,7 +28,7 @@ AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
 }
 
 AXM_SPECIALISED void stream_vector(void *target, vector value) {
-    _mm_stream_si128(target, value);
+    __asm__ volatile("movntdq %1, %0" : "=m"(*(vector *)target) : "x"(value));
 }
 
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {

@@ -1,4 +1,8 @@
-/* The streaming kernels, included after transpose.h by each tier that defines stream_vector(). */
+/*
+ * The streaming kernels, included after transpose.h by each x86 tier. Its stream_vector() is
+ * written in assembly: clang 14 turns some of the intrinsics into plain stores, which is 50 times
+ * as slow.
+ */
 #include <string.h>
 
 #include "core/arithmetic.h"
