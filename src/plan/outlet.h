@@ -4,8 +4,6 @@
 
 #include "plan/walk.h"
 
-enum { AXM_CONVERTED_AT_ONCE = 2 * AXM_TILE_CONVERTED };
-
 /* A tile on its way out. Its rows hold `columns` columns, starting from `skipped_columns`. */
 typedef struct axm_outlet {
     const axm_walk *walk;

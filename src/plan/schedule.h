@@ -6,13 +6,14 @@
 #include "kernels/kernels.h"
 
 /*
- * The most that a schedule asks of a tile's sides; the runners' tables and buffers follow from
- * these. The last tile of a group takes in a small remainder, so it may be half as large again.
+ * The runners' tables and buffers, which every schedule fits. The last tile of a group takes in a
+ * small remainder, so it may be half as large again as the others.
  */
 enum {
-    AXM_TILE_SIDE = 512,      /* columns, or rows in all layers, where a table lists them */
-    AXM_TILE_CONVERTED = 512, /* scalars in a row that is converted */
-    AXM_TILE_ROW_BYTES = 8192,
+    AXM_TILE_SIDE = 512, /* columns, or rows in all layers, where a table lists them */
+    AXM_TABLE_SIZE = AXM_TILE_SIDE * 3 / 2 + AXM_LINE,
+    AXM_CONVERTED_AT_ONCE = 1024, /* scalars */
+    AXM_STAGE_BYTES = 24576,
     AXM_WIDEST_PAD = 256 /* bytes in one element of a fill */
 };
 

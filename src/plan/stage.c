@@ -3,7 +3,7 @@
 #include "plan/lines.h"
 #include "plan/outlet.h"
 
-enum { STRIP_BYTES = 4096, STRIP_ROWS = 256, STAGE_BYTES = 3 * AXM_TILE_ROW_BYTES };
+enum { STRIP_BYTES = 4096, STRIP_ROWS = 256 };
 
 typedef struct stage {
     axm_outlet outlet;
@@ -14,7 +14,7 @@ typedef struct stage {
     ptrdiff_t rows[STRIP_ROWS + AXM_LANE];
     axm_lines lines;
     float lines_per_row;
-    _Alignas(AXM_LINE) uint8_t bytes[STAGE_BYTES + AXM_LANE];
+    _Alignas(AXM_LINE) uint8_t bytes[AXM_STAGE_BYTES + AXM_LANE];
 } stage;
 
 static bool keeps_alignment(const axm_loop *loops, int count) {
@@ -84,7 +84,7 @@ static void set_pitch(stage *st, const axm_tile *tile) {
         const ptrdiff_t side = AXM_LANE / tile->element_size;
         const ptrdiff_t line = AXM_LINE / tile->element_size;
         st->strip_rows = axm_max(st->strip_rows / line * line,
-                                 (line + side) * pitch <= STAGE_BYTES ? line : side);
+                                 (line + side) * pitch <= AXM_STAGE_BYTES ? line : side);
     }
     st->strip_rows = axm_max(st->strip_rows, s->method == AXM_SHUFFLE ? s->rows.total : 1);
     for (ptrdiff_t row = 0; row < st->strip_rows + AXM_LANE; row++) {

@@ -7,6 +7,7 @@ enum {
     TILE_BYTES = 16384,        /* enough to repay a tile's overhead; half of an L1 cache */
     ROW_BYTES = 256,           /* what a tile writes in one piece */
     LARGE_COLUMN_BYTES = 1024, /* what it reads in one piece, from memory */
+    STRIP_BYTES = 8192,        /* the fewest rows that a kernel takes, together */
     PAGE_BYTES = 4096,
     L2_WAY_BYTES = 65536,
     L2_WAYS = 8,
@@ -163,7 +164,7 @@ static void choose_sides(tiler *t, bool keeps_loop_for_rows) {
 
     /* Cutting a row of the target that is only a little too long would leave two short ones. */
     if (columns->size <=
-        axm_min(2 * columns->wanted, steps_in(AXM_TILE_ROW_BYTES, size, AXM_TILE_SIDE / 2))) {
+        axm_min(2 * columns->wanted, steps_in(STRIP_BYTES, size, AXM_TILE_SIDE / 2))) {
         columns->wanted = axm_max(columns->wanted, columns->size);
         if (t->large && rows->size * size >= 2 * AXM_LINE) {
             grow_columns(t, columns->size + 1, -1); /* and a longer one streams with fewer ends */
@@ -181,7 +182,7 @@ static void choose_sides(tiler *t, bool keeps_loop_for_rows) {
         const int64_t strip = axm_min(rows->size, 2 * lane) * size;
         columns->wanted =
             axm_max(columns->wanted, axm_min(steps_in(TILE_BYTES, rows->size * size, AXM_TILE_SIDE),
-                                             AXM_TILE_ROW_BYTES / strip));
+                                             STRIP_BYTES / strip));
         grow_columns(t, columns->wanted, -1);
     }
     fit_columns_in_l2(t);
@@ -253,7 +254,7 @@ static bool choose_method(tiler *t, const axm_nest *nest) {
     }
     *method = transposes ? AXM_TRANSPOSE : AXM_GATHER;
     if (nest->row_padding > 0) {
-        return transposes && t->columns.size <= t->columns.wanted;
+        return transposes;
     }
     if (!transposes && t->columns.size < 4) {
         start_over(t, nest);
@@ -292,6 +293,24 @@ static void shorten(tiler *t, chain *c) {
     }
 }
 
+/* Whatever is best for speed, a tile's rows must fit the buffers that they go through. */
+static void fit_buffers(tiler *t) {
+    const axm_method method = t->schedule->method;
+    const ptrdiff_t size = element_bytes(t);
+    const bool has_kernel = method != AXM_COPY && method != AXM_FILL;
+    if (has_kernel && (method == AXM_TRANSPOSE || t->converts || t->large)) {
+        int64_t rows = method == AXM_SHUFFLE ? t->rows.size : 1;
+        rows = method == AXM_TRANSPOSE ? axm_min(t->rows.size, 2 * AXM_LANE / size) : rows;
+        const int64_t beyond = axm_divide_up(AXM_LINE, t->element.size * t->target_size);
+        const int64_t room = AXM_STAGE_BYTES / (rows * size) - beyond;
+        t->columns.wanted = axm_min(t->columns.wanted, room * 2 / 3);
+    }
+    if (t->converts) {
+        t->columns.wanted = steps_in(AXM_CONVERTED_AT_ONCE / 2, t->element.size, t->columns.wanted);
+    }
+    shorten(t, &t->columns);
+}
+
 /* Rounds a count of steps down, so that they make whole cache lines, if it is large enough to. */
 static int64_t whole_lines(int64_t steps, int64_t step) {
     const int64_t unit = AXM_LINE / axm_min(step & -step, AXM_LINE);
@@ -327,10 +346,11 @@ bool axm_choose_tiling(axm_schedule *schedule, const axm_nest *nest, const axm_s
     if ((nest->row_padding > 0 && t.converts) || !choose_method(&t, nest)) {
         return false;
     }
-    if (t.converts) {
-        t.columns.wanted = steps_in(AXM_TILE_CONVERTED, t.element.size, t.columns.wanted);
+    fit_buffers(&t);
+    if (schedule->method == AXM_TRANSPOSE && nest->row_padding > 0 &&
+        t.columns.size > t.columns.wanted) {
+        return false;
     }
-    shorten(&t, &t.columns);
     choose_layers(&t);
     t.element.wanted = t.element.size;
 

@@ -38,7 +38,8 @@ static void list_tables(axm_walk *walk) {
 static void seek(axm_walk *walk, int64_t tile) {
     const axm_schedule *s = walk->schedule;
     memcpy(walk->origins, s->origins, sizeof walk->origins);
-    for (int i = 0; i < s->outer_count; i++) {
+    memset(walk->indices, 0, sizeof walk->indices);
+    for (int i = 0; tile > 0; i++) {
         walk->indices[i] = tile % s->outer[i].extent;
         tile /= s->outer[i].extent;
         for (int track = 0; track < AXM_TRACK_COUNT; track++) {

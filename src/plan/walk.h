@@ -4,9 +4,6 @@
 
 #include "plan/plan.h"
 
-/* Room for the largest tile, and for the columns that reach on to the next cache line. */
-enum { AXM_TABLE_SIZE = AXM_TILE_SIDE * 3 / 2 + AXM_LINE };
-
 typedef struct axm_walk {
     const axm_plan *plan;
     const axm_schedule *schedule;
