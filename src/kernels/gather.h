@@ -5,15 +5,29 @@
 
 enum { GATHER_STEP = AXM_GATHER_SLACK };
 
+/* GCC would move a constant 32 bytes as two halves, but for a vector type. */
+AXM_SPECIALISED void move_whole(uint8_t *target, const uint8_t *source, ptrdiff_t width) {
+#if defined(__GNUC__) && defined(__AVX__)
+    if (width == GATHER_STEP) {
+        uint8_t __attribute__((vector_size(GATHER_STEP))) whole;
+        memcpy(&whole, source, sizeof whole);
+        __asm__("" : "+x"(whole));
+        memcpy(target, &whole, sizeof whole);
+        return;
+    }
+#endif
+    memcpy(target, source, (size_t)width);
+}
+
 /* Moves `size` bytes in moves of the constant `width`, the last of which overlaps. */
 AXM_SPECIALISED void move_exactly(uint8_t *target, const uint8_t *source, ptrdiff_t size,
                                   ptrdiff_t width) {
-    memcpy(target, source, (size_t)width);
+    move_whole(target, source, width);
     for (ptrdiff_t at = width; width == GATHER_STEP && at < size - width; at += width) {
-        memcpy(target + at, source + at, (size_t)width);
+        move_whole(target + at, source + at, width);
     }
     if (size != width) {
-        memcpy(target + size - width, source + size - width, (size_t)width);
+        move_whole(target + size - width, source + size - width, width);
     }
 }
 
@@ -23,11 +37,14 @@ AXM_SPECIALISED void gather_row(uint8_t *target, const uint8_t *source, const pt
                                 ptrdiff_t rounded_up) {
     ptrdiff_t column = 0;
     for (; rounded_up != 0 && column + 4 < columns; column += 4) {
-        memcpy(target, source + offsets[column], (size_t)rounded_up);
-        memcpy(target + size, source + offsets[column + 1], (size_t)rounded_up);
-        memcpy(target + 2 * size, source + offsets[column + 2], (size_t)rounded_up);
-        memcpy(target + 3 * size, source + offsets[column + 3], (size_t)rounded_up);
-        target += 4 * size;
+        AXM_UNROLLED
+        for (int i = 0; i < 4; i++, target += size) {
+            const uint8_t *element = source + offsets[column + i];
+            move_whole(target, element, rounded_up < GATHER_STEP ? rounded_up : GATHER_STEP);
+            if (rounded_up > GATHER_STEP) {
+                move_whole(target + GATHER_STEP, element + GATHER_STEP, GATHER_STEP);
+            }
+        }
     }
     for (; column < columns; column++, target += size) {
         move_exactly(target, source + offsets[column], size, width);
@@ -71,8 +88,12 @@ AXM_SPECIALISED void gather_from(const axm_tile *tile, ptrdiff_t width, bool sla
 
 static void gather(const axm_tile *tile, bool slack) {
     const ptrdiff_t size = tile->element_size;
-    if (size >= GATHER_STEP) {
+    if (size > 2 * GATHER_STEP) {
         gather_sized(tile, size, GATHER_STEP, 0);
+    } else if (size == 2 * GATHER_STEP) {
+        gather_sized(tile, 2 * GATHER_STEP, GATHER_STEP, 2 * GATHER_STEP);
+    } else if (size >= GATHER_STEP) {
+        gather_from(tile, GATHER_STEP, slack);
     } else if (size >= 16) {
         gather_from(tile, 16, slack);
     } else if (size >= 8) {
