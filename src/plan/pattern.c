@@ -10,6 +10,7 @@ typedef struct cut {
     axm_pattern_choice choice;
     ptrdiff_t size;
     ptrdiff_t item_step;
+    int64_t row_items;
     ptrdiff_t rows;
     ptrdiff_t scalar_offsets[MAX_BYTES];
     ptrdiff_t row_offsets[AXM_MAX_SHUFFLE_VECTORS];
@@ -120,7 +121,9 @@ static void prefer_interleaving(axm_pattern *pattern) {
 static double step_cost(const cut *c, ptrdiff_t items, double to_beat) {
     const ptrdiff_t row_bytes = items * c->choice.item_scalars * c->size;
     const int64_t outputs = c->rows * axm_divide_up(row_bytes, AXM_LANE);
-    const double bytes = (double)(c->rows * row_bytes);
+    /* Steps go two at a time, so on a short row many of their bytes are moved twice. */
+    const int64_t stepped = items > 0 ? axm_divide_up(c->row_items, 2 * items) * 2 * items : 1;
+    const double bytes = (double)(c->rows * row_bytes) * (double)c->row_items / (double)stepped;
     if (row_bytes < AXM_LANE || outputs > AXM_MAX_SHUFFLE_VECTORS ||
         (double)(outputs * (outputs + 3)) / bytes >= to_beat) {
         return to_beat;
@@ -185,6 +188,7 @@ bool axm_find_pattern(axm_schedule *schedule, axm_pattern_choice *choice, const 
             break;
         }
         c.item_step = row->strides[AXM_SOURCE];
+        c.row_items = row->extent;
         find_rows(&c, nest);
         for (ptrdiff_t lanes = 1; lanes <= AXM_MAX_SHUFFLE_VECTORS; lanes++) {
             const ptrdiff_t items =
