@@ -15,8 +15,9 @@ int64_t axm_factor_extent(const axm_layout *layout, const axm_factor *factor,
     if (factor->block != 0) {
         return factor->block;
     }
-    return axm_divide_up(extents->values[factor->axis - 'A'],
-                         axm_layout_block_product(layout, factor->axis));
+    const int64_t extent = extents->values[factor->axis - 'A'];
+    const int64_t blocks = axm_layout_block_product(layout, factor->axis);
+    return blocks == 1 ? extent : axm_divide_up(extent, blocks);
 }
 
 static bool is_open(const axm_factor *factor, const axm_extents *extents) {

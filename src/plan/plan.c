@@ -21,9 +21,13 @@ typedef struct draft {
 static axm_status make_draft(draft *d, const axm_plan_spec *spec, axm_error *error) {
     AXM_TRY(axm_spec_read(&d->spec, spec, error));
     AXM_TRY(axm_problem_init(&d->problem, &d->spec, error));
-    int nests = 0;
+    /* Two permutations always make one nest, which spares finding it twice. */
+    const bool plain = axm_layout_is_plain(&d->problem.source.layout) &&
+                       axm_layout_is_plain(&d->problem.target.layout);
+    int nests = 1;
     int padded = 0;
-    d->general = d->problem.target_count > 0 && !axm_find_nests(&d->problem, NULL, &nests, &padded);
+    d->general = !plain && d->problem.target_count > 0 &&
+                 !axm_find_nests(&d->problem, NULL, &nests, &padded);
 
     /* Row padding may yet need a pass of its own. */
     const size_t work_size =
