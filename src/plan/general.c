@@ -28,6 +28,12 @@ static void move_element(uint8_t *target, const uint8_t *source, size_t size) {
     }
 }
 
+/* How far the last factor's axis moves from one element of a row to the next. */
+static int64_t row_step(const axm_indexer *to) {
+    const axm_indexer_factor *last = &to->factors[to->factor_count - 1];
+    return (to->reversed_bits >> last->axis & 1) != 0 ? -last->weight : last->weight;
+}
+
 /* Runs `count` elements from the cursor, which differ only in the target's last factor. */
 static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
                     const uint8_t *source, uint8_t *target, int64_t count) {
@@ -50,7 +56,7 @@ static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
     for (int i = 0; i < to->factor_count; i++) {
         target += at->digits[i] * to->factors[i].stride;
     }
-    const int64_t step = (to->reversed_bits >> last->axis & 1) != 0 ? -last->weight : last->weight;
+    const int64_t step = row_step(to);
     const uint64_t extent = inside ? (uint64_t)to->extents[last->axis] : 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t coordinate = at->coordinates[last->axis] + i * step;
@@ -77,8 +83,7 @@ void axm_run_general(const axm_plan *plan, const uint8_t *source, uint8_t *targe
     const axm_indexer *to = &plan->general->target;
     const int last = to->factor_count - 1;
     const axm_indexer_factor *factor = &to->factors[last];
-    const int64_t step =
-        (to->reversed_bits >> factor->axis & 1) != 0 ? -factor->weight : factor->weight;
+    const int64_t step = row_step(to);
     shares memory[AXM_MAX_AXES];
     for (int axis = 0; axis < to->axis_count; axis++) {
         memset(memory[axis].coordinates, 0xFF, sizeof memory[axis].coordinates);

@@ -137,13 +137,12 @@ bool axm_schedule_init(axm_schedule *schedule, const axm_nest *nest, const axm_s
     schedule->adjacent_rows = count_adjacent_rows(schedule);
     const int64_t run_bytes =
         schedule->adjacent_rows * schedule->columns.total * schedule->target_element_size;
-    const bool converts = !nest->fills && !axm_conversion_is_move(setting->conversion);
     schedule->prefetches = axm_setting_is_large(setting) && !nest->fills;
     schedule->streams = schedule->prefetches && setting->kernels->stream != NULL &&
                         run_bytes >= LEAST_STREAMED_BYTES;
     schedule->streams_directly = false;
     schedule->stages_source = false;
-    schedule->stages_target = converts || schedule->streams;
+    schedule->stages_target = axm_nest_converts(nest, setting) || schedule->streams;
     if (schedule->method == AXM_TRANSPOSE) {
         tune_transpose(schedule, setting);
     }

@@ -341,7 +341,7 @@ bool axm_choose_tiling(axm_schedule *schedule, const axm_nest *nest, const axm_s
     t.target_size = (ptrdiff_t)axm_dtype_size(setting->conversion->to);
     t.source_size =
         nest->fills ? t.target_size : (ptrdiff_t)axm_dtype_size(setting->conversion->from);
-    t.converts = !nest->fills && !axm_conversion_is_move(setting->conversion);
+    t.converts = axm_nest_converts(nest, setting);
     t.large = axm_setting_is_large(setting);
     if ((nest->row_padding > 0 && t.converts) || !choose_method(&t, nest)) {
         return false;

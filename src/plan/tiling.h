@@ -14,4 +14,8 @@ static inline bool axm_setting_is_large(const axm_setting *setting) {
     return setting->target_bytes >= AXM_STREAM_FROM_BYTES;
 }
 
+static inline bool axm_nest_converts(const axm_nest *nest, const axm_setting *setting) {
+    return !nest->fills && !axm_conversion_is_move(setting->conversion);
+}
+
 #endif
