@@ -86,7 +86,7 @@ endfunction()
 add_subdirectory(src)
 
 if(AXISMAP_INSTALL AND NOT SKBUILD)
-  add_subdirectory(src/package)
+  add_subdirectory(cmake)
 endif()
 
 if(AXISMAP_TARGET_TESTS)

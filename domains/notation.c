@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/layout.h"
+#include "layout/layout.h"
 
 axm_status axm_notation_print(const char *layout, axm_dtype dtype, char *text, size_t size,
                               axm_error *error) {

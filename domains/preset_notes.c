@@ -1,9 +1,9 @@
 /* A preset keeps its meaning for ever, so a use that its maker would not mean gets a note. */
 #include <string.h>
 
-#include "core/cast.h"
-#include "core/notes.h"
-#include "core/packed.h"
+#include "layout/cast.h"
+#include "layout/notes.h"
+#include "layout/packed.h"
 
 void axm_note_preset(axm_notes *notes, const char *name, axm_dtype dtype,
                      const axm_extents *extents) {

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "core/layout.h"
-#include "core/notes.h"
+#include "layout/layout.h"
+#include "layout/notes.h"
 #include "support/text.h"
 
 /* A message quotes no more of a name than this, so that its advice always fits. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arrow/dlpack_abi.h"
-#include "core/strides.h"
+#include "layout/strides.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
 

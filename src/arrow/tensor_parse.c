@@ -5,8 +5,8 @@
 #include "arrow/c_schema.h"
 #include "arrow/tensor_objects.h"
 #include "arrow/value_format.h"
+#include "support/json/json.h"
 #include "support/text.h"
-#include "json/json.h"
 
 #define INVALID_JSON "Invalid serialized JSON data: "
 

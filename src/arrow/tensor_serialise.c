@@ -3,7 +3,7 @@
 
 #include "arrow/tensor_objects.h"
 #include "support/error.h"
-#include "json/json.h"
+#include "support/json/json.h"
 
 static cJSON *create_permutation(const axm_tensor_type *type) {
     int64_t list[AXM_MAX_RANK];

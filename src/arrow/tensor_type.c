@@ -8,10 +8,10 @@
 #include "arrow/c_schema.h"
 #include "arrow/tensor_objects.h"
 #include "arrow/value_format.h"
+#include "support/json/json.h"
+#include "support/json/utf8.h"
 #include "support/sized.h"
 #include "support/text.h"
-#include "json/json.h"
-#include "json/utf8.h"
 
 static axm_status check_cell(const axm_tensor_type_spec *spec, int64_t *list_size,
                              axm_error *error) {

@@ -4,9 +4,9 @@
 
 #include "arrow/tensor_objects.h"
 #include "arrow/value_format.h"
-#include "core/element.h"
+#include "layout/element.h"
 #include "support/error.h"
-#include "json/utf8.h"
+#include "support/json/utf8.h"
 
 /* A position in an array, which counts from the array's own offset. */
 typedef struct place {

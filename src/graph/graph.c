@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/checks.h"
 #include "graph/seeds.h"
+#include "layout/checks.h"
 #include "support/arithmetic.h"
 
 enum { DEFAULT_EFFORT = 1 << 24 };

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "core/layout.h"
 #include "graph/rule_text.h"
+#include "layout/layout.h"
 
 static axm_layout_text spell(const axm_term *term) {
     axm_full_layout layout;

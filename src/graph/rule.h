@@ -2,8 +2,8 @@
 #ifndef AXM_GRAPH_RULE_H
 #define AXM_GRAPH_RULE_H
 
-#include "core/layout.h"
 #include "graph/order.h"
+#include "layout/layout.h"
 
 enum { AXM_NO_AXIS = -1 };
 

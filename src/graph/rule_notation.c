@@ -1,8 +1,8 @@
 /* Rules in the notation: terms, and clauses. */
 #include <string.h>
 
-#include "core/layout.h"
 #include "graph/rule_text.h"
+#include "layout/layout.h"
 
 /* Ends `*rest` at the first `separator`, and moves it past that, or to NULL. */
 static char *cut(char **rest, const char *separator) {

@@ -1,8 +1,8 @@
 /* The arrangements that a rule names itself: its listed layouts, or the order as written. */
 #include "graph/seeds.h"
 
-#include "core/digits.h"
-#include "core/layout.h"
+#include "layout/digits.h"
+#include "layout/layout.h"
 
 static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
     if (term->opaque) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/checks.h"
+#include "layout/checks.h"
 #include "support/arithmetic.h"
 
 static PyObject *exception_for(axm_status status) {

@@ -5,7 +5,7 @@
 
 #include <axismap/codec.h>
 
-#include "core/checks.h"
+#include "layout/checks.h"
 #include "support/arithmetic.h"
 
 int axm_py_to_domain(PyObject *object, void *domain) {

@@ -1,6 +1,6 @@
 #include "python/cuda.h"
 
-#include "cuda/device.h"
+#include "move/cuda/device.h"
 #include "support/error.h"
 
 axm_status axm_py_cuda_run(int device, const axm_plan *plan, const void *source, void *target,

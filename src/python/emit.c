@@ -6,7 +6,7 @@
 #include <axismap/emit.h>
 #include <axismap/steps.h>
 
-#include "emit/expression.h"
+#include "index/expression.h"
 
 static const char emitter_name[] = "axismap.emitter";
 

@@ -3,7 +3,7 @@
 
 #include <axismap/notation.h>
 
-#include "core/layout.h"
+#include "layout/layout.h"
 
 static const char indexer_name[] = "axismap.indexer";
 

@@ -1,7 +1,7 @@
 /* The library's notes, as lists of text. _notes.py raises them as warnings. */
 #include "python/binding.h"
 
-#include "core/notes.h"
+#include "layout/notes.h"
 
 static PyObject *list_of(const axm_notes *notes) {
     PyObject *list = PyList_New(0);

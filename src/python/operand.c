@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "arrow/dlpack_abi.h"
-#include "core/checks.h"
-#include "core/strides.h"
+#include "layout/checks.h"
+#include "layout/strides.h"
 
 static const char capsule_name[] = "axismap.operand";
 

@@ -7,7 +7,7 @@
 
 #include <axismap/thread_pool.h>
 
-#include "plan/plan.h"
+#include "move/plan.h"
 #include "support/arithmetic.h"
 
 static const char pool_name[] = "axismap.pool";

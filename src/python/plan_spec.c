@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/cast.h"
-#include "core/element.h"
-#include "core/strides.h"
+#include "layout/cast.h"
+#include "layout/element.h"
+#include "layout/strides.h"
 #include "support/error.h"
 
 static bool read_real_pad(PyObject *pad, axm_dtype dtype, void *element) {

@@ -3,7 +3,7 @@
 
 #include <axismap/remap.h>
 
-#include "core/layout.h"
+#include "layout/layout.h"
 
 /* Most calls take a transpose and a list, which some then rewrite in place. */
 typedef struct remap_call {

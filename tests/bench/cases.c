@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "bench.h"
-#include "core/layout.h"
+#include "layout/layout.h"
 #include "support/text.h"
 
 enum { MOST_CASES = 1000, WORST_SHOWN = 10 };

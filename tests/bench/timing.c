@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "bench.h"
-#include "cpu/strategy.h"
+#include "move/cpu/strategy.h"
 #include "support/random.h"
 
 /* On one thread, its own clock leaves out the turns of other processes. */

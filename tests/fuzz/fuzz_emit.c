@@ -5,8 +5,8 @@
 
 #include <axismap/emit.h>
 
-#include "emit/steps.h"
 #include "fuzz.h"
+#include "index/steps.h"
 
 static void emit(const char *layout, const axm_extents *extents, int index_bits) {
     static const char *const languages[] = {"c", "python", "mlir", "tvm", "cute"};

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/plan.h"
+#include "move/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -9,9 +9,9 @@
 
 #include <axismap/checkpoint.h>
 
-#include "checkpoint/rules.h"
 #include "fuzz.h"
 #include "support/byte_order.h"
+#include "tools/checkpoint/rules.h"
 
 enum { MAX_OUTPUT = 1 << 16 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checkpoint/index.h"
 #include "fuzz.h"
+#include "tools/checkpoint/index.h"
 
 static void require(bool holds) {
     if (!holds) {

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checkpoint/record.h"
-#include "formats/reader.h"
-#include "formats/transfer.h"
-#include "formats/writer.h"
+#include "tools/checkpoint/record.h"
+#include "tools/formats/reader.h"
+#include "tools/formats/transfer.h"
+#include "tools/formats/writer.h"
 
 static void require(bool condition) {
     if (!condition) {

@@ -78,12 +78,13 @@ def test_a_changed_argument_is_a_break(tmp_path):
 
 def test_the_shared_library_exports_exactly_what_is_declared(prefix):
     exported = symbols(library(prefix, "libaxismap.so"), "--dynamic", "--defined-only")
-    assert exported == declared(leaving_out={"cuda"})
+    assert exported == declared(leaving_out={"move/cuda"})
 
 
 def test_the_shared_core_exports_exactly_its_own_part(prefix):
     exported = symbols(library(prefix, "libaxismap_core.so"), "--dynamic", "--defined-only")
-    assert exported == declared(leaving_out={"arrow", "checkpoint", "compare", "cuda", "threads"})
+    outside = {"arrow", "move/cuda", "move/threads", "tools/checkpoint", "tools/compare"}
+    assert exported == declared(leaving_out=outside)
 
 
 def test_the_static_library_defines_only_names_with_its_prefix(prefix):

@@ -41,7 +41,7 @@ def test_no_files_need_each_other(axismap_path):
         for source, output, _ in compilations(axismap_path)
         if output.is_relative_to(axismap_path.parents[1] / "src")
     }
-    assert "src/cpu/run.c" in objects
+    assert "src/move/cpu/run.c" in objects
     circles = [" needs ".join(circle) for circle in find_circles(objects)]
     assert not circles, "\n".join(circles)
 

@@ -7,19 +7,19 @@ from toolchain import HEADERS, PART_OF_HEADER, ROOT, includes
 
 # A part may include itself and the parts of later rows.
 ROWS = [
-    ["cli", "python"],
-    ["checkpoint", "compare"],
-    ["formats"],
-    ["arrow", "cuda", "threads"],
-    ["json"],
-    ["cpu"],
-    ["plan", "emit"],
-    ["domains", "graph"],
-    ["core"],
+    ["tools/cli", "python"],
+    ["tools/checkpoint", "tools/compare"],
+    ["tools/formats"],
+    ["arrow", "move/cuda", "move/threads"],
+    ["support/json"],
+    ["move/cpu"],
+    ["graph", "index", "move"],
+    ["domains"],
+    ["layout"],
     ["support"],
 ]
 ROW_OF = {part: number for number, row in enumerate(ROWS) for part in row}
-CORE_TARGET = {"cpu", "plan", "emit", "graph", "domains", "core", "support"}
+CORE_TARGET = {"move/cpu", "graph", "index", "move", "domains", "layout", "support"}
 
 STANDARD_HEADERS = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|string"
@@ -36,8 +36,10 @@ SOURCES = sorted(
 
 
 def part_of(path):
-    top, second, *_ = path.relative_to(ROOT).parts
-    return {"include": PART_OF_HEADER.get(path.stem), "domains": "domains", "src": second}[top]
+    if path in HEADERS:
+        return PART_OF_HEADER.get(path.stem)
+    folders = (str(folder).removeprefix("src/") for folder in path.relative_to(ROOT).parents)
+    return next((folder for folder in folders if folder in ROW_OF), None)
 
 
 def faults(path):
@@ -65,7 +67,7 @@ def test_includes_point_down(part):
     assert not found, "\n".join(found)
 
 
-@pytest.mark.parametrize("part", ["checkpoint", "compare", "formats"])
+@pytest.mark.parametrize("part", ["tools/checkpoint", "tools/compare", "tools/formats"])
 def test_printing_and_the_process_are_left_to_the_command(part):
     forbidden = re.compile(r"\b(printf|puts|putchar|signal|sigaction|umask)\(|\bstd(out|err)\b")
     paths = [path for path in SOURCES if part_of(path) == part]

@@ -15,17 +15,17 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # The lowest folder that needs each public header. axismap.h takes in all, so it counts as the top.
 PUBLIC_HEADERS = {
-    "cli": "axismap",
-    "checkpoint": "checkpoint",
-    "compare": "compare",
+    "tools/cli": "axismap",
+    "tools/checkpoint": "checkpoint",
+    "tools/compare": "compare",
     "arrow": "arrow_abi c_data column dlpack ipc owner tensor_array tensor_type",
-    "cuda": "cuda",
-    "threads": "thread_pool",
-    "plan": "isa plan",
-    "emit": "emit expression steps",
-    "graph": "graph",
+    "move/cuda": "cuda",
+    "move/threads": "thread_pool",
+    "move": "isa plan",
+    "index": "emit expression indexer32 steps view",
+    "graph": "graph remap",
     "domains": "depthwise feature filter matrix notation preset",
-    "core": "codec domain dtype indexer indexer32 layout permutation remap shape tensor view",
+    "layout": "codec domain dtype indexer layout permutation shape tensor",
     "support": "base",
 }
 PART_OF_HEADER = {name: part for part, names in PUBLIC_HEADERS.items() for name in names.split()}

@@ -1,4 +1,4 @@
-"""axismap.convert_checkpoint(). tests/checkpoint has the rules and the shards in depth."""
+"""axismap.convert_checkpoint(). tests/tools/checkpoint has the rules and the shards in depth."""
 
 import dataclasses
 import os

@@ -1,4 +1,4 @@
-"""Calls with tensors on a GPU, as far as they go without one. tests/cuda has the rest."""
+"""Calls with tensors on a GPU, as far as they go without one. tests/move/cuda has the rest."""
 
 import axismap
 import numpy as np

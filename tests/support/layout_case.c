@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/cast.h"
-#include "core/packed.h"
+#include "layout/cast.h"
+#include "layout/packed.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
 

@@ -1,7 +1,7 @@
 /* The naive reference for the random cases. */
 #include <string.h>
 
-#include "core/cast.h"
+#include "layout/cast.h"
 #include "support/layout_case.h"
 
 /* The product of the blocks that are less significant than a token. */

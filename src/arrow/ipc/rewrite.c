@@ -8,7 +8,7 @@
 #include "arrow/ipc/sink.h"
 #include "arrow/ipc/tensor_field.h"
 #include "arrow/tensor_objects.h"
-#include "core/element.h"
+#include "layout/element.h"
 #include "support/arithmetic.h"
 
 typedef struct rewriter {

@@ -6,7 +6,7 @@
 #include "arrow/c_array.h"
 #include "arrow/ipc/compression.h"
 #include "arrow/ipc/failure.h"
-#include "core/element.h"
+#include "layout/element.h"
 #include "support/arithmetic.h"
 #include "support/byte_order.h"
 

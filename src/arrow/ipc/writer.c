@@ -8,7 +8,7 @@
 #include "arrow/tensor_objects.h"
 #include "support/arithmetic.h"
 #include "support/byte_order.h"
-#include "json/utf8.h"
+#include "support/json/utf8.h"
 
 typedef struct column {
     char *name;

@@ -5,7 +5,7 @@
 #include "arrow/tensor_objects.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
-#include "json/json.h"
+#include "support/json/json.h"
 
 typedef struct extension {
     const char *name;

@@ -1,3 +1,0 @@
-#define CASTS axm_avx512_casts
-
-#include "cpu/kernels/vector/casts.h"

@@ -1,0 +1,41 @@
+/* What the printers of index code read. */
+#ifndef AXM_INDEX_EMITTER_H
+#define AXM_INDEX_EMITTER_H
+
+#include <axismap/emit.h>
+
+#include "index/parts.h"
+
+#define AXM_MAX_NAME_LENGTH 64
+
+/* An offset holds an element only if `left` < `right` for every one of these. */
+typedef struct axm_bound {
+    axm_formula left;
+    axm_formula right;
+} axm_bound;
+
+struct axm_emitter {
+    axm_arena arena;
+    axm_index_formulas formulas;
+    axm_full_layout layout;
+    axm_extents known;
+    int index_bits;
+    char name[AXM_MAX_NAME_LENGTH + 1];
+    axm_layout_text spelling;
+
+    /* In the order of the coordinates. */
+    char axes[AXM_MAX_AXES + 1];
+    char coordinate_letters[AXM_MAX_AXES + 1];
+    char unknown_axes[AXM_MAX_AXES + 1];
+    axm_formula extents[AXM_MAX_AXES];
+    axm_formula coordinates[AXM_MAX_AXES]; /* from the symbol "offset", before the swizzle */
+    uint32_t padded_bits;                  /* these coordinates can fall outside their extents */
+
+    int gap_count;
+    axm_bound gaps[AXM_MAX_RANK]; /* one for each pitch that pads */
+    axm_formula_list shape;
+    axm_formula_list stored_index; /* from the coordinates */
+    axm_index_digit digits[AXM_MAX_FACTORS];
+};
+
+#endif

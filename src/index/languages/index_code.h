@@ -1,0 +1,28 @@
+/* The printers of index code. Each has a file here, and a line in ../print.c. */
+#ifndef AXM_INDEX_LANGUAGES_INDEX_CODE_H
+#define AXM_INDEX_LANGUAGES_INDEX_CODE_H
+
+#include "index/emitter.h"
+
+typedef axm_status axm_printer(const axm_emitter *emitter, axm_text *text, axm_error *error);
+
+axm_printer axm_print_c;
+axm_printer axm_print_cute;
+axm_printer axm_print_mlir;
+axm_printer axm_print_python;
+axm_printer axm_print_tvm;
+
+/* Prints: Layout "NCHW8c" with C=20, stored as [N, 3, H, W, 8]. */
+void axm_print_description(const axm_emitter *emitter, axm_text *text);
+
+/* Prints "int n, int c", where `before` is "int ". */
+void axm_print_letters(axm_text *text, const char *before, const char *letters);
+
+/* Prints the swizzle of the variable `offset`, for C and Python. */
+void axm_print_swizzle(const axm_emitter *emitter, axm_text *text);
+
+/* The unknown extents that some of these formulas use, in the order of the axes. */
+void axm_used_extents(const axm_emitter *emitter, const axm_formula_list *formulas,
+                      char letters[AXM_MAX_AXES + 1]);
+
+#endif

@@ -1,0 +1,74 @@
+/* Prints a conversion's steps: the extents that they need, and then the chosen language. */
+#include <inttypes.h>
+
+#include "index/languages/arrays.h"
+#include "support/arithmetic.h"
+
+static const struct {
+    const char *name;
+    axm_steps_printer *print;
+} languages[] = {
+    {"numpy", axm_print_numpy},
+    {"torch", axm_print_torch},
+    {"einops", axm_print_einops},
+};
+
+static bool is_needed(const axm_steps *steps, char axis) {
+    bool needed = false;
+    for (const axm_step *step = steps->items; step < steps->items + steps->count; step++) {
+        for (int i = 0; i < step->argument_count; i++) {
+            needed = needed || axm_formula_uses(step->arguments[i], (const char[]){axis, '\0'});
+        }
+    }
+    return needed;
+}
+
+/* Reads an extent from the shape of `x`, where axm_layout_extents() could. */
+static void print_extent(const axm_steps *steps, const axm_full_factor *letter, axm_text *text) {
+    const axm_full_layout *layout = &steps->from;
+    bool is_readable = layout->pitches[letter->dimension] == 0;
+    int64_t others = 1;
+    for (const axm_full_factor *f = layout->factors; f < layout->factors + layout->factor_count;
+         f++) {
+        if (f != letter && f->dimension == letter->dimension) {
+            is_readable = is_readable && !axm_factor_is_open(f, &steps->extents);
+            others *= is_readable ? axm_factor_extent(layout, f, &steps->extents) : 1;
+        }
+    }
+    if (!is_readable || others == 0) {
+        axm_text_append(text, "# Set %c first: the shape of x does not tell it.\n", letter->axis);
+        return;
+    }
+    const int64_t block = axm_layout_block_product(layout, letter->axis);
+    axm_text_append(text, "%c = x.shape[%d]", letter->axis, letter->dimension);
+    if (others % block == 0 && others > block) {
+        axm_text_append(text, " // %" PRId64, others / block);
+    } else if (others % block != 0 && others > 1) {
+        axm_text_append(text, " // %" PRId64 " * %" PRId64, others, block);
+    } else if (others % block != 0) {
+        axm_text_append(text, " * %" PRId64, block);
+    }
+    axm_text_append(text, "%s\n", block > 1 ? "  # or less, if x is padded" : "");
+}
+
+static void print_extents(const axm_steps *steps, axm_text *text) {
+    for (int i = 0; i < steps->from.factor_count; i++) {
+        const axm_full_factor *factor = &steps->from.factors[i];
+        if (axm_factor_is_open(factor, &steps->extents) && is_needed(steps, factor->axis)) {
+            print_extent(steps, factor, text);
+        }
+    }
+}
+
+axm_status axm_steps_print(const axm_steps *steps, const char *language, const char *pad,
+                           axm_text *text, axm_error *error) {
+    for (size_t i = 0; i < AXM_COUNT_OF(languages); i++) {
+        if (axm_same_word(language, languages[i].name)) {
+            print_extents(steps, text);
+            return languages[i].print(steps, pad, text, error);
+        }
+    }
+    return AXM_FAIL(
+        error, AXM_INVALID,
+        "\"%.64s\" is not a language for a conversion; use numpy, torch, einops or json", language);
+}

@@ -1,9 +1,0 @@
-#ifndef AXM_JSON_UTF8_H
-#define AXM_JSON_UTF8_H
-
-#include <stddef.h>
-
-/* How many of the first bytes are well-formed UTF-8: `length`, if all of them are. */
-size_t axm_utf8_valid_length(const char *text, size_t length);
-
-#endif

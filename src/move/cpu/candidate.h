@@ -1,0 +1,170 @@
+/* One way to run a nest: a strategy, its tile, and the tile's way through the caches. */
+#ifndef AXM_MOVE_CPU_CANDIDATE_H
+#define AXM_MOVE_CPU_CANDIDATE_H
+
+#include "move/cpu/kernels/kernels.h"
+#include "move/nest.h"
+
+typedef struct axm_strategy axm_strategy;
+
+typedef enum axm_load {
+    AXM_LOAD_DIRECT,
+    AXM_LOAD_BUFFERED /* the tile's columns are first copied side by side, into scratch */
+} axm_load;
+
+typedef enum axm_store {
+    AXM_STORE_DIRECT,
+    AXM_STORE_BUFFERED, /* rows are made in scratch, and then copied out */
+    AXM_STORE_STREAMED  /* the same, past the cache */
+} axm_store;
+
+/* What tells one candidate from another. A plan keeps this much of the runners-up. */
+typedef struct axm_choice {
+    const axm_strategy *strategy;
+    int64_t batches; /* of one tile */
+    int64_t rows;
+    int64_t columns;
+    ptrdiff_t element_size;
+    axm_load load;
+    axm_store store;
+    axm_operand order;  /* the side along which one tile follows another */
+    bool prefetches[2]; /* the next tile's lines on each side, while this one moves */
+    ptrdiff_t scratch_bytes;
+    double cost;
+} axm_choice;
+
+/* Some of a tiling's loops, counted as one, innermost first. Tiles cut only the last of them. */
+typedef struct axm_group {
+    int first;
+    int count;
+    int64_t total;
+    int64_t per_tile;
+    int64_t last_tile; /* a small remainder joins it, so it may be up to 1.5 * per_tile */
+    int64_t tile_count;
+    int outer; /* which outer loop counts its tiles, or -1 if it has just one */
+} axm_group;
+
+/*
+ * A nest cut into tiles: batches of rows of columns of elements. A row runs along the target.
+ * A strategy without tiles needs only `tile_count`, for its units, and may keep its own plan here.
+ */
+typedef struct axm_tiling {
+    /* The scalars of the element's loops move as one, and are adjacent in the target. */
+    ptrdiff_t scalars;
+    ptrdiff_t source_size; /* of one scalar */
+    ptrdiff_t target_size;
+    ptrdiff_t source_element_size;
+    ptrdiff_t target_element_size;
+    ptrdiff_t target_column_step; /* more than an element, if the target has gaps */
+    int64_t row_padding;          /* as in the nest; the sizes and the groups count it */
+    int64_t adjacent_rows;        /* so many rows at a time follow one another in the target */
+    int64_t tile_count;
+
+    axm_group element;
+    axm_group columns;
+    axm_group rows;
+    axm_group batches;
+    axm_group outer; /* the loops from tile to tile */
+    int64_t origins[AXM_OPERAND_COUNT];
+    axm_loop loops[AXM_MAX_LOOPS + 3];
+} axm_tiling;
+
+/* Where a conversion finds each scalar's parameters. */
+typedef enum axm_parameter_source {
+    AXM_ONE_SET,       /* all that one call converts share a set */
+    AXM_LISTED_SETS,   /* a row takes its sets in order, from the plan's lists */
+    AXM_REPEATED_SETS, /* every element has the same few, which a list in scratch repeats */
+    AXM_SPREAD_SETS    /* they are copied into scratch, and kept while the same ones recur */
+} axm_parameter_source;
+
+enum { AXM_SPREAD_STEP = 16 }; /* floats that are spread at once */
+
+/* How a tile passes through scratch memory, a strip of rows at a time. */
+typedef struct axm_staging {
+    ptrdiff_t columns;      /* the most at once: a tile may reach on to the next line */
+    ptrdiff_t column_pitch; /* in a buffered load */
+    ptrdiff_t strip_rows;
+    bool has_strip; /* the kernel writes to scratch, not to the target */
+    bool rows_share_alignment;
+    bool keeps_lines_whole; /* tiles meet at the target's lines: see take_whole_lines() */
+    bool kernel_streams; /* and needs the strip only if the target is not aligned to its elements */
+
+    ptrdiff_t converted_rows; /* so many are converted before they are stored */
+    bool converts_by_row;     /* else one call converts them all */
+    axm_parameter_source parameters;
+
+    /* Offsets in the scratch. */
+    ptrdiff_t load_at;
+    ptrdiff_t load_tables_at;
+    ptrdiff_t strip_at;
+    ptrdiff_t strip_table_at;
+    ptrdiff_t converted_at;
+    ptrdiff_t spread_at;
+    ptrdiff_t spread_pitch; /* floats, from one parameter's list to the next */
+    ptrdiff_t period;       /* the scalars after which repeated sets start again */
+} axm_staging;
+
+/* What a strategy says of its kernel on a tiling. */
+typedef struct axm_assessment {
+    double instructions;  /* for one tile */
+    ptrdiff_t least_rows; /* that it can take at once, or 0 for whole batches */
+    ptrdiff_t least_columns;
+    ptrdiff_t row_block;
+    bool lists_columns; /* it reads a table of the columns, which may then be several loops */
+    bool only_copies;   /* its rows lie whole in the source, so scratch would add nothing */
+    bool only_writes;   /* it reads next to nothing, so prefetching cannot help */
+    bool can_stream; /* by itself, if the target's alignment allows: see the strategy's stream() */
+    bool may_buffer_load;
+    bool must_buffer_load;
+    bool must_buffer_store;
+    bool source_conflicts; /* unbuffered, it would lose lines from the L1 cache between visits */
+    bool target_conflicts;
+} axm_assessment;
+
+typedef struct axm_candidate {
+    axm_choice choice;
+    axm_tiling tiling;
+    axm_assessment kernel;
+    axm_staging staging;
+    axm_pattern pattern;
+} axm_candidate;
+
+static inline bool axm_prefetches(const axm_choice *choice) {
+    return choice->prefetches[AXM_SOURCE] || choice->prefetches[AXM_TARGET];
+}
+
+static inline const axm_loop *axm_loops_of(const axm_tiling *tiling, const axm_group *group) {
+    return tiling->loops + group->first;
+}
+
+/* The stride of a group's innermost loop, or 0 if it has none. */
+static inline ptrdiff_t axm_step_of(const axm_tiling *tiling, const axm_group *group,
+                                    axm_operand operand) {
+    return group->count > 0 ? (ptrdiff_t)tiling->loops[group->first].strides[operand] : 0;
+}
+
+/* The most, and the least, that any tile takes of a group. */
+static inline ptrdiff_t axm_most_of(const axm_group *group) {
+    return (ptrdiff_t)(group->last_tile > group->per_tile ? group->last_tile : group->per_tile);
+}
+
+static inline ptrdiff_t axm_least_of(const axm_group *group) {
+    return (ptrdiff_t)(group->last_tile < group->per_tile ? group->last_tile : group->per_tile);
+}
+
+/* The columns that come from the source. Padding follows them, unless it is in the element. */
+static inline int64_t axm_filled_columns(const axm_tiling *tiling) {
+    return tiling->columns.total - (tiling->element.count == 0 ? tiling->row_padding : 0);
+}
+
+/* Whether the conversion's parameters change within the groups from `first` to `last`. */
+static inline bool axm_parameters_vary(const axm_tiling *tiling, const axm_group *first,
+                                       const axm_group *last) {
+    bool vary = false;
+    for (int i = first->first; i < last->first + last->count; i++) {
+        vary = vary || tiling->loops[i].strides[AXM_PARAMETERS] != 0;
+    }
+    return vary;
+}
+
+#endif

@@ -1,0 +1,239 @@
+/* The kernels, as a table of functions. Portable C fills it; each tier overwrites what it betters.
+ */
+#ifndef AXM_MOVE_CPU_KERNELS_KERNELS_H
+#define AXM_MOVE_CPU_KERNELS_KERNELS_H
+
+#include <axismap/isa.h>
+
+#include "layout/cast.h"
+#include "move/cpu/kernels/compiler.h"
+
+enum {
+    AXM_LINE = 64, /* bytes in a cache line */
+    AXM_LANE = 16, /* bytes that one shuffle can reach; wider vectors are several lanes */
+    AXM_GATHER_SLACK = 32,
+    AXM_FETCH_STEP = 512, /* bytes that a kernel moves between calls of axm_fetch_ahead() */
+    AXM_MAX_SHUFFLE_VECTORS = 8
+};
+
+/* One side's lines in the next tile, at base + each offset from `next` to `end`. */
+typedef struct axm_lines_ahead {
+    const uint8_t *base;
+    const int32_t *next;
+    const int32_t *end;
+    ptrdiff_t rate; /* lines for each 2^AXM_RATE_BITS bytes that are handled */
+} axm_lines_ahead;
+
+/*
+ * A burst of prefetches stalls the core, and a pause idles the memory. So each step of a tile says
+ * how many bytes it has handled, and the same share of the next tile is fetched.
+ */
+typedef struct axm_lookahead {
+    axm_lines_ahead sides[2];
+} axm_lookahead;
+
+enum { AXM_RATE_BITS = 12 };
+
+/* Rounds up, so that like steps fetch alike, and the processor can predict the loop. */
+AXM_SPECIALISED void axm_fetch_lines(axm_lines_ahead *lines, ptrdiff_t bytes) {
+    const ptrdiff_t due = (bytes * lines->rate + (1 << AXM_RATE_BITS) - 1) >> AXM_RATE_BITS;
+    const uint8_t *base = lines->base;
+    const int32_t *next = lines->next;
+    const int32_t *end = due < lines->end - next ? next + due : lines->end;
+    for (; next < end; next++) {
+        AXM_PREFETCH(base + *next);
+    }
+    lines->next = end;
+}
+
+AXM_SPECIALISED void axm_fetch_ahead(axm_lookahead *ahead, ptrdiff_t bytes) {
+    if (ahead != NULL) {
+        axm_fetch_lines(&ahead->sides[0], bytes);
+        axm_fetch_lines(&ahead->sides[1], bytes);
+    }
+}
+
+/*
+ * A small piece of a move: batches of rows of columns, where each row is contiguous in the target.
+ * Tables let one row or column stand for several loops. The element (batch, row, column) goes
+ *
+ *     from  source + source_batches[batch] + row * source_row_step + source_columns[column]
+ *     to    target + target_rows[batch * rows + row] + column * element_size
+ */
+typedef struct axm_tile {
+    const uint8_t *source;
+    uint8_t *target;
+    ptrdiff_t element_size;
+    ptrdiff_t batches;
+    ptrdiff_t rows;
+    ptrdiff_t columns;
+    ptrdiff_t source_row_step;
+    const ptrdiff_t *source_batches;
+    const ptrdiff_t *source_columns;
+    const ptrdiff_t *target_rows;
+    /* The first steps of the last two tables, for kernels that are told that all are alike. */
+    ptrdiff_t source_column_step;
+    ptrdiff_t target_row_step;
+    ptrdiff_t target_column_step; /* kernels take it to be the element size */
+    ptrdiff_t row_block;
+    const struct axm_pattern *pattern;
+    axm_lookahead *ahead; /* NULL, or told of what the kernel moves */
+} axm_tile;
+
+/*
+ * A byte pattern that repeats: each step loads `vectors` lanes and stores as many. Byte i of output
+ * n is byte selectors[n][i] of the inputs laid end to end, or fill[n][i] if the selector is 0xFF.
+ */
+typedef struct axm_pattern {
+    int vectors;
+    /*
+     * If not 0, a faster way: selectors[n] rearranges input n alone, and then the inputs are
+     * interleaved in pieces of this many bytes. For 4 vectors (1, 2 or 4) and for 8 (1 or 2).
+     */
+    int piece;
+    ptrdiff_t items; /* how many items one step moves */
+    ptrdiff_t source_item_step;
+    ptrdiff_t target_item_step;
+    ptrdiff_t inputs[AXM_MAX_SHUFFLE_VECTORS]; /* offsets from a step's first item */
+    ptrdiff_t outputs[AXM_MAX_SHUFFLE_VECTORS];
+    int rows[AXM_MAX_SHUFFLE_VECTORS]; /* the row that each output is counted from */
+    uint8_t selectors[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
+    uint8_t fill[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
+} axm_pattern;
+
+/* The bytes from an address, plus an offset, to the start of a cache line. */
+static inline ptrdiff_t axm_bytes_to_line(const uint8_t *address, ptrdiff_t offset) {
+    return (ptrdiff_t)(-((uintptr_t)address + (uintptr_t)offset) % AXM_LINE);
+}
+
+/* Rows of `size` bytes. On each side a table says where they are, or if that is NULL, a pitch. */
+typedef struct axm_rows {
+    const uint8_t *source;
+    const ptrdiff_t *source_rows;
+    ptrdiff_t source_pitch;
+    uint8_t *target;
+    const ptrdiff_t *target_rows;
+    ptrdiff_t target_pitch;
+    ptrdiff_t count;
+    ptrdiff_t size;
+    axm_lookahead *ahead; /* as in a tile */
+} axm_rows;
+
+/* A function that moves tiles of one kind, and the tier that it is from. */
+typedef struct axm_kernel {
+    void (*move)(const axm_tile *tile);
+    axm_isa isa;
+} axm_kernel;
+
+/*
+ * Converts `count` adjacent elements. If `pitch` is 0 they share one set of parameters; else
+ * element i has parameters[p * pitch + i] for each parameter p.
+ */
+typedef void axm_convert_function(const axm_conversion *conversion, const float *parameters,
+                                  ptrdiff_t pitch, const uint8_t *source, uint8_t *target,
+                                  ptrdiff_t count);
+
+/*
+ * Casts whole chunks of elements. False if it met a rare one that it cannot do. Where the target
+ * is f16 or bf16, a table's function gives an f32 that is ready to be rounded to it.
+ */
+enum { AXM_CHUNK = 32 };
+typedef bool axm_cast_function(const uint8_t *source, uint8_t *target, ptrdiff_t chunks);
+typedef axm_cast_function *axm_cast_table[AXM_F64 + 1][AXM_F64 + 1];
+extern const axm_cast_table axm_baseline_casts;
+extern const axm_cast_table axm_avx2_casts;
+extern const axm_cast_table axm_avx512_casts;
+
+/* A convert function reads no other parameters. */
+static inline bool axm_conversion_uses(const axm_conversion *conversion, ptrdiff_t parameter) {
+    return parameter == AXM_MEAN || parameter == AXM_INVERSE_STD
+               ? conversion->normalise
+               : conversion->dequantise || conversion->quantise;
+}
+
+typedef struct axm_converter {
+    axm_convert_function *convert;
+    axm_isa isa;
+} axm_converter;
+
+/* Planning calls the first four, to choose a function. An optional entry may be NULL. */
+typedef struct axm_kernels {
+    axm_isa isa;
+    int lanes; /* in a vector of the shuffle kernel */
+
+    /* For any tile. With `slack`, it may read AXM_GATHER_SLACK bytes past an element. */
+    axm_kernel (*gather)(ptrdiff_t element_size, bool slack);
+
+    /*
+     * Optional. For tiles of at least so many columns, whose source_row_step is the element size:
+     * 1, 2, 4, 8 or 16. With less than a lane of rows, it reads a whole lane. With less than a lane
+     * of columns, it uses a lane's worth of source_columns, and writes whole lanes, row after row.
+     * It finishes `row_block` rows, a multiple of a lane, before it starts on the next. If
+     * `uniform`, the columns and the rows are evenly spaced.
+     */
+    axm_kernel (*transpose)(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
+
+    /* Optional. For tiles whose columns are a pattern's items, and at least one step of them. Most
+     * tiles have about `columns`. */
+    axm_kernel (*shuffle)(const axm_pattern *pattern, ptrdiff_t columns);
+
+    axm_converter (*converter)(const axm_conversion *conversion);
+
+    void (*copy)(const axm_rows *rows);
+
+    /* Fills each row with copies of its source's first element. Both sides have tables. */
+    void (*repeat)(const axm_rows *rows, ptrdiff_t element_size);
+
+    /* Optional. Copies past the cache, from a pitch to a table. */
+    void (*stream)(const axm_rows *rows);
+
+    /*
+     * With stream(). Transposes straight past the cache. Elements are of 4 bytes or more, the rows
+     * are whole lanes, and the columns whole lines: writing a line twice would be slow.
+     */
+    void (*stream_transposed)(const axm_tile *tile, bool uniform);
+
+    /* Orders earlier streams before whatever this thread does next. */
+    void (*end_streams)(void);
+} axm_kernels;
+
+/* Writes `count` copies of an element, end to end. */
+static inline void axm_repeat(const axm_kernels *kernels, void *target, const void *element,
+                              ptrdiff_t size, ptrdiff_t count) {
+    static const ptrdiff_t at_start = 0;
+    kernels->repeat(&(axm_rows){.source = element,
+                                .source_rows = &at_start,
+                                .target = target,
+                                .target_rows = &at_start,
+                                .count = 1,
+                                .size = size * count},
+                    size);
+}
+
+/* The loads and stores that move one element. With slack, its size is rounded up. */
+static inline double axm_move_instructions(ptrdiff_t size, bool slack) {
+    const ptrdiff_t vectors = (size + AXM_GATHER_SLACK - 1) / AXM_GATHER_SLACK;
+    return vectors > 1 || slack || (size & (size - 1)) == 0 ? 2 * (double)vectors : 4;
+}
+
+/* How much to take of what is `left`: `wanted`, or all if less than `least` would remain. */
+static inline ptrdiff_t axm_next_part(ptrdiff_t left, ptrdiff_t wanted, ptrdiff_t least) {
+    return left < wanted + least ? left : wanted;
+}
+
+/* The table of the best tier that this processor runs under a cap. */
+void axm_kernels_select(axm_kernels *kernels, axm_isa max_isa);
+
+void axm_kernels_use_portable(axm_kernels *kernels);
+void axm_kernels_use_ssse3(axm_kernels *kernels);
+void axm_kernels_use_avx2(axm_kernels *kernels);
+void axm_kernels_use_avx512(axm_kernels *kernels);
+void axm_kernels_use_neon(axm_kernels *kernels);
+
+/* What the higher tiers hand on, when a job does not suit them. */
+axm_convert_function axm_convert_portable;
+axm_kernel axm_shuffle_avx2(const axm_pattern *pattern, ptrdiff_t columns);
+void axm_copy_avx2(const axm_rows *rows);
+axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
+
+#endif

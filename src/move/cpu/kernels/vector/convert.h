@@ -1,0 +1,336 @@
+/*
+ * The conversion kernel, included once for each tier: elements widen to f32, go through the steps
+ * and narrow, without leaving registers. It gives the bits of layout/cast.h.
+ *
+ * The tier defines CASTS; the vector types `floats`, `integers` and `words`; widen_8(), widen_16(),
+ * load_f16() and load_f64(); narrow_8() of four vectors, or of a chunk, and narrow_16() of two,
+ * which saturate; store_f16() and store_f64(); round_half_even(), round_to_integers(), which gives
+ * INT32_MIN for what is below it, and number_mask(); and at_least() and at_most(), for values that
+ * are not NaN.
+ */
+#include <string.h>
+
+#include "move/cpu/kernels/vector/common.h"
+
+/* A chunk is a few vectors, so that one test of the types serves many elements. */
+enum { WIDTH = sizeof(floats) / sizeof(float), CHUNK = AXM_CHUNK / WIDTH };
+
+#define FOR_CHUNK(i)                                                                               \
+    AXM_UNROLLED                                                                                   \
+    for (ptrdiff_t i = 0; (i) < CHUNK; (i)++)
+
+AXM_SPECIALISED floats repeated(float value) {
+    return value - (floats){0}; /* adding would turn -0.0 into 0.0 */
+}
+
+AXM_SPECIALISED words load_words(const void *source) {
+    words value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+AXM_SPECIALISED void store_words(void *target, words value) {
+    memcpy(target, &value, sizeof value);
+}
+
+AXM_SPECIALISED floats zero_for_nan(floats x) {
+    return (floats)((words)x & number_mask(x));
+}
+
+AXM_SPECIALISED floats load_as_f32(axm_dtype from, const uint8_t *source, ptrdiff_t i) {
+    const ptrdiff_t first = i * WIDTH;
+    switch (from) {
+    case AXM_I8:
+    case AXM_U8:
+        return __builtin_convertvector(widen_8(source + first, from == AXM_I8), floats);
+    case AXM_I16:
+    case AXM_U16:
+        return __builtin_convertvector(widen_16(source + 2 * first, from == AXM_I16), floats);
+    case AXM_I32:
+        return __builtin_convertvector((integers)load_words(source + 4 * first), floats);
+    case AXM_F16:
+        return load_f16(source + 2 * first);
+    case AXM_BF16:
+        return (floats)((words)widen_16(source + 2 * first, false) << 16);
+    case AXM_F64:
+        return load_f64(source + 8 * first);
+    default:
+        return (floats)load_words(source + 4 * first);
+    }
+}
+
+AXM_SPECIALISED floats parameter(const float *parameters, ptrdiff_t pitch, ptrdiff_t which,
+                                 ptrdiff_t i) {
+    return pitch == 0 ? repeated(parameters[which])
+                      : (floats)load_words(parameters + which * pitch + i * WIDTH);
+}
+
+AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *parameters,
+                                 ptrdiff_t pitch, floats *x) {
+    if (steps->dequantise) {
+        FOR_CHUNK(i) {
+            x[i] = (x[i] - parameter(parameters, pitch, AXM_ZERO_POINT, i)) *
+                   parameter(parameters, pitch, AXM_SCALE, i);
+        }
+    }
+    if (steps->normalise) {
+        FOR_CHUNK(i) {
+            x[i] = (x[i] - parameter(parameters, pitch, AXM_MEAN, i)) *
+                   parameter(parameters, pitch, AXM_INVERSE_STD, i);
+        }
+    }
+    /* The parameters are finite and no scale is 0, so only a NaN can give a NaN. */
+    const bool may_be_nan = !axm_dtype_is_integer(steps->from);
+    if (may_be_nan && (axm_dtype_is_integer(steps->to) || steps->quantise)) {
+        FOR_CHUNK(i) {
+            x[i] = zero_for_nan(x[i]);
+        }
+    } else if (may_be_nan && steps->normalise) {
+        FOR_CHUNK(i) {
+            x[i] = (floats)((words)zero_for_nan(x[i]) | (~number_mask(x[i]) & AXM_F32_QUIET_NAN));
+        }
+    }
+    if (steps->quantise) {
+        FOR_CHUNK(i) {
+            x[i] = round_half_even(x[i] / parameter(parameters, pitch, AXM_SCALE, i)) +
+                   parameter(parameters, pitch, AXM_ZERO_POINT, i);
+        }
+    }
+}
+
+/* The whole number that a type holds, or that saturates to it as it is narrowed. */
+AXM_SPECIALISED integers whole_number(axm_dtype to, floats x) {
+    const words bits = (words)x;
+    switch (to) {
+    case AXM_BF16:
+        return (integers)(((bits + 0x7FFF + (bits >> 16 & 1)) & number_mask(x)) |
+                          ((bits | 0x400000) & ~number_mask(x))) >>
+               16;
+    case AXM_U16: /* as the i16 of the same bits */
+        return (integers)((words)round_to_integers(
+                              at_most(at_least(x, repeated(0)), repeated(UINT16_MAX)))
+                          << 16) >>
+               16;
+    case AXM_I32: /* the largest f32 that fits is 127 short of INT32_MAX */
+        return round_to_integers(at_most(x, repeated(2147483520.0F))) |
+               ((integers)(x >= 2147483648.0F) & 127);
+    default:
+        return round_to_integers(at_most(x, repeated(INT16_MAX)));
+    }
+}
+
+AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, const floats *x) {
+    integers whole[CHUNK];
+    FOR_CHUNK(i) {
+        whole[i] = whole_number(to, x[i]);
+    }
+    FOR_CHUNK(i) {
+        const ptrdiff_t first = i * WIDTH;
+        if (to == AXM_F16) {
+            store_f16(target + 2 * first, x[i]);
+        } else if (to == AXM_F64) {
+            store_f64(target + 8 * first, x[i]);
+        } else if (axm_castable_width(to) == 32) {
+            store_words(target + 4 * first, to == AXM_F32 ? (words)x[i] : (words)whole[i]);
+        } else if (axm_castable_width(to) == 16 && i % 2 == 0) {
+            narrow_16(target + 2 * first, whole + i);
+        } else if (axm_castable_width(to) == 8 && i % 4 == 0) {
+            narrow_8(target + first, whole + i, to == AXM_I8);
+        }
+    }
+}
+
+/* Each case is compiled for its own type, which is chosen once for the whole chunk. */
+#define LOAD_CASE(dtype)                                                                           \
+    case dtype:                                                                                    \
+        FOR_CHUNK(i) {                                                                             \
+            x[i] = load_as_f32(dtype, source, i);                                                  \
+        }                                                                                          \
+        break
+#define STORE_CASE(dtype)                                                                          \
+    case dtype:                                                                                    \
+        store_from_f32(dtype, target, x);                                                          \
+        break
+
+AXM_SPECIALISED void convert_chunk(const axm_conversion *steps, const float *parameters,
+                                   ptrdiff_t pitch, const uint8_t *source, uint8_t *target) {
+    floats x[CHUNK];
+    switch (steps->from) {
+        LOAD_CASE(AXM_I8);
+        LOAD_CASE(AXM_U8);
+        LOAD_CASE(AXM_I16);
+        LOAD_CASE(AXM_U16);
+        LOAD_CASE(AXM_I32);
+        LOAD_CASE(AXM_F16);
+        LOAD_CASE(AXM_BF16);
+        LOAD_CASE(AXM_F64);
+    default:
+        LOAD_CASE(AXM_F32);
+    }
+    apply_steps(steps, parameters, pitch, x);
+    switch (steps->to) {
+        STORE_CASE(AXM_I8);
+        STORE_CASE(AXM_U8);
+        STORE_CASE(AXM_I16);
+        STORE_CASE(AXM_U16);
+        STORE_CASE(AXM_I32);
+        STORE_CASE(AXM_F16);
+        STORE_CASE(AXM_BF16);
+        STORE_CASE(AXM_F64);
+    default:
+        STORE_CASE(AXM_F32);
+    }
+}
+
+/* Fewer elements than a chunk are converted as one, on the stack. */
+static void convert_few(axm_convert_function *function, const axm_conversion *conversion,
+                        const float *parameters, ptrdiff_t pitch, const uint8_t *source,
+                        uint8_t *target, ptrdiff_t count) {
+    uint8_t from[AXM_CHUNK * sizeof(double)] = {0};
+    uint8_t to[AXM_CHUNK * sizeof(double)];
+    float own[AXM_PARAMETER_COUNT][AXM_CHUNK];
+    for (ptrdiff_t p = 0; pitch != 0 && p < AXM_PARAMETER_COUNT; p++) {
+        for (ptrdiff_t i = 0; axm_conversion_uses(conversion, p) && i < AXM_CHUNK; i++) {
+            own[p][i] = parameters[p * pitch + axm_min(i, count - 1)];
+        }
+    }
+    memcpy(from, source, (size_t)(count * axm_castable_width(conversion->from) / 8));
+    function(conversion, pitch != 0 ? (const float *)own : parameters, pitch != 0 ? AXM_CHUNK : 0,
+             from, to, AXM_CHUNK);
+    memcpy(target, to, (size_t)(count * axm_castable_width(conversion->to) / 8));
+}
+
+/* The last chunk overlaps the one before. */
+AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameters, ptrdiff_t pitch,
+                                    const uint8_t *source, uint8_t *target, ptrdiff_t count) {
+    const ptrdiff_t source_size = axm_castable_width(steps.from) / 8;
+    const ptrdiff_t target_size = axm_castable_width(steps.to) / 8;
+    float shared[AXM_PARAMETER_COUNT] = {0};
+    if (pitch == 0) {
+        memcpy(shared, parameters, sizeof shared);
+    }
+    for (ptrdiff_t next = 0; pitch == 0 && next < count; next += AXM_CHUNK) {
+        const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
+        convert_chunk(&steps, shared, 0, source + at * source_size, target + at * target_size);
+    }
+    for (ptrdiff_t next = 0; pitch != 0 && next < count; next += AXM_CHUNK) {
+        const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
+        convert_chunk(&steps, parameters + at, pitch, source + at * source_size,
+                      target + at * target_size);
+    }
+}
+
+/* Common pairs of types get a function of their own, which is spared the tests of the types. */
+#define DEFINE_CONVERT(name, from, to)                                                             \
+    static void name(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,            \
+                     const uint8_t *source, uint8_t *target, ptrdiff_t count) {                    \
+        if (count < AXM_CHUNK) {                                                                   \
+            convert_few(name, c, parameters, pitch, source, target, count);                        \
+        } else {                                                                                   \
+            convert_chunks((axm_conversion){from, to, c->dequantise, c->normalise, c->quantise},   \
+                           parameters, pitch, source, target, count);                              \
+        }                                                                                          \
+    }
+
+DEFINE_CONVERT(convert_any, c->from, c->to)
+DEFINE_CONVERT(convert_i8_to_f32, AXM_I8, AXM_F32)
+DEFINE_CONVERT(convert_u8_to_f32, AXM_U8, AXM_F32)
+DEFINE_CONVERT(convert_u8_to_f16, AXM_U8, AXM_F16)
+DEFINE_CONVERT(convert_u8_to_i8, AXM_U8, AXM_I8)
+DEFINE_CONVERT(convert_f16_to_f32, AXM_F16, AXM_F32)
+DEFINE_CONVERT(convert_bf16_to_f32, AXM_BF16, AXM_F32)
+DEFINE_CONVERT(convert_f32_to_i8, AXM_F32, AXM_I8)
+DEFINE_CONVERT(convert_f32_to_u8, AXM_F32, AXM_U8)
+DEFINE_CONVERT(convert_f32_to_i32, AXM_F32, AXM_I32)
+DEFINE_CONVERT(convert_f32_to_f16, AXM_F32, AXM_F16)
+DEFINE_CONVERT(convert_f32_to_bf16, AXM_F32, AXM_BF16)
+
+/* The table's function for two types. The definition does what that cannot. */
+static void cast(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
+                 const uint8_t *source, uint8_t *target, ptrdiff_t count) {
+    axm_cast_function *function = CASTS[c->from][c->to];
+    const ptrdiff_t last = count - AXM_CHUNK;
+    if (last < 0) {
+        convert_few(cast, c, parameters, 0, source, target, count);
+    } else if (!function(source, target, count / AXM_CHUNK) ||
+               (count % AXM_CHUNK != 0 &&
+                !function(source + last * axm_castable_width(c->from) / 8,
+                          target + last * axm_castable_width(c->to) / 8, 1))) {
+        axm_convert_portable(c, parameters, pitch, source, target, count);
+    }
+}
+
+static bool is_wide_integer(axm_dtype dtype) {
+    return dtype >= AXM_U32 && dtype <= AXM_U64;
+}
+
+static bool is_short_float(axm_dtype dtype) {
+    return dtype == AXM_F16 || dtype == AXM_BF16;
+}
+
+/* Whether a plain cast would round twice, were its source simply rounded to f32. */
+static bool rounds_twice(const axm_conversion *c) {
+    return !axm_conversion_has_steps(c) && is_short_float(c->to) &&
+           (c->from == AXM_F64 || (c->to == AXM_BF16 && c->from >= AXM_I32 && c->from <= AXM_U64));
+}
+
+/* For what the vectors cannot load or store: a cast to f32 first, or one from f32 last. */
+static void convert_in_passes(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
+                              const uint8_t *source, uint8_t *target, ptrdiff_t count) {
+    enum { AT_ONCE = 4 * AXM_CHUNK };
+    if (count < AXM_CHUNK) {
+        convert_few(convert_in_passes, c, parameters, pitch, source, target, count);
+        return;
+    }
+    const bool casts_first = is_wide_integer(c->from) || rounds_twice(c);
+    const bool casts_last = is_wide_integer(c->to);
+    axm_conversion middle = *c;
+    middle.from = casts_first ? AXM_F32 : c->from;
+    middle.to = casts_last ? AXM_F32 : c->to;
+    uint8_t before[AT_ONCE * sizeof(float)];
+    uint8_t after[AT_ONCE * sizeof(float)];
+    for (ptrdiff_t next = 0, size = 0; next < count; next += size) {
+        const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
+        size = axm_min((count - at) / AXM_CHUNK * AXM_CHUNK, AT_ONCE);
+        const uint8_t *from = source + at * axm_castable_width(c->from) / 8;
+        uint8_t *to = target + at * axm_castable_width(c->to) / 8;
+        const float *own = parameters + (pitch != 0 ? at : 0);
+        bool done = !casts_first || CASTS[c->from][rounds_twice(c) ? c->to : AXM_F32](
+                                        from, before, size / AXM_CHUNK);
+        convert_any(&middle, own, pitch, casts_first ? before : from, casts_last ? after : to,
+                    size);
+        done = done && (!casts_last || CASTS[AXM_F32][c->to](after, to, size / AXM_CHUNK));
+        if (!done) {
+            axm_convert_portable(c, own, pitch, from, to, size);
+        }
+    }
+}
+
+static axm_converter choose_converter(const axm_conversion *c) {
+    static axm_convert_function *const common[AXM_F64 + 1][AXM_F64 + 1] = {
+        [AXM_I8] = {[AXM_F32] = convert_i8_to_f32},
+        [AXM_U8] = {[AXM_I8] = convert_u8_to_i8,
+                    [AXM_F16] = convert_u8_to_f16,
+                    [AXM_F32] = convert_u8_to_f32},
+        [AXM_F16] = {[AXM_F32] = convert_f16_to_f32},
+        [AXM_BF16] = {[AXM_F32] = convert_bf16_to_f32},
+        [AXM_F32] = {[AXM_I8] = convert_f32_to_i8,
+                     [AXM_U8] = convert_f32_to_u8,
+                     [AXM_I32] = convert_f32_to_i32,
+                     [AXM_F16] = convert_f32_to_f16,
+                     [AXM_BF16] = convert_f32_to_bf16}};
+    if (!axm_dtype_is_castable(c->from) || !axm_dtype_is_castable(c->to)) {
+        return (axm_converter){axm_convert_portable, AXM_ISA_PORTABLE};
+    }
+    const bool from_f32 = c->from == AXM_F32 &&
+                          (c->to <= AXM_U8 || c->to == AXM_I32); /* where vectors round better */
+    if (!axm_conversion_has_steps(c) && !is_short_float(c->from) && !is_short_float(c->to) &&
+        !from_f32) {
+        return (axm_converter){cast, TIER};
+    }
+    if (is_wide_integer(c->from) || is_wide_integer(c->to) || rounds_twice(c)) {
+        return (axm_converter){convert_in_passes, TIER};
+    }
+    return (axm_converter){common[c->from][c->to] != NULL ? common[c->from][c->to] : convert_any,
+                           TIER};
+}

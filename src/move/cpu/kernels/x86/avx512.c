@@ -1,0 +1,109 @@
+/* Four lanes, for transposes, shuffles, conversions and narrow strides. The other kernels already
+ * wait for memory. */
+#if defined(AXM_EMULATED_AVX512)
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#else
+#include <immintrin.h>
+#endif
+
+#include "move/cpu/kernels/kernels.h"
+
+#define X86(name) _mm512_##name
+#define TIER AXM_ISA_AVX512
+enum { LANES = 4 };
+typedef __m512i vector;
+
+AXM_SPECIALISED vector load_lanes(const uint8_t *const *lanes) {
+    vector value = _mm512_castsi128_si512(_mm_loadu_si128((const void *)lanes[0]));
+    value = _mm512_inserti32x4(value, _mm_loadu_si128((const void *)lanes[1]), 1);
+    value = _mm512_inserti32x4(value, _mm_loadu_si128((const void *)lanes[2]), 2);
+    return _mm512_inserti32x4(value, _mm_loadu_si128((const void *)lanes[3]), 3);
+}
+
+AXM_SPECIALISED void store_vector(void *target, vector value) {
+    _mm512_storeu_si512(target, value);
+}
+
+AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
+    _mm_storeu_si128(target, lane == 0   ? _mm512_castsi512_si128(value)
+                             : lane == 1 ? _mm512_extracti32x4_epi32(value, 1)
+                             : lane == 2 ? _mm512_extracti32x4_epi32(value, 2)
+                                         : _mm512_extracti32x4_epi32(value, 3));
+}
+
+AXM_SPECIALISED vector load_vector(const void *source) {
+    return _mm512_loadu_si512(source);
+}
+
+AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
+    return _mm512_shuffle_epi8(bytes, indices);
+}
+
+#include "move/cpu/kernels/x86/interleave.h"
+
+#include "move/cpu/kernels/vector/shuffle.h"
+#include "move/cpu/kernels/vector/transpose.h"
+
+/* SIMDe, through which machines without AVX-512 test those two, lacks these instructions. */
+#if !defined(AXM_EMULATED_AVX512)
+#include "move/cpu/kernels/x86/avx512_floats.h"
+
+#include "move/cpu/kernels/vector/convert.h"
+
+/* Rows that lie close together go several to a vector, whose masks leave the gaps alone. */
+static void copy_close_rows(const axm_rows *rows) {
+    /* A masked store takes as long as a dozen plain ones on Zen 5. */
+    enum { LEAST_AT_ONCE = 16, WORTH_THE_MASKS = 128 };
+    const ptrdiff_t pitch = axm_max(rows->source_pitch, rows->target_pitch);
+    if (pitch > AXM_LINE / LEAST_AT_ONCE || rows->count < WORTH_THE_MASKS ||
+        axm_min(rows->source_pitch, rows->target_pitch) < rows->size || rows->source_rows != NULL ||
+        rows->target_rows != NULL) {
+        axm_copy_avx2(rows);
+        return;
+    }
+    axm_rows r = *rows;
+    const ptrdiff_t at_once = AXM_LINE / pitch;
+    uint8_t picks[AXM_LINE] = {0};
+    uint64_t loaded = 0;
+    uint64_t stored = 0;
+    for (ptrdiff_t row = 0; row < at_once; row++) {
+        for (ptrdiff_t i = 0; i < r.size; i++) {
+            picks[row * r.target_pitch + i] = (uint8_t)(row * r.source_pitch + i);
+            loaded |= UINT64_C(1) << (row * r.source_pitch + i);
+            stored |= UINT64_C(1) << (row * r.target_pitch + i);
+        }
+    }
+    const vector order = _mm512_loadu_si512(picks);
+    for (ptrdiff_t unfetched = 0; r.count > at_once; r.count -= at_once) {
+        const vector bytes = _mm512_maskz_loadu_epi8(loaded, r.source);
+        _mm512_mask_storeu_epi8(r.target, stored, _mm512_permutexvar_epi8(order, bytes));
+        r.source += at_once * r.source_pitch;
+        r.target += at_once * r.target_pitch;
+        pace(r.ahead, &unfetched, at_once * r.size);
+    }
+    axm_copy_avx2(&r);
+}
+#endif
+
+static axm_kernel transpose_wide_rows(ptrdiff_t size, ptrdiff_t columns, bool uniform) {
+    return columns * size < LANES * AXM_LANE ? axm_transpose_avx2(size, columns, uniform)
+                                             : choose_transpose(size, columns, uniform);
+}
+
+/* Four lanes pay where picking sets the pace, one side moves whole vectors, and rows are long. */
+static axm_kernel shuffle_long_rows(const axm_pattern *pattern, ptrdiff_t columns) {
+    const bool pays = pattern->piece == 0 && columns >= 4 * LANES * pattern->items &&
+                      (pattern->items * pattern->source_item_step == AXM_LANE ||
+                       pattern->items * pattern->target_item_step == AXM_LANE);
+    return pays ? choose_shuffle(pattern, columns) : axm_shuffle_avx2(pattern, columns);
+}
+
+void axm_kernels_use_avx512(axm_kernels *kernels) {
+    kernels->shuffle = shuffle_long_rows;
+    kernels->transpose = transpose_wide_rows;
+#if !defined(AXM_EMULATED_AVX512)
+    kernels->converter = choose_converter;
+    kernels->copy = copy_close_rows;
+#endif
+}

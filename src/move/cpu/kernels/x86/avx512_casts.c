@@ -1,0 +1,3 @@
+#define CASTS axm_avx512_casts
+
+#include "move/cpu/kernels/vector/casts.h"

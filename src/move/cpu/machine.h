@@ -1,0 +1,27 @@
+/* What planning knows of a processor. Tests and benchmarks may make one up. */
+#ifndef AXM_MOVE_CPU_MACHINE_H
+#define AXM_MOVE_CPU_MACHINE_H
+
+#include "move/cpu/kernels/kernels.h"
+
+typedef struct axm_cache {
+    int64_t bytes;
+    int ways;
+} axm_cache;
+
+typedef struct axm_caches {
+    axm_cache l1; /* for data */
+    axm_cache l2;
+    axm_cache l3;
+    bool has_mesh; /* as in Intel's servers, whose cores reach the L3 cache and stream slowly */
+} axm_caches;
+
+typedef struct axm_machine {
+    axm_caches caches;
+    axm_kernels kernels;
+} axm_machine;
+
+/* This processor under a cap. A cache that it does not report gets a common size. */
+void axm_machine_detect(axm_machine *machine, axm_isa max_isa);
+
+#endif

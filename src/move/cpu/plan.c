@@ -1,0 +1,206 @@
+/* Makes plans with their schedules, each in one block of memory. */
+#include "move/cpu/plan.h"
+
+#include "move/cpu/folding.h"
+#include "move/cpu/strategy.h"
+#include "move/problem.h"
+#include "support/error.h"
+
+enum { ALIGNMENT = _Alignof(max_align_t) };
+
+/* Less than this is moved before another thread would have started. */
+enum { LEAST_TASK_BYTES = 128 << 10 };
+
+void axm_planner_init(axm_planner *planner, axm_isa max_isa) {
+    axm_machine_detect(&planner->machine, max_isa);
+    planner->cost = AXM_HAS_TILES ? axm_cost : NULL;
+    planner->table_bytes = AXM_TABLE_BYTES;
+    planner->least_task_bytes = LEAST_TASK_BYTES;
+    planner->may_borrow = true;
+}
+
+axm_status axm_cpu_plan_draft(axm_plan_draft *draft, const axm_plan_spec *spec, axm_error *error) {
+    AXM_TRY(axm_spec_read(&draft->spec, spec, error));
+    if (axm_isa_name(draft->spec.max_isa) == NULL) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED, "the spec sets a value of a later release");
+    }
+    return axm_plan_draft_finish(draft, error);
+}
+
+/* What a plan may need, before any search. */
+typedef struct sizes {
+    size_t passes;
+    size_t schedules; /* for each pass */
+    size_t table_bytes;
+    size_t list_bytes;
+} sizes;
+
+static size_t aligned(size_t size) {
+    return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) {
+    const axm_problem *problem = &draft->problem;
+    /* No table is longer than the tensor, but for a lane of spare columns. */
+    const int64_t entries = 4 * axm_min(problem->target_count, INT32_MAX) + 4 * AXM_LANE;
+    const bool borrows = AXM_HAS_TILES && planner->may_borrow &&
+                         axm_working_set(problem) > planner->machine.caches.l2.bytes / 4;
+    return (sizes){
+        (draft->general ? 1U : 0U) + (size_t)draft->nest_count + (size_t)draft->padded_count,
+        borrows ? 2 : 1,
+        aligned((size_t)axm_min(entries * (int64_t)sizeof(ptrdiff_t), planner->table_bytes)),
+        axm_lists_parameters(problem)
+            ? (size_t)problem->parameter_count * AXM_PARAMETER_COUNT * sizeof(float)
+            : 0};
+}
+
+size_t axm_cpu_plan_size(const axm_plan_draft *draft, const axm_planner *planner) {
+    const sizes r = sizes_for(draft, planner);
+    return aligned(sizeof(axm_cpu_plan)) + aligned(draft->arrays_size) + aligned(r.list_bytes) +
+           aligned(r.passes * sizeof(axm_pass)) +
+           r.passes * r.schedules * (aligned(sizeof(axm_schedule)) + r.table_bytes);
+}
+
+static void *take(char **next, size_t size) {
+    void *taken = *next;
+    *next += aligned(size);
+    return taken;
+}
+
+static const axm_nest *part_of_nest(const axm_pass *pass, axm_nest *room) {
+    if (!AXM_HAS_TILES || pass->nest == NULL || pass->part == AXM_WHOLE_NEST) {
+        return pass->nest;
+    }
+    axm_nest other;
+    axm_nest *rows = pass->part == AXM_ROWS_ONLY ? room : &other;
+    *rows = *pass->nest;
+    axm_nest_split_padding(rows, pass->part == AXM_ROWS_ONLY ? &other : room);
+    return room;
+}
+
+const axm_nest *axm_pass_nest(const axm_pass *pass, axm_nest *room) {
+    const axm_nest *nest = part_of_nest(pass, room);
+    if (!AXM_HAS_TILES || !pass->pairs_halves) {
+        return nest;
+    }
+    *room = *nest;
+    axm_nest_pair_halves(room);
+    return room;
+}
+
+static bool has_halves(const axm_problem *problem, const axm_nest *nest) {
+    return axm_dtype_is_packed(problem->target.dtype) ||
+           (axm_dtype_is_packed(problem->source.dtype) && (nest == NULL || !nest->fills));
+}
+
+/* Adds a pass, with its schedules at `*next`. False if nothing can run it. */
+static bool add_pass(axm_cpu_plan *cpu, axm_pass pass, const axm_planner *planner, const sizes *r,
+                     char **next) {
+    axm_nest part;
+    char *memory = *next;
+    const axm_nest *nest = part_of_nest(&pass, &part);
+    const bool is_packed = has_halves(&cpu->plan.problem, nest);
+    pass.pairs_halves = AXM_HAS_TILES && is_packed && nest != NULL &&
+                        axm_conversion_is_move(&cpu->plan.problem.conversion) &&
+                        axm_nest_keeps_pairs(nest);
+    axm_search search = {.plan = &cpu->plan,
+                         .nest = axm_pass_nest(&pass, &part),
+                         .has_halves = is_packed && !pass.pairs_halves,
+                         .machine = &planner->machine,
+                         .strategies = axm_strategies,
+                         .cost = planner->cost,
+                         .table_room = (ptrdiff_t)r->table_bytes,
+                         .scratch_room = AXM_STACK_SCRATCH};
+    search.on_stack = take(&memory, sizeof(axm_schedule));
+    search.with_scratch = r->schedules > 1 ? take(&memory, sizeof(axm_schedule)) : NULL;
+    if (!axm_search_run(&search)) {
+        return false;
+    }
+    pass.on_stack = search.on_stack;
+    axm_schedule_bind(search.on_stack, &search, take(&memory, r->table_bytes));
+    const ptrdiff_t bytes = r->schedules > 1 ? search.with_scratch->winner.choice.scratch_bytes : 0;
+    if (bytes > AXM_STACK_SCRATCH) {
+        pass.with_scratch = search.with_scratch;
+        axm_schedule_bind(search.with_scratch, &search, take(&memory, r->table_bytes));
+        cpu->scratch_bytes = axm_max(cpu->scratch_bytes, bytes);
+    }
+    cpu->passes[cpu->pass_count++] = pass;
+    *next = memory;
+    return true;
+}
+
+static void list_parameters(float *lists, const axm_plan *plan) {
+    const size_t count = (size_t)plan->problem.parameter_count;
+    for (size_t i = 0; i < count * AXM_PARAMETER_COUNT; i++) {
+        lists[i % AXM_PARAMETER_COUNT * count + i / AXM_PARAMETER_COUNT] = plan->parameters[i];
+    }
+}
+
+axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
+                             const axm_planner *planner) {
+    const sizes r = sizes_for(draft, planner);
+    char *next = memory;
+    axm_cpu_plan *cpu = take(&next, sizeof *cpu);
+    const axm_problem *problem = &cpu->plan.problem;
+    axm_plan_build(&cpu->plan, take(&next, draft->arrays_size), draft);
+    cpu->kernels = planner->machine.kernels;
+    cpu->conversion = problem->conversion;
+    cpu->conversion.from = axm_dtype_widened(cpu->conversion.from);
+    cpu->conversion.to = axm_dtype_widened(cpu->conversion.to);
+    cpu->converter = cpu->kernels.converter(&cpu->conversion);
+    cpu->parameters = cpu->plan.parameters;
+    const ptrdiff_t size = (ptrdiff_t)axm_dtype_stride(problem->target.dtype);
+    if (AXM_HAS_TILES) {
+        axm_repeat(&cpu->kernels, cpu->pads, problem->pad, size, AXM_PAD_BYTES / size);
+        axm_fold_steps(cpu);
+    }
+    float *lists = take(&next, r.list_bytes);
+    if (r.list_bytes > 0) {
+        list_parameters(lists, &cpu->plan);
+    }
+    cpu->parameter_lists = lists;
+    cpu->passes = take(&next, r.passes * sizeof(axm_pass));
+    cpu->pass_count = 0;
+    cpu->scratch_bytes = 0;
+    cpu->least_task_bytes = planner->least_task_bytes;
+    for (int i = 0; i < cpu->plan.nest_count; i++) {
+        const axm_nest *nest = &cpu->plan.nests[i];
+        if (!add_pass(cpu, (axm_pass){.nest = nest}, planner, &r, &next)) {
+            add_pass(cpu, (axm_pass){.nest = nest, .part = AXM_ROWS_ONLY}, planner, &r, &next);
+            add_pass(cpu, (axm_pass){.nest = nest, .part = AXM_PADDING_ONLY}, planner, &r, &next);
+        }
+    }
+    if (cpu->plan.general != NULL) {
+        add_pass(cpu, (axm_pass){0}, planner, &r, &next);
+    }
+    return &cpu->plan;
+}
+
+static axm_status prepare(axm_plan_draft *draft, axm_planner *planner, size_t *size,
+                          const axm_plan_spec *spec, axm_error *error) {
+    AXM_TRY(axm_cpu_plan_draft(draft, spec, error));
+    axm_planner_init(planner, draft->spec.max_isa);
+    *size = axm_cpu_plan_size(draft, planner) + ALIGNMENT - 1;
+    return AXM_OK;
+}
+
+axm_status axm_plan_size(const axm_plan_spec *spec, size_t *size, axm_error *error) {
+    axm_plan_draft draft;
+    axm_planner planner;
+    return prepare(&draft, &planner, size, spec, error);
+}
+
+axm_status axm_plan_init(axm_plan **plan, void *memory, size_t size, const axm_plan_spec *spec,
+                         axm_error *error) {
+    axm_plan_draft draft;
+    axm_planner planner;
+    size_t needed = 0;
+    *plan = NULL;
+    AXM_TRY(prepare(&draft, &planner, &needed, spec, error));
+    if (memory == NULL || size < needed) {
+        return AXM_FAIL(error, AXM_NO_MEMORY, "the plan needs %zu bytes, but was given %zu", needed,
+                        memory != NULL ? size : 0);
+    }
+    *plan = axm_cpu_plan_build((char *)memory + -(uintptr_t)memory % ALIGNMENT, &draft, &planner);
+    return AXM_OK;
+}

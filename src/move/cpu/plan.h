@@ -1,0 +1,89 @@
+/*
+ * Runs a plan's nests on the CPU.
+ *
+ * Planning. Each *strategy* (strategies/) looks at a nest and proposes tiles for it, with the help
+ * of the tiler (tiler.c). The search (search.c) makes *candidates* of each tile, one for each way
+ * to load and store it; works out the scratch that each needs (staging.c); and asks the cost
+ * function (cost.c) what it would take on this *machine*. The cheapest is bound to its kernel and
+ * its tables of offsets, as a *schedule* (schedule.c).
+ *
+ * Running. Each thread gets a range of tiles (run.c), and takes each through four steps: load,
+ * rearrange (runner.c), convert and store (writer.c). Only the second is the strategy's own. In a
+ * plain move of a small tensor, its kernel goes straight from the source to the target.
+ *
+ * Take f32 "HW" -> "WH" of [512,256], cast to f16. Its one nest is 256 (4 -> 1024) x 512 (1024 ->
+ * 2). Copy finds no run that both sides share. Transpose and gather both propose tiles whose
+ * *columns* run along the target's inner loop and whose *rows* run along the source's, so that both
+ * sides use whole cache lines: 64 by 64, and other shapes. Transpose needs far fewer instructions,
+ * and wins, with the shape that suits the caches. Each tile is transposed into scratch, a *strip*
+ * of a few rows at a time, and the rows are converted from there into the target. To see the
+ * choice and the runners-up, run `axismap explain HW WH --shape 512,256 --dtype f32 --cast f16`.
+ *
+ * Some strategies have no tiles. They cut a nest into *units* of their own, say what those cost,
+ * and run any range of them. docs/architecture.md lists the strategies, and says how to add one.
+ */
+#ifndef AXM_MOVE_CPU_PLAN_H
+#define AXM_MOVE_CPU_PLAN_H
+
+#include "move/cpu/search.h"
+
+/* Where no kernel can write a nest's row padding with its rows, the two take a pass each. */
+typedef enum axm_nest_part { AXM_WHOLE_NEST, AXM_ROWS_ONLY, AXM_PADDING_ONLY } axm_nest_part;
+
+typedef struct axm_pass {
+    const axm_nest *nest; /* the plan's, or NULL if it has none */
+    axm_nest_part part;
+    bool pairs_halves; /* its 4-bit elements stay in their pairs, so they move as bytes */
+    const axm_schedule *on_stack;
+    const axm_schedule *with_scratch; /* NULL unless more scratch would make it faster */
+} axm_pass;
+
+enum { AXM_PAD_BYTES = 128, AXM_MOST_FOLDED_SETS = AXM_HAS_TILES ? 16 : 1 };
+
+/* Every axm_plan is the start of one of these. All that it points to follows it. */
+typedef struct axm_cpu_plan {
+    axm_plan plan;
+    axm_kernels kernels;
+    axm_conversion conversion; /* what the converter does: int4 is i8 to it, and see folding.h */
+    axm_converter converter;
+    const float *parameters; /* the plan's, or `folded` */
+    float folded[AXM_MOST_FOLDED_SETS * AXM_PARAMETER_COUNT];
+    const float *parameter_lists; /* see axm_lists_parameters() */
+    uint8_t pads[AXM_PAD_BYTES];  /* the pad value, over and over */
+    ptrdiff_t scratch_bytes;      /* what one thread can use, if a caller lends it */
+    int64_t least_task_bytes;     /* the planner's */
+    int pass_count;
+    axm_pass *passes;
+} axm_cpu_plan;
+
+/* What a plan is made for. Tests and benchmarks change it, to force any candidate. */
+typedef struct axm_planner {
+    axm_machine machine;
+    axm_cost_function *cost;
+    ptrdiff_t table_bytes;    /* for each schedule */
+    int64_t least_task_bytes; /* that are worth a thread's time; at least one element's */
+    bool may_borrow;          /* whether to plan for lent scratch too */
+} axm_planner;
+
+/* The planner of axm_plan_create(). */
+void axm_planner_init(axm_planner *planner, axm_isa max_isa);
+
+/* Checks a spec. */
+axm_status axm_cpu_plan_draft(axm_plan_draft *draft, const axm_plan_spec *spec, axm_error *error);
+
+/* The bytes that axm_cpu_plan_build() needs, aligned for any type. */
+size_t axm_cpu_plan_size(const axm_plan_draft *draft, const axm_planner *planner);
+axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft, const axm_planner *planner);
+
+/* axm_plan_create(), with a planner of the caller's, or else the usual one. */
+axm_status axm_plan_create_with(axm_plan **plan, const axm_plan_spec *spec,
+                                const axm_planner *planner, axm_error *error);
+
+static inline const axm_cpu_plan *axm_cpu_plan_of(const axm_plan *plan) {
+    return (const axm_cpu_plan *)plan;
+}
+
+/* The loops that a pass runs: its nest itself, or a part of it that is worked out in `room`. */
+const axm_nest *axm_pass_nest(const axm_pass *pass, axm_nest *room);
+
+#endif

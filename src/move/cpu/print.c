@@ -1,0 +1,126 @@
+/* Describes a plan to people. */
+#include <inttypes.h>
+
+#include "layout/layout.h"
+#include "move/cpu/strategy.h"
+
+static void print_side(axm_text *text, const axm_full_layout *layout, const axm_plan_side *side) {
+    axm_text_append(text, "%s %s %s", axm_layout_spelling(layout).text, axm_dtype_name(side->dtype),
+                    axm_list_print(side->shape.extents, side->shape.rank).text);
+}
+
+static void print_conversion(axm_text *text, const axm_cpu_plan *cpu) {
+    const axm_plan *plan = &cpu->plan;
+    const axm_conversion *conversion = &plan->problem.conversion;
+    axm_text_append(text, "convert: %s%s%s%s to %s", conversion->dequantise ? "dequantise, " : "",
+                    conversion->normalise ? "normalise, " : "",
+                    conversion->quantise ? "quantise, " : "", axm_dtype_name(conversion->from),
+                    axm_dtype_name(conversion->to));
+    if (plan->problem.along[0] != '\0') {
+        axm_text_append(text, ", along %s", plan->problem.along);
+    }
+    if (cpu->parameters == cpu->folded) {
+        axm_text_append(text, ", folded into one product");
+    }
+    axm_text_append(text, " (%s)\n",
+                    axm_isa_name(plan->general == NULL ? cpu->converter.isa : AXM_ISA_PORTABLE));
+}
+
+static void print_loops(axm_text *text, const axm_nest *nest) {
+    if (nest == NULL) {
+        axm_text_append(text, "not affine\n");
+        return;
+    }
+    axm_text_append(text, nest->fills ? "padding:" : "nest:");
+    for (int i = nest->loop_count - 1; i >= 0; i--) {
+        const axm_loop *loop = &nest->loops[i];
+        axm_text_append(text, " %" PRId64 " (", loop->extent);
+        if (!nest->fills) {
+            axm_text_append(text, "%" PRId64 " -> ", loop->strides[AXM_SOURCE]);
+        }
+        axm_text_append(text, "%" PRId64 ")%s", loop->strides[AXM_TARGET], i > 0 ? " x" : "");
+    }
+    if (nest->row_padding > 0) {
+        axm_text_append(text, " + %" PRId64 " of padding", nest->row_padding);
+    }
+    axm_text_append(text, "\n");
+}
+
+static void print_way(axm_text *text, const axm_choice *choice) {
+    static const char *const stores[] = {"direct", "buffered", "streamed"};
+    if (choice->strategy->rearrange != NULL) {
+        axm_text_append(text,
+                        "tiles of %" PRId64 " x %" PRId64 " x %" PRId64
+                        " x %ld bytes along the %s, %s load, %s store%s%s, ",
+                        choice->batches, choice->rows, choice->columns, (long)choice->element_size,
+                        choice->order == AXM_SOURCE ? "source" : "target", stores[choice->load],
+                        stores[choice->store],
+                        choice->prefetches[AXM_SOURCE] ? ", source prefetched" : "",
+                        choice->prefetches[AXM_TARGET] ? ", target prefetched" : "");
+    }
+    axm_text_append(text, "cost %" PRId64 "\n",
+                    (int64_t)(choice->cost < 1e18 ? choice->cost : 1e18));
+}
+
+static void print_winner(axm_text *text, const char *label, const axm_schedule *schedule) {
+    static const char *const parameters[] = {"one set", "listed", "repeated", "spread"};
+    const axm_candidate *winner = &schedule->winner;
+    const axm_strategy *strategy = winner->choice.strategy;
+    axm_text_append(text, "  %s: %s", label, strategy->name);
+    if (schedule->kernel.move != NULL) {
+        axm_text_append(text, " (%s)", axm_isa_name(schedule->kernel.isa));
+    }
+    if (strategy->describe != NULL) {
+        strategy->describe(text, winner);
+    }
+    if (winner->choice.scratch_bytes > 0) {
+        axm_text_append(text, ", %ld bytes of scratch", (long)winner->choice.scratch_bytes);
+    }
+    if (winner->staging.parameters != AXM_ONE_SET) {
+        axm_text_append(text, ", parameters %s", parameters[winner->staging.parameters]);
+    }
+    axm_text_append(text, "\n    ");
+    print_way(text, &winner->choice);
+}
+
+static void print_schedule(axm_text *text, const char *label, const axm_schedule *schedule) {
+    print_winner(text, label, schedule);
+    if (schedule->steps != NULL) {
+        print_winner(text, "  to convert", &schedule->steps[0]);
+        print_winner(text, "  to move", &schedule->steps[1]);
+    }
+}
+
+static void print_pass(axm_text *text, const axm_pass *pass) {
+    axm_nest room;
+    print_loops(text, axm_pass_nest(pass, &room));
+    print_schedule(text, "kernel", pass->on_stack);
+    if (pass->with_scratch != NULL) {
+        print_schedule(text, "with lent scratch", pass->with_scratch);
+    }
+    const axm_choice *others = pass->on_stack->runners_up;
+    for (int i = 0; i < AXM_RUNNERS_UP && others[i].strategy != NULL; i++) {
+        axm_text_append(text, "  runner-up: %s, ", others[i].strategy->name);
+        print_way(text, &others[i]);
+    }
+}
+
+size_t axm_plan_print(const axm_plan *plan, char *text, size_t size) {
+    const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
+    axm_text out = {text, size, 0};
+    axm_text_append(&out, "%s: ", axm_plan_kind_name(plan->kind));
+    print_side(&out, &plan->problem.from, &plan->problem.source);
+    axm_text_append(&out, " -> ");
+    print_side(&out, &plan->problem.to, &plan->problem.target);
+    axm_text_append(&out, "\n");
+    if (!axm_conversion_is_move(&plan->problem.conversion)) {
+        print_conversion(&out, cpu);
+    }
+    for (int i = 0; i < cpu->pass_count; i++) {
+        print_pass(&out, &cpu->passes[i]);
+    }
+    if (cpu->pass_count == 0) {
+        axm_text_append(&out, "no elements\n");
+    }
+    return out.length;
+}

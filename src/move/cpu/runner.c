@@ -1,0 +1,284 @@
+#include "move/cpu/runner.h"
+
+#include "move/cpu/strategy.h"
+
+static void seek(axm_runner *r, int64_t tile) {
+    const axm_tiling *t = &r->winner->tiling;
+    const axm_loop *outer = axm_loops_of(t, &t->outer);
+    memcpy(r->origins, t->origins, sizeof r->origins);
+    for (int i = 0; i < t->outer.count; i++) {
+        r->indices[i] = tile % outer[i].extent;
+        tile /= outer[i].extent;
+        for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
+            r->origins[operand] += r->indices[i] * outer[i].strides[operand];
+        }
+    }
+}
+
+static ptrdiff_t extent_here(const axm_runner *r, const axm_group *group) {
+    const bool last = group->outer < 0 || r->indices[group->outer] == group->tile_count - 1;
+    return (ptrdiff_t)(last ? group->last_tile : group->per_tile);
+}
+
+/* Makes the next tile this one. */
+static void advance(axm_runner *r) {
+    const axm_tiling *t = &r->winner->tiling;
+    r->tile.source = r->job.source + r->origins[AXM_SOURCE];
+    r->tile.target = r->job.target + r->origins[AXM_TARGET];
+    r->tile.batches = extent_here(r, &t->batches);
+    r->tile.rows = extent_here(r, &t->rows);
+    r->tile.columns = r->own_columns = extent_here(r, &t->columns);
+    r->first_column = t->columns.outer < 0 ? 0 : r->indices[t->columns.outer] * t->columns.per_tile;
+    r->first_set = r->job.first_set + r->origins[AXM_PARAMETERS];
+    for (int i = 0; i < t->outer.count; i++) {
+        const axm_loop *loop = &t->loops[t->outer.first + i];
+        const bool wraps = ++r->indices[i] == loop->extent;
+        for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
+            r->origins[operand] += loop->strides[operand] * (wraps ? 1 - loop->extent : 1);
+        }
+        if (!wraps) {
+            break;
+        }
+        r->indices[i] = 0;
+    }
+}
+
+/*
+ * Storing a line in two parts is slow, and streaming it so is slower. So it belongs to the tile
+ * that it starts in: a tile gives up the columns before its first line, and takes those up to the
+ * end of its last.
+ */
+static void take_whole_lines(axm_runner *r) {
+    const axm_tiling *t = &r->winner->tiling;
+    const bool aligned = r->winner->staging.rows_share_alignment;
+    const ptrdiff_t size = t->target_element_size;
+    axm_tile *tile = &r->tile;
+    const ptrdiff_t beyond =
+        aligned ? axm_bytes_to_line(tile->target, tile->columns * size) : AXM_LINE - 1;
+    /* The writer can part an element between two tiles, but a kernel cannot. */
+    const bool direct = r->winner->choice.store == AXM_STORE_DIRECT;
+    const ptrdiff_t end = axm_min(tile->columns + (beyond + (direct ? 0 : size - 1)) / size,
+                                  t->columns.total - r->first_column);
+    r->skipped_columns = 0;
+    if (aligned && r->first_column > 0) {
+        r->skipped_columns = axm_max(axm_min(axm_bytes_to_line(tile->target, 0) / size,
+                                             end - r->winner->kernel.least_columns),
+                                     0);
+    }
+    tile->columns = end - r->skipped_columns;
+    tile->target += direct ? r->skipped_columns * size : 0;
+    if (r->winner->kernel.lists_columns) {
+        tile->source_columns = r->job.schedule->source_columns + r->skipped_columns;
+    } else {
+        tile->source += r->skipped_columns * tile->source_column_step;
+    }
+}
+
+/* Aims at the next tile. */
+static void look_ahead(axm_runner *r) {
+    const axm_tiling *t = &r->winner->tiling;
+    const uint8_t *const bases[] = {r->job.source + r->origins[AXM_SOURCE],
+                                    r->job.target + r->origins[AXM_TARGET]};
+    for (int side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+        const axm_lines *lines = &r->job.schedule->lines[side];
+        ptrdiff_t first = 0;
+        ptrdiff_t end = lines->count;
+        if (lines->per_column > 0) {
+            const ptrdiff_t skew = axm_bytes_to_line(bases[AXM_TARGET], 0);
+            const int64_t columns =
+                extent_here(r, &t->columns) + axm_divide_up(skew, t->target_element_size);
+            const int64_t left =
+                t->columns.total - r->indices[t->columns.outer] * t->columns.per_tile;
+            end = axm_min(axm_min(columns, left) * lines->per_column, end);
+            first = left < t->columns.total
+                        ? axm_min(skew / t->target_element_size * lines->per_column, end)
+                        : 0;
+        }
+        r->ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets + first,
+                                                 lines->offsets + end, lines->rate};
+    }
+}
+
+static void list_evenly(ptrdiff_t *table, ptrdiff_t count, ptrdiff_t step) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        table[i] = i * step;
+    }
+}
+
+static ptrdiff_t *table_at(const axm_runner *r, ptrdiff_t offset) {
+    return (ptrdiff_t *)(void *)(r->job.scratch + offset);
+}
+
+/* Lists the buffer's columns and batches. Columns of padding are written once, for all tiles. */
+static void prepare_load(const axm_runner *r) {
+    const axm_tiling *t = &r->winner->tiling;
+    const axm_staging *s = &r->winner->staging;
+    ptrdiff_t *columns = table_at(r, s->load_tables_at);
+    ptrdiff_t *batches = columns + s->columns + AXM_LANE;
+    memset(columns + s->columns, 0, AXM_LANE * sizeof *columns);
+    list_evenly(columns, s->columns, s->column_pitch);
+    list_evenly(batches, axm_most_of(&t->batches), s->columns * s->column_pitch);
+    for (ptrdiff_t batch = 0; t->row_padding > 0 && batch < axm_most_of(&t->batches); batch++) {
+        axm_repeat(r->kernels,
+                   r->job.scratch + s->load_at + batches[batch] + columns[axm_filled_columns(t)],
+                   r->job.cpu->pads, t->source_element_size,
+                   t->row_padding * s->column_pitch / t->source_element_size);
+    }
+}
+
+/* Copies the tile's columns side by side, and returns the same tile there. */
+static axm_tile load(const axm_runner *r) {
+    const axm_staging *s = &r->winner->staging;
+    const axm_tile *tile = &r->tile;
+    axm_tile loaded = *tile;
+    loaded.source = r->job.scratch + s->load_at;
+    loaded.source_columns = table_at(r, s->load_tables_at);
+    loaded.source_batches = loaded.source_columns + s->columns + AXM_LANE;
+    loaded.source_column_step = s->column_pitch;
+    for (ptrdiff_t batch = 0; batch < tile->batches; batch++) {
+        r->kernels->copy(
+            &(axm_rows){.source = tile->source + tile->source_batches[batch],
+                        .source_rows = tile->source_columns,
+                        .target = r->job.scratch + s->load_at + loaded.source_batches[batch],
+                        .target_pitch = s->column_pitch,
+                        .count = axm_min(tile->columns, axm_filled_columns(&r->winner->tiling)),
+                        .size = tile->rows * tile->element_size,
+                        .ahead = tile->ahead});
+    }
+    return loaded;
+}
+
+/* Rearranges some of the tile's rows, from `first`, and sees them into the target. */
+static void run_strip(axm_runner *r, axm_tile *strip, ptrdiff_t first) {
+    const axm_candidate *c = r->winner;
+    const ptrdiff_t count = strip->batches * strip->rows;
+    if (c->staging.has_strip) {
+        c->choice.strategy->rearrange(r, strip);
+        axm_write_rows(r, strip->target, r->strip_pitch, first, count);
+    } else if (r->job.schedule->converts || c->choice.store != AXM_STORE_DIRECT) {
+        /* The rows are read where they lie, as many at a time as are evenly spaced. */
+        const axm_group *batches = &c->tiling.batches;
+        const int64_t even =
+            batches->count > 1 ? c->tiling.loops[batches->first].extent : INT32_MAX;
+        for (ptrdiff_t row = 0, taken = 0; row < count; row += taken) {
+            taken = axm_min(count - row, even - (first + row) % even);
+            axm_write_rows(r, strip->source + strip->source_batches[row],
+                           axm_step_of(&c->tiling, batches, AXM_SOURCE), first + row, taken);
+        }
+    } else {
+        strip->target_rows = r->tile.target_rows + first;
+        c->choice.strategy->rearrange(r, strip);
+    }
+}
+
+static void aim_at_scratch(axm_runner *r, axm_tile *strip) {
+    const axm_staging *s = &r->winner->staging;
+    ptrdiff_t *rows = table_at(r, s->strip_table_at);
+    if (r->strip_pitch != strip->columns * strip->element_size) {
+        const axm_tiling *t = &r->winner->tiling;
+        r->strip_pitch = strip->columns * strip->element_size;
+        list_evenly(rows,
+                    axm_min(s->strip_rows + axm_max(r->winner->kernel.least_rows - 1, 0),
+                            axm_most_of(&t->rows) * axm_most_of(&t->batches)),
+                    r->strip_pitch);
+    }
+    strip->target = r->job.scratch + s->strip_at;
+    strip->target_rows = rows;
+    strip->target_row_step = r->strip_pitch;
+    strip->target_column_step = strip->element_size;
+}
+
+static void run_strips(axm_runner *r, const axm_tile *tile) {
+    const axm_candidate *c = r->winner;
+    const ptrdiff_t strip_batches = axm_max(c->staging.strip_rows / tile->rows, 1);
+    axm_tile strip = *tile;
+    if (c->staging.has_strip) {
+        aim_at_scratch(r, &strip);
+    }
+    for (ptrdiff_t batch = 0; batch < tile->batches; batch += strip_batches) {
+        strip.batches = axm_min(strip_batches, tile->batches - batch);
+        strip.source_batches = tile->source_batches + batch;
+        for (ptrdiff_t row = 0; row < tile->rows; row += strip.rows) {
+            const ptrdiff_t first = batch * tile->rows + row;
+            strip.rows =
+                axm_next_part(tile->rows - row, c->staging.strip_rows, c->kernel.least_rows);
+            strip.source = tile->source + row * tile->source_row_step;
+            run_strip(r, &strip, first);
+        }
+    }
+}
+
+static void run_tile(axm_runner *r) {
+    const axm_choice *way = &r->winner->choice;
+    advance(r);
+    if (r->winner->staging.keeps_lines_whole) {
+        take_whole_lines(r);
+    }
+    if (r->tile.ahead != NULL) {
+        look_ahead(r);
+    }
+    if (way->load == AXM_LOAD_BUFFERED) {
+        const axm_tile loaded = load(r);
+        run_strips(r, &loaded);
+    } else if (!r->job.schedule->converts && way->store == AXM_STORE_DIRECT) {
+        way->strategy->rearrange(r, &r->tile);
+    } else if (!r->winner->staging.kernel_streams || !way->strategy->stream(r)) {
+        run_strips(r, &r->tile);
+    }
+    for (int side = AXM_SOURCE; r->tile.ahead != NULL && side <= AXM_TARGET; side++) {
+        r->ahead.sides[side].rate = 1 << AXM_RATE_BITS;
+        axm_fetch_lines(&r->ahead.sides[side], 2 * AXM_MOST_LINES); /* all that are left */
+    }
+}
+
+void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
+    const axm_candidate *c = &job->schedule->winner;
+    const axm_tiling *t = &c->tiling;
+    axm_runner r;
+    r.job = *job;
+    r.kernels = &job->cpu->kernels;
+    r.winner = c;
+    r.skipped_columns = r.strip_pitch = 0;
+    r.spread = (axm_spread_key){0};
+    r.tile = (axm_tile){.element_size = t->source_element_size,
+                        .source_row_step = axm_step_of(t, &t->rows, AXM_SOURCE),
+                        .source_batches = job->schedule->source_batches,
+                        .source_columns = job->schedule->source_columns,
+                        .target_rows = job->schedule->target_rows,
+                        .source_column_step = axm_step_of(t, &t->columns, AXM_SOURCE),
+                        .target_column_step = t->target_column_step,
+                        .target_row_step = axm_step_of(t, &t->rows, AXM_TARGET),
+                        .row_block = c->kernel.row_block,
+                        .pattern = &c->pattern,
+                        .ahead = axm_prefetches(&c->choice) ? &r.ahead : NULL};
+    if (c->choice.load == AXM_LOAD_BUFFERED) {
+        prepare_load(&r);
+    }
+    seek(&r, first);
+    for (int64_t i = first; i < end; i++) {
+        run_tile(&r);
+    }
+    if (c->choice.store == AXM_STORE_STREAMED) {
+        r.kernels->end_streams();
+    }
+}
+
+ptrdiff_t axm_batches_with_margin(const axm_runner *runner, const axm_tile *tile,
+                                  ptrdiff_t margin) {
+    const ptrdiff_t room = runner->job.source_end - tile->source - margin;
+    if (runner->job.schedule->source_reach <= room) {
+        return tile->batches;
+    }
+    ptrdiff_t reach = tile->source_columns[0];
+    for (ptrdiff_t i = 1; i < tile->columns; i++) {
+        reach = axm_max(reach, tile->source_columns[i]);
+    }
+    /* A kernel that reads spare columns finds them at 0. */
+    reach = axm_max(reach, 0) + axm_max((tile->rows - 1) * tile->source_row_step, 0) +
+            tile->element_size;
+    ptrdiff_t batches = 0;
+    while (batches < tile->batches && tile->source_batches[batches] + reach <= room) {
+        batches++;
+    }
+    return batches;
+}

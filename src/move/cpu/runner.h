@@ -1,0 +1,57 @@
+/* One thread's run over some of a schedule's tiles: load, rearrange, convert, store. */
+#ifndef AXM_MOVE_CPU_RUNNER_H
+#define AXM_MOVE_CPU_RUNNER_H
+
+#include "move/cpu/plan.h"
+
+/* A schedule, with the buffers that it runs on. */
+typedef struct axm_cpu_job {
+    const axm_cpu_plan *cpu;
+    const axm_schedule *schedule;
+    const uint8_t *source; /* element zero, or the pad value */
+    const uint8_t *source_end;
+    uint8_t *target;
+    int64_t first_set; /* of parameters, at element zero */
+    uint8_t *scratch;  /* this thread's, on a cache line */
+} axm_cpu_job;
+
+/* Which parameters are spread out in scratch. */
+typedef struct axm_spread_key {
+    int64_t first_set;
+    ptrdiff_t first_row;
+    ptrdiff_t rows;
+    ptrdiff_t begin; /* the scalars of each row */
+    ptrdiff_t end;
+} axm_spread_key;
+
+typedef struct axm_runner {
+    axm_cpu_job job;
+    const axm_kernels *kernels;
+    const axm_candidate *winner;
+
+    /* The next tile. */
+    int64_t indices[AXM_MAX_LOOPS];
+    int64_t origins[AXM_OPERAND_COUNT];
+    axm_lookahead ahead;
+
+    /* This tile. It may move other columns than its own: see take_whole_lines(). */
+    axm_tile tile;
+    int64_t first_column;
+    ptrdiff_t own_columns;
+    ptrdiff_t skipped_columns;
+    int64_t first_set; /* of parameters */
+
+    ptrdiff_t strip_pitch;
+    axm_spread_key spread;
+} axm_runner;
+
+void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end);
+
+/* Converts and stores `count` of the tile's rows, from `first`, which lie `pitch` apart. */
+void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, ptrdiff_t first,
+                    ptrdiff_t count);
+
+/* How many of a tile's first batches end at least `margin` bytes before the source does. */
+ptrdiff_t axm_batches_with_margin(const axm_runner *runner, const axm_tile *tile, ptrdiff_t margin);
+
+#endif

@@ -1,0 +1,69 @@
+/* The winning candidate for a nest, bound to its functions and its tables of offsets. */
+#ifndef AXM_MOVE_CPU_SCHEDULE_H
+#define AXM_MOVE_CPU_SCHEDULE_H
+
+#include "move/cpu/candidate.h"
+#include "move/plan.h"
+#include "support/arithmetic.h"
+
+/* Bytes: of scratch on the stack, of scratch that a caller lends, and of a schedule's tables. */
+#if defined(AXM_SMALL)
+enum { AXM_STACK_SCRATCH = 2048, AXM_MOST_SCRATCH = 0, AXM_TABLE_BYTES = 0 };
+enum { AXM_MOST_LINES = 0, AXM_RUNNERS_UP = 1, AXM_HAS_TILES = false };
+#else
+enum { AXM_STACK_SCRATCH = 24576, AXM_MOST_SCRATCH = 320 << 10, AXM_TABLE_BYTES = 16384 };
+enum { AXM_MOST_LINES = 1280, AXM_RUNNERS_UP = 3, AXM_HAS_TILES = true };
+#endif
+
+/* An offset in each cache line that a tile touches on one side, if it prefetches them. */
+typedef struct axm_lines {
+    const int32_t *offsets;
+    ptrdiff_t count;
+    ptrdiff_t rate;       /* see axm_lines_ahead */
+    ptrdiff_t per_column; /* if not 0, they are listed column by column, and a tile picks its own */
+} axm_lines;
+
+typedef struct axm_schedule {
+    axm_candidate winner;
+    axm_choice runners_up[AXM_RUNNERS_UP]; /* best first; a spare one has no strategy */
+
+    bool fills; /* it writes the pad value, and reads nothing */
+    bool converts;
+    axm_kernel kernel;
+    int64_t source_reach;
+    int64_t scalar_count; /* in all tiles, without row padding */
+
+    /* The same for every tile, as they count from its start. */
+    const ptrdiff_t *source_batches;
+    const ptrdiff_t *source_columns;
+    const ptrdiff_t *target_rows;
+    const ptrdiff_t *sets_by_row;    /* of parameters; NULL if all rows have the same */
+    const ptrdiff_t *sets_by_scalar; /* where they are spread; NULL if all of a row have the same */
+    axm_lines lines[2];
+
+    const struct axm_schedule *steps; /* NULL, or the two that it runs on each block */
+} axm_schedule;
+
+typedef struct axm_search axm_search;
+
+/* The bytes that a candidate's tables need. Its lists of lines make do with what is left. */
+ptrdiff_t axm_tables_size(const axm_candidate *candidate, bool converts);
+
+/* Binds the winner that a search has left. `tables` is aligned, and lasts as long as the plan. */
+void axm_schedule_bind(axm_schedule *schedule, const axm_search *search, void *tables);
+
+/* The bytes of both tensors, up to a size that no cache has. */
+static inline int64_t axm_working_set(const axm_problem *problem) {
+    const int64_t count = axm_min(problem->target_count, INT64_C(1) << 40);
+    const int64_t source = axm_min(count * axm_dtype_bits(problem->source.dtype) / 8,
+                                   problem->source_span.end - problem->source_span.begin);
+    return source + count * axm_dtype_bits(problem->target.dtype) / 8;
+}
+
+/* Whether a plan keeps each parameter in a list of its own too, which vectors can read. */
+static inline bool axm_lists_parameters(const axm_problem *problem) {
+    return AXM_MOST_SCRATCH > 0 && problem->parameter_count >= 32 &&
+           problem->parameter_count <= 1 << 24;
+}
+
+#endif

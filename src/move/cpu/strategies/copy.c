@@ -1,0 +1,71 @@
+/* Rows that are contiguous on both sides. They are converted or streamed from where they lie. */
+#include "move/cpu/strategy.h"
+#include "move/cpu/tiler.h"
+
+enum { LONG_TILE_BYTES = 16 * AXM_TILE_BYTES, SHORT_ROW_BYTES = 64 };
+
+/* Where parameters change along a shared run, it is several loops, and any may be the columns. */
+static void propose(axm_search *search) {
+    for (int depth = 0;; depth++) {
+        for (int64_t bytes = LONG_TILE_BYTES; bytes >= AXM_TILE_BYTES / 4; bytes /= 32) {
+            axm_tiler t;
+            axm_tiler_start(&t, search, &axm_copy_strategy);
+            while (t.element.count < depth) {
+                axm_tiler_take(&t, &t.element, t.element.count);
+            }
+            if (!axm_tiler_run_continues(&t) || axm_tiler_element_bytes(&t) > AXM_TILE_BYTES) {
+                return;
+            }
+            axm_tiler_take(&t, &t.columns, depth);
+            t.columns.tile_extent = axm_steps_in(bytes, axm_tiler_element_bytes(&t), INT64_MAX);
+            const bool is_short = t.columns.size < SHORT_ROW_BYTES / axm_tiler_element_bytes(&t);
+            if (!is_short || depth + 1 == t.loop_count || search->breadth != AXM_FIRST_FIT) {
+                axm_tiler_offer(&t);
+            }
+            if (search->breadth != AXM_ALL_SHAPES) {
+                break;
+            }
+        }
+    }
+}
+
+static bool assess(axm_candidate *candidate, const axm_search *search) {
+    const axm_tiling *t = &candidate->tiling;
+    const int64_t moves = axm_divide_up(t->columns.per_tile * t->source_element_size, 32);
+    candidate->kernel.only_copies = true;
+    candidate->kernel.instructions =
+        search->converts ? 0 : (double)t->batches.per_tile * (double)(14 + 3 * moves);
+    return true;
+}
+
+static void rearrange(const axm_runner *runner, const axm_tile *tile) {
+    runner->kernels->copy(&(axm_rows){.source = tile->source,
+                                      .source_rows = tile->source_batches,
+                                      .target = tile->target,
+                                      .target_rows = tile->target_rows,
+                                      .count = tile->batches,
+                                      .size = tile->columns * tile->element_size,
+                                      .ahead = tile->ahead});
+}
+
+/* One plain run is copied in one piece, since the C library chooses its way by the size. */
+static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
+    const axm_candidate *c = &job->schedule->winner;
+    const axm_tiling *t = &c->tiling;
+    if (job->schedule->converts || c->choice.store != AXM_STORE_DIRECT ||
+        axm_prefetches(&c->choice) || t->batches.count > 0 ||
+        t->tile_count != t->columns.tile_count) {
+        axm_run_tiles(job, first, end);
+        return;
+    }
+    const int64_t begin = first * t->columns.per_tile * t->source_element_size;
+    const int64_t columns = end == t->tile_count ? t->columns.total : end * t->columns.per_tile;
+    job->cpu->kernels.copy(
+        &(axm_rows){.source = job->source + t->origins[AXM_SOURCE] + begin,
+                    .target = job->target + t->origins[AXM_TARGET] + begin,
+                    .count = 1,
+                    .size = (ptrdiff_t)(columns * t->source_element_size - begin)});
+}
+
+const axm_strategy axm_copy_strategy = {
+    .name = "copy", .propose = propose, .run = run, .assess = assess, .rearrange = rearrange};

@@ -1,0 +1,48 @@
+/* The target's innermost loop, with any strides and no table: one channel of an image, say. */
+#include "move/cpu/strategy.h"
+#include "move/cpu/tiler.h"
+
+enum { LEAST_COLUMNS = 8, CALL_INSTRUCTIONS = 150 };
+
+static void propose(axm_search *search) {
+    axm_tiler t;
+    axm_tiler_start(&t, search, &axm_strided_strategy);
+    if (search->nest->row_padding == 0 && axm_tiler_take_element(&t) &&
+        axm_tiler_element_bytes(&t) < AXM_LINE &&
+        t.loops[t.element.count].extent >= LEAST_COLUMNS) {
+        axm_tiler_take(&t, &t.columns, t.element.count);
+        t.columns.tile_extent =
+            axm_steps_in(AXM_TILE_BYTES, axm_tiler_element_bytes(&t), INT64_MAX);
+        axm_tiler_offer(&t);
+    }
+}
+
+static bool assess(axm_candidate *candidate, const axm_search *search) {
+    const axm_tiling *t = &candidate->tiling;
+    const ptrdiff_t size = t->source_element_size;
+    candidate->kernel.only_copies =
+        search->converts && axm_step_of(t, &t->columns, AXM_SOURCE) == size;
+    const int64_t moved = candidate->kernel.only_copies ? 0 : t->columns.per_tile;
+    candidate->kernel.instructions =
+        (double)t->batches.per_tile *
+        (CALL_INSTRUCTIONS + (double)moved * (1 + axm_move_instructions(size, false)));
+    return true;
+}
+
+static void rearrange(const axm_runner *runner, const axm_tile *tile) {
+    for (ptrdiff_t batch = 0; batch < tile->batches; batch++) {
+        runner->kernels->copy(&(axm_rows){.source = tile->source + tile->source_batches[batch],
+                                          .source_pitch = tile->source_column_step,
+                                          .target = tile->target + tile->target_rows[batch],
+                                          .target_pitch = tile->target_column_step,
+                                          .count = tile->columns,
+                                          .size = tile->element_size,
+                                          .ahead = tile->ahead});
+    }
+}
+
+const axm_strategy axm_strided_strategy = {.name = "strided",
+                                           .propose = propose,
+                                           .run = axm_run_tiles,
+                                           .assess = assess,
+                                           .rearrange = rearrange};

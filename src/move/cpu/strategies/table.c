@@ -1,0 +1,26 @@
+#include "move/cpu/strategy.h"
+
+#if defined(AXM_SMALL)
+/* No strategy has tiles, so the tiler, the cost function and the kernels are not linked. */
+const axm_strategy *const axm_strategies[] = {
+    &axm_general_strategy, /* what is not affine */
+    &axm_loops_strategy,   /* any nest */
+    NULL,
+};
+#else
+/* A tiny tensor takes the first that applies. */
+const axm_strategy *const axm_strategies[] = {
+    &axm_general_strategy,       /* what is not affine */
+    &axm_copy_strategy,          /* rows that are contiguous on both sides */
+    &axm_repeat_strategy,        /* rows of one value: padding, or a broadcast */
+    &axm_transpose_strategy,     /* squares, in registers */
+    &axm_shuffle_strategy,       /* a few channels, or small blocks, as a pattern of bytes */
+    &axm_strided_strategy,       /* one long loop, with any strides */
+    &axm_convert_first_strategy, /* conversions that narrow or pad */
+    &axm_planes_strategy,        /* what is not affine, but for one axis */
+    &axm_cells_strategy,         /* moves of 4-bit elements, in vectors */
+    &axm_halves_strategy,        /* any nest with 4-bit elements */
+    &axm_gather_strategy,        /* any nest, an element at a time */
+    NULL,
+};
+#endif

@@ -1,0 +1,162 @@
+/* Elements of 1, 2, 4, 8 or 16 bytes, as squares in registers. A ragged edge overlaps the last. */
+#include "move/cpu/strategy.h"
+#include "move/cpu/tiler.h"
+
+enum {
+    ROW_BLOCK_BYTES = 4 * AXM_LINE, /* long enough for the processor to see a stream */
+    NEAR_BYTES = 4096
+};
+
+static void propose(axm_search *search) {
+    axm_tile_shape shape;
+    for (int i = 0; axm_tile_shape_at(search, i, &shape); i++) {
+        axm_tiler t;
+        axm_tiler_start(&t, search, &axm_transpose_strategy);
+        if (search->machine->kernels.transpose == NULL || !axm_tiler_take_element(&t) ||
+            AXM_LANE % axm_tiler_element_bytes(&t) != 0) {
+            return;
+        }
+        axm_tiler_take_sides(&t, shape);
+        axm_tiler_offer(&t);
+    }
+}
+
+/*
+ * The kernel comes back to each line several times, and strides that are powers of two evict it in
+ * between. Smaller row blocks keep fewer lines of the target open, but more of the source's.
+ */
+static void find_conflicts(axm_assessment *kernel, const axm_tiling *t, const axm_cache *l1) {
+    const ptrdiff_t size = t->source_element_size;
+    const int64_t side = AXM_LANE / size;
+    const int64_t rows = axm_steps_before_conflict(t, &t->rows, AXM_TARGET, l1);
+    const int64_t columns = axm_steps_before_conflict(t, &t->columns, AXM_SOURCE, l1);
+    if (rows / 2 < kernel->row_block) {
+        kernel->row_block = (ptrdiff_t)(axm_max(rows / 2 / side, 1) * side);
+        kernel->target_conflicts =
+            rows < side || (columns != INT64_MAX && kernel->row_block * size < AXM_LINE);
+    }
+    kernel->source_conflicts = columns < 2 * side;
+}
+
+/* A square is loaded, goes through log2(side) rounds of shuffles, and is stored. */
+static double count_instructions(const axm_tiling *t, int lanes) {
+    const int64_t side = AXM_LANE / t->source_element_size;
+    int64_t per_square = 3 * side;
+    for (int64_t round = 1; round < side; round *= 2) {
+        per_square += side;
+    }
+    const int64_t rows = t->rows.per_tile;
+    const int64_t columns = t->columns.per_tile;
+    const bool wide = columns >= lanes * side;
+    const int64_t blocks = axm_divide_up(columns, wide ? lanes * side : side) *
+                           axm_divide_up(rows, wide ? side : lanes * side);
+    return (double)t->batches.per_tile *
+           (double)(30 + blocks * (per_square + (wide ? 0 : side) + 6));
+}
+
+static bool assess(axm_candidate *candidate, const axm_search *search) {
+    const axm_tiling *t = &candidate->tiling;
+    axm_assessment *kernel = &candidate->kernel;
+    const ptrdiff_t size = t->source_element_size;
+    const ptrdiff_t side = AXM_LANE / size;
+    const bool padded = t->row_padding > 0;
+    if (axm_step_of(t, &t->rows, AXM_SOURCE) != size ||
+        axm_step_of(t, &t->columns, AXM_SOURCE) == 0 ||
+        (t->columns.tile_count > 1 && (padded || axm_least_of(&t->columns) < side)) ||
+        (t->rows.tile_count > 1 && axm_least_of(&t->rows) < side) || (search->converts && padded)) {
+        return false;
+    }
+    kernel->instructions = count_instructions(t, search->machine->kernels.lanes);
+    kernel->lists_columns = kernel->may_buffer_load = true;
+    kernel->least_rows = side;
+    kernel->least_columns = axm_min(axm_least_of(&t->columns), AXM_LINE / size);
+    kernel->can_stream = size >= 4;
+    kernel->must_buffer_load = padded;
+    kernel->must_buffer_store =
+        t->columns.total < side || t->target_column_step != t->target_element_size;
+    /* Where the rows lie far apart, it is the target's lines that should be finished soon. */
+    const bool near = axm_abs(axm_step_of(t, &t->rows, AXM_TARGET)) <= NEAR_BYTES;
+    kernel->row_block = (near ? ROW_BLOCK_BYTES : AXM_LINE) / size;
+    if (search->working_set > search->machine->caches.l1.bytes) {
+        find_conflicts(kernel, t, &search->machine->caches.l1);
+    }
+    return true;
+}
+
+/* Too few columns for a lane are made up from the table, so they are never evenly spaced. */
+static axm_kernel bind(const axm_candidate *candidate, const axm_kernels *kernels) {
+    const axm_tiling *t = &candidate->tiling;
+    const bool uniform = (t->columns.count == 1 || candidate->choice.load == AXM_LOAD_BUFFERED) &&
+                         (t->rows.count == 1 || candidate->staging.has_strip) &&
+                         t->columns.total * t->source_element_size >= AXM_LANE;
+    return kernels->transpose(t->source_element_size, candidate->kernel.least_columns, uniform);
+}
+
+/* With less than a lane of rows the kernel reads past them, so the source's end is gathered. */
+static void rearrange(const axm_runner *runner, const axm_tile *tile) {
+    const axm_candidate *c = runner->winner;
+    const ptrdiff_t spare = AXM_LANE - tile->rows * tile->element_size;
+    axm_tile part = *tile;
+    part.row_block = c->staging.has_strip ? ROW_BLOCK_BYTES / tile->element_size : tile->row_block;
+    if (spare > 0 && c->choice.load == AXM_LOAD_DIRECT) {
+        part.batches = axm_batches_with_margin(runner, tile, spare);
+    }
+    runner->job.schedule->kernel.move(&part);
+    if (part.batches < tile->batches) {
+        part.source_batches += part.batches;
+        part.target_rows += part.batches * tile->rows;
+        part.batches = tile->batches - part.batches;
+        runner->kernels->gather(tile->element_size, false).move(&part);
+    }
+}
+
+static void gather_columns(const axm_runner *runner, axm_tile tile, ptrdiff_t first,
+                           ptrdiff_t end) {
+    if (first < end) {
+        tile.source_columns += first;
+        tile.target += first * tile.element_size;
+        tile.columns = end - first;
+        tile.ahead = NULL;
+        runner->kernels->gather(tile.element_size, false).move(&tile);
+    }
+}
+
+/* Wide elements need no strip, if few of the target's lines are partial. Those are gathered. */
+static bool stream(const axm_runner *runner) {
+    const axm_tiling *t = &runner->winner->tiling;
+    axm_tile whole = runner->tile;
+    whole.source_columns = runner->job.schedule->source_columns;
+    const ptrdiff_t size = whole.element_size;
+    const ptrdiff_t skew = axm_bytes_to_line(whole.target, 0);
+    const int64_t row_bytes = t->columns.total * size;
+    const bool few_partial = (skew == 0 && row_bytes % AXM_LINE == 0) ||
+                             (t->adjacent_rows == 1 && row_bytes >= 16 * AXM_LINE);
+    if (skew % size != 0 || !few_partial || whole.rows * size % AXM_LANE != 0) {
+        return false;
+    }
+    const ptrdiff_t end = runner->skipped_columns + whole.columns;
+    const ptrdiff_t first = axm_min(skew / size, end);
+    axm_tile lines = whole;
+    lines.source_columns += first;
+    lines.target += first * size;
+    lines.columns = (end - first) * size / AXM_LINE * AXM_LINE / size;
+    runner->kernels->stream_transposed(&lines, t->columns.count == 1 && t->rows.count == 1);
+    gather_columns(runner, whole, 0, runner->first_column == 0 ? first : 0);
+    gather_columns(runner, whole, first + lines.columns, end);
+    return true;
+}
+
+static void describe(axm_text *text, const axm_candidate *candidate) {
+    if (!candidate->staging.has_strip) {
+        axm_text_append(text, ", in blocks of %ld rows", (long)candidate->kernel.row_block);
+    }
+}
+
+const axm_strategy axm_transpose_strategy = {.name = "transpose",
+                                             .propose = propose,
+                                             .run = axm_run_tiles,
+                                             .assess = assess,
+                                             .bind = bind,
+                                             .rearrange = rearrange,
+                                             .stream = stream,
+                                             .describe = describe};

@@ -1,0 +1,67 @@
+/*
+ * A strategy is one file in strategies/, and one row of the table in strategies/table.c. One with
+ * tiles needs propose(), assess() and rearrange(), and takes axm_run_tiles as its run(): see
+ * repeat.c. One without needs only propose() and run(): see general.c.
+ */
+#ifndef AXM_MOVE_CPU_STRATEGY_H
+#define AXM_MOVE_CPU_STRATEGY_H
+
+#include "move/cpu/runner.h"
+#include "move/cpu/search.h"
+#include "support/text.h"
+
+struct axm_strategy {
+    const char *name;
+    bool takes_halves; /* only these are asked about a nest whose strides count halves of bytes */
+
+    /*
+     * Offers its candidates for the search's nest, if it has any: see tiler.h. If the plan has
+     * no nests, only a strategy without rearrange() is asked.
+     */
+    void (*propose)(axm_search *search);
+
+    /* Runs a range of a schedule's tiles or units. Two ranges must never write the same byte. */
+    void (*run)(const axm_cpu_job *job, int64_t first, int64_t end);
+
+    /* The next four serve the tiler and axm_run_tiles(). */
+
+    /* Fills in the candidate's `kernel`. False if the tiling does not suit it. */
+    bool (*assess)(axm_candidate *candidate, const axm_search *search);
+
+    /* Optional. The winner's kernel, where the table has several. */
+    axm_kernel (*bind)(const axm_candidate *candidate, const axm_kernels *kernels);
+
+    /* Moves a tile, or a strip of one. */
+    void (*rearrange)(const axm_runner *runner, const axm_tile *tile);
+
+    /* For a kernel that can stream the runner's tile by itself. False if it cannot do this one. */
+    bool (*stream)(const axm_runner *runner);
+
+    /* Optional, without rearrange(). Fills the winner's tables, of the search's `table_room`. */
+    void (*prepare)(axm_schedule *schedule, const axm_search *search, void *tables);
+
+    /* Optional. Appends what else it has decided. */
+    void (*describe)(axm_text *text, const axm_candidate *candidate);
+};
+
+/* For strategies without kernels. `set` is the element's set of parameters, or -1 for padding. */
+void axm_run_element(const axm_plan *plan, const uint8_t *source, int64_t from, uint8_t *target,
+                     int64_t to, int64_t set);
+
+/* Ends with NULL. */
+extern const axm_strategy *const axm_strategies[];
+
+extern const axm_strategy axm_cells_strategy;
+extern const axm_strategy axm_convert_first_strategy;
+extern const axm_strategy axm_copy_strategy;
+extern const axm_strategy axm_gather_strategy;
+extern const axm_strategy axm_general_strategy;
+extern const axm_strategy axm_halves_strategy;
+extern const axm_strategy axm_loops_strategy;
+extern const axm_strategy axm_planes_strategy;
+extern const axm_strategy axm_repeat_strategy;
+extern const axm_strategy axm_shuffle_strategy;
+extern const axm_strategy axm_strided_strategy;
+extern const axm_strategy axm_transpose_strategy;
+
+#endif

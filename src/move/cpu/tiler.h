@@ -1,0 +1,79 @@
+/*
+ * Helps a strategy to sort a nest's loops into a tile. The strategy takes loops into chains, says
+ * how many steps of each a tile should have, and calls axm_tiler_offer().
+ */
+#ifndef AXM_MOVE_CPU_TILER_H
+#define AXM_MOVE_CPU_TILER_H
+
+#include "move/cpu/search.h"
+
+enum {
+    AXM_TILE_BYTES = 16384, /* enough to repay a tile's overhead; half of a small L1 cache */
+    AXM_TILE_SIDE = 512     /* columns, or rows in all batches, where a table lists them */
+};
+
+/* Some loops of the nest, innermost first. */
+typedef struct axm_chain {
+    int count;
+    int64_t size;
+    int64_t tile_extent;
+    uint8_t loops[AXM_MAX_LOOPS];
+} axm_chain;
+
+typedef struct axm_tiler {
+    axm_search *search;
+    const axm_loop *loops; /* the nest's */
+    int loop_count;
+    uint32_t taken_bits;
+    uint32_t reversed_bits;
+    axm_chain element;
+    axm_chain columns;
+    axm_chain rows;
+    axm_chain batches;
+    int64_t tile_bytes;         /* batches fill a tile up to this */
+    bool batches_follow_source; /* at first */
+    axm_candidate candidate;
+} axm_tiler;
+
+/* How long a tile's pieces should be, in bytes: along the target, and along the source. */
+typedef struct axm_tile_shape {
+    int64_t row_bytes;
+    int64_t column_bytes;
+    bool single_loops;  /* a side that fills a vector takes no second loop */
+    bool long_rows;     /* columns take a loop more than a tile holds, to stream with fewer ends */
+    bool columns_first; /* they may take even the loop that is innermost in the source */
+} axm_tile_shape;
+
+/* Starts, or starts again, with every loop free. */
+void axm_tiler_start(axm_tiler *t, axm_search *search, const axm_strategy *strategy);
+
+void axm_tiler_take(axm_tiler *t, axm_chain *chain, int loop);
+
+/* Takes the first loop as the columns, with its row padding. */
+void axm_tiler_take_padded_row(axm_tiler *t);
+
+/* Whether the loop after the element's continues it on both sides. */
+bool axm_tiler_run_continues(const axm_tiler *t);
+
+/* Takes what is contiguous on both sides as the element. False if that is a long row, or all. */
+bool axm_tiler_take_element(axm_tiler *t);
+
+/* Takes columns along the target and rows along the source, so that both use whole lines. */
+void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape);
+
+/* The shapes to try in turn with axm_tiler_take_sides(). False after the last. */
+bool axm_tile_shape_at(const axm_search *search, int index, axm_tile_shape *shape);
+
+/* Adds batches and offers the tile, and then smaller ones, until one fits the stack. */
+void axm_tiler_offer(axm_tiler *t);
+
+static inline ptrdiff_t axm_tiler_element_bytes(const axm_tiler *t) {
+    return (ptrdiff_t)t->element.size * t->search->source_size;
+}
+
+/* How many steps fit in so many bytes: at least one, and at most `most`. */
+static inline int64_t axm_steps_in(int64_t bytes, int64_t step, int64_t most) {
+    return axm_max(axm_min(bytes / step, most), 1);
+}
+
+#endif

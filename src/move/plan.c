@@ -1,0 +1,157 @@
+#include "move/plan.h"
+
+#include "layout/digits.h"
+#include "move/find_nests.h"
+#include "move/problem.h"
+#include "support/arithmetic.h"
+#include "support/error.h"
+
+static size_t work_size(const axm_plan_draft *draft) {
+    return (size_t)draft->nest_count * sizeof(axm_nest) +
+           (draft->general ? sizeof(axm_general) : 0);
+}
+
+/* Two permutations always make one nest, which needs no search. */
+static bool is_plain(const axm_problem *problem) {
+    return axm_full_layout_is_plain(&problem->from) && axm_full_layout_is_plain(&problem->to);
+}
+
+axm_status axm_plan_draft_finish(axm_plan_draft *draft, axm_error *error) {
+    const axm_problem *problem = &draft->problem;
+    AXM_TRY(axm_problem_init(&draft->problem, &draft->spec, error));
+    draft->nest_count = problem->target_count > 0 ? 1 : 0;
+    draft->padded_count = 0;
+    draft->general = !is_plain(problem) && problem->target_count > 0 &&
+                     !axm_find_nests(problem, NULL, &draft->nest_count, &draft->padded_count);
+    if (draft->general) {
+        draft->nest_count = axm_find_background(problem, NULL);
+        draft->padded_count = 0;
+    }
+    const size_t set_size = AXM_PARAMETER_COUNT * sizeof(float);
+    if ((uint64_t)problem->parameter_count > SIZE_MAX / 2 / set_size) {
+        return AXM_FAIL(error, AXM_NO_MEMORY, "the conversion has too many numbers for memory");
+    }
+    draft->arrays_size = work_size(draft) + (size_t)problem->parameter_count * set_size;
+    return AXM_OK;
+}
+
+/* An indexer with a factor for each digit of a side. */
+static void bind_side(axm_indexer *indexer, const axm_full_layout *layout,
+                      const axm_plan_side *side, const axm_extents *extents, const char *axes) {
+    axm_digits digits;
+    axm_layout_digits(layout, extents, layout->swizzle.bits == 0 ? side->strides : NULL, &digits);
+    /* A blocked indexer reads only its factors' strides. */
+    *indexer = (axm_indexer){
+        .axis_count = (int)strlen(axes), .factor_count = digits.count, .size = 1, .blocked = true};
+    if (digits.count == 0) {
+        indexer->axis_count = (int)axm_max(indexer->axis_count, 1);
+        indexer->extents[0] = 1;
+        indexer->factors[indexer->factor_count++] =
+            (axm_indexer_factor){0, 1, 1, 0, axm_divisor_make(1)};
+    }
+    for (int axis = 0; axes[axis] != '\0'; axis++) {
+        indexer->extents[axis] = axm_extents_get(extents, axes[axis]);
+    }
+    for (int i = 0; i < digits.count; i++) {
+        const axm_digit *digit = &digits.items[digits.count - 1 - i];
+        const int axis = (int)(strchr(axes, digit->axis) - axes);
+        indexer->factors[i] = (axm_indexer_factor){axis, digit->extent, digit->step, digit->stride,
+                                                   axm_divisor_make(digit->extent)};
+        indexer->reversed_bits |= digit->reversed ? 1U << axis : 0;
+        indexer->size *= digit->extent;
+    }
+}
+
+static void build_general(axm_general *general, const axm_problem *problem) {
+    char axes[AXM_MAX_AXES + 1];
+    axm_full_layout_axes(&problem->to, axes);
+    bind_side(&general->source, &problem->from, &problem->source, &problem->extents, axes);
+    bind_side(&general->target, &problem->to, &problem->target, &problem->extents, axes);
+    memset(general->parameter_strides, 0, sizeof general->parameter_strides);
+    for (int axis = 0; axes[axis] != '\0'; axis++) {
+        general->parameter_strides[axis] = axm_parameter_stride(problem, axes[axis]);
+    }
+}
+
+int64_t axm_swizzled_offset(axm_swizzle swizzle, const axm_plan_side *side, int64_t offset) {
+    int64_t rest = axm_swizzle_apply(swizzle, offset);
+    int64_t bytes = 0;
+    int last = side->shape.rank - 1;
+    int64_t inner = 1; /* of the dimensions that are contiguous with the one at `last` */
+    for (int i = last; i > 0; i--) {
+        inner *= side->shape.extents[i];
+        if (side->strides[i - 1] != side->strides[i] * side->shape.extents[i]) {
+            bytes += rest % inner * side->strides[last];
+            rest /= inner;
+            inner = 1;
+            last = i - 1;
+        }
+    }
+    return bytes + rest * side->strides[last];
+}
+
+void axm_plan_build(axm_plan *plan, void *arrays, const axm_plan_draft *draft) {
+    void *parameters = (char *)arrays + work_size(draft);
+    plan->release = AXM_RELEASE;
+    plan->problem = draft->problem;
+    plan->kind = axm_problem_kind(&plan->problem);
+    plan->nest_count = draft->nest_count;
+    plan->nests = arrays;
+    plan->general = NULL;
+    plan->parameters = parameters;
+    axm_problem_parameters(&plan->problem, &draft->spec, parameters);
+    if (draft->general) {
+        axm_general *general = (axm_general *)((axm_nest *)arrays + draft->nest_count);
+        build_general(general, &plan->problem);
+        plan->general = general;
+        axm_find_background(&plan->problem, arrays);
+    } else if (draft->nest_count > 0 && is_plain(&plan->problem)) {
+        axm_find_plain_nest(&plan->problem, arrays);
+    } else if (draft->nest_count > 0) {
+        int padded_count = 0;
+        axm_find_nests(&plan->problem, arrays, &plan->nest_count, &padded_count);
+    }
+}
+
+static axm_status check_buffer(const char *name, const axm_plan_side *side, const void *buffer,
+                               size_t size, axm_error *error) {
+    if (buffer == NULL || size < side->buffer_size) {
+        return AXM_FAIL(error, AXM_INVALID, "the %s buffer has %zu bytes, but the plan needs %zu",
+                        name, buffer != NULL ? size : 0, side->buffer_size);
+    }
+    return AXM_OK;
+}
+
+axm_status axm_plan_check_buffers(const axm_plan *plan, const void *source, size_t source_size,
+                                  const void *target, size_t target_size, axm_error *error) {
+    const axm_problem *problem = &plan->problem;
+    if (problem->target_count == 0) {
+        return AXM_OK;
+    }
+    AXM_TRY(check_buffer("source", &problem->source, source, source_size, error));
+    AXM_TRY(check_buffer("target", &problem->target, target, target_size, error));
+    const uintptr_t from = (uintptr_t)source + problem->source.offset;
+    const uintptr_t to = (uintptr_t)target + problem->target.offset;
+    if (from + (uintptr_t)problem->source_span.begin < to + (uintptr_t)problem->target_span.end &&
+        to + (uintptr_t)problem->target_span.begin < from + (uintptr_t)problem->source_span.end) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the source and the target overlap; give the target memory of its own");
+    }
+    return AXM_OK;
+}
+
+const axm_plan_side *axm_plan_source(const axm_plan *plan) {
+    return &plan->problem.source;
+}
+
+const axm_plan_side *axm_plan_target(const axm_plan *plan) {
+    return &plan->problem.target;
+}
+
+const axm_extents *axm_plan_extents(const axm_plan *plan) {
+    return &plan->problem.extents;
+}
+
+axm_plan_kind axm_plan_get_kind(const axm_plan *plan) {
+    return plan->kind;
+}

@@ -1,0 +1,223 @@
+#include "tools/checkpoint/folder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tools/checkpoint/index.h"
+
+typedef struct renaming {
+    const char *from;
+    const char *to;
+} renaming;
+
+typedef AXM_LIST(renaming) renaming_list;
+
+static axm_status out_of_memory(axm_error *error) {
+    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the names of the files");
+}
+
+/* NULL if the arena fails, as it has if `parent` is NULL. */
+static char *join(axm_folder *folder, const char *parent, const char *name) {
+    return parent != NULL ? axm_arena_print(&folder->arena, "%s/%s", parent, name) : NULL;
+}
+
+static bool look_at(axm_folder *folder, const char *name, struct stat *facts) {
+    const char *path = join(folder, folder->path, name);
+    return path != NULL && lstat(path, facts) == 0;
+}
+
+/* Our own files are those that our index lists, at the size that it gives. */
+static axm_status find_earlier(axm_folder *folder, axm_error *error) {
+    const char *index_name = folder->names[folder->count - 1];
+    const char *path = join(folder, folder->path, index_name);
+    axm_shard_index index = {0};
+    const axm_status status = path ? axm_shard_index_read(&index, path, NULL) : AXM_NO_MEMORY;
+    if (status == AXM_OK && index.own_files != NULL) {
+        (void)AXM_APPEND(&folder->arena, folder->earlier, index_name);
+        for (const cJSON *file = index.own_files->child; file != NULL; file = file->next) {
+            struct stat facts;
+            int64_t size = 0;
+            if (axm_json_count(file, &size, NULL) == AXM_OK &&
+                look_at(folder, file->string, &facts) && S_ISREG(facts.st_mode) &&
+                facts.st_size == size) {
+                const char *name =
+                    axm_arena_text(&folder->arena, file->string, strlen(file->string));
+                (void)AXM_APPEND(&folder->arena, folder->earlier, name);
+            }
+        }
+    }
+    axm_shard_index_release(&index);
+    return status == AXM_NO_MEMORY || folder->arena.failed ? out_of_memory(error) : AXM_OK;
+}
+
+static axm_status check_free(axm_folder *folder, const char *name, const char *harm,
+                             axm_error *error) {
+    struct stat facts;
+    if (!look_at(folder, name, &facts)) {
+        return folder->arena.failed ? out_of_memory(error) : AXM_OK;
+    }
+    for (int i = 0; i < folder->earlier.count; i++) {
+        if (strcmp(folder->earlier.items[i], name) == 0) {
+            return AXM_OK;
+        }
+    }
+    return AXM_FAIL(error, AXM_INVALID,
+                    "it holds %.160s, which axismap did not write and %s; name another folder, or "
+                    "move that file away",
+                    name, harm);
+}
+
+static axm_status check_place(axm_folder *folder, axm_error *error) {
+    folder->earlier.count = 0;
+    AXM_TRY(find_earlier(folder, error));
+    for (size_t i = 0; i < folder->count; i++) {
+        AXM_TRY(check_free(folder, folder->names[i], "will not replace", error));
+    }
+    /* Loaders take model.safetensors before model.safetensors.index.json. */
+    const char *index_name = folder->names[folder->count - 1];
+    const char *ending = strstr(index_name, ".index.json");
+    if (ending == NULL || ending == index_name) {
+        return AXM_OK;
+    }
+    const char *whole = axm_arena_text(&folder->arena, index_name, (size_t)(ending - index_name));
+    return whole != NULL ? check_free(folder, whole, "a loader would read instead", error)
+                         : out_of_memory(error);
+}
+
+axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *const *names,
+                           size_t count, const axm_output_host *host, axm_error *error) {
+    *folder = (axm_folder){.host = host, .names = names, .count = count};
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') {
+        length--;
+    }
+    folder->path = axm_arena_text(&folder->arena, path, length);
+    if (folder->path == NULL) {
+        return out_of_memory(error);
+    }
+    struct stat facts;
+    folder->exists = lstat(folder->path, &facts) == 0;
+    if (length == 0 || (folder->exists && (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)))) {
+        return AXM_FAIL(error, AXM_INVALID, "this is not a folder; name a new or an existing one");
+    }
+    return folder->exists ? check_place(folder, error) : AXM_OK;
+}
+
+static void hold_signals(const axm_folder *folder, bool hold) {
+    if (folder->host != NULL) {
+        folder->host->hold_signals(hold);
+    }
+}
+
+static void watch(const axm_folder *folder, const char *const *paths) {
+    if (folder->host != NULL) {
+        folder->host->remove_on_signal(paths);
+    }
+}
+
+static const char *new_folder(const axm_folder *folder) {
+    return folder->leftovers[folder->count];
+}
+
+/* mkdtemp() gives a private folder, so the one to keep is made inside it, with the usual mode. */
+static axm_status create(axm_folder *folder, axm_error *error) {
+    const char *slash = strrchr(folder->path, '/');
+    const int parent_length = slash != NULL ? (int)(slash + 1 - folder->path) : 0;
+    char *temporary = folder->exists ? join(folder, folder->path, AXM_TEMPORARY_NAME)
+                                     : axm_arena_print(&folder->arena, "%.*s" AXM_TEMPORARY_NAME,
+                                                       parent_length, folder->path);
+    const char **paths = AXM_NEW(&folder->arena, const char *, folder->count + 3);
+    if (paths == NULL) {
+        return out_of_memory(error);
+    }
+    if (mkdtemp(temporary) == NULL) {
+        return axm_cannot_write(error);
+    }
+    const char *inner = join(folder, temporary, "new");
+    for (size_t i = 0; i < folder->count; i++) {
+        paths[i] = join(folder, inner, folder->names[i]);
+    }
+    if (folder->arena.failed) {
+        (void)remove(temporary);
+        return out_of_memory(error);
+    }
+    paths[folder->count] = inner;
+    paths[folder->count + 1] = folder->temporary = temporary;
+    folder->leftovers = paths;
+    watch(folder, paths);
+    return mkdir(inner, 0777) == 0 ? AXM_OK : axm_cannot_write(error);
+}
+
+axm_status axm_folder_create(axm_folder *folder, axm_error *error) {
+    hold_signals(folder, true);
+    const axm_status status = create(folder, error);
+    hold_signals(folder, false);
+    return status;
+}
+
+axm_status axm_folder_open_file(axm_folder *folder, size_t number, axm_output *output,
+                                axm_error *error) {
+    *output = (axm_output){.file = fopen(folder->leftovers[number], "wbx"),
+                           .replaces = folder->earlier.count > 0};
+    return output->file != NULL ? AXM_OK : axm_cannot_write(error);
+}
+
+/* All of them or none. What cannot be moved back stays in the temporary folder. */
+static axm_status rename_all(renaming_list list, axm_error *error) {
+    for (int done = 0; done < list.count; done++) {
+        if (rename(list.items[done].from, list.items[done].to) != 0) {
+            const axm_status status = axm_cannot_write(error);
+            while (done-- > 0) {
+                (void)rename(list.items[done].to, list.items[done].from);
+            }
+            return status;
+        }
+    }
+    return AXM_OK;
+}
+
+static axm_status move_in(axm_folder *folder, axm_error *error) {
+    /* Writing may have taken long enough for other files to arrive. */
+    AXM_TRY(check_place(folder, error));
+    renaming_list list = {0};
+    for (int i = 0; i < folder->earlier.count; i++) {
+        const renaming aside = {join(folder, folder->path, folder->earlier.items[i]),
+                                axm_arena_print(&folder->arena, "%s/earlier-%s", folder->temporary,
+                                                folder->earlier.items[i])};
+        (void)AXM_APPEND(&folder->arena, list, aside);
+    }
+    for (size_t i = 0; i < folder->count; i++) {
+        const renaming in = {folder->leftovers[i], join(folder, folder->path, folder->names[i])};
+        (void)AXM_APPEND(&folder->arena, list, in);
+    }
+    if (folder->arena.failed) {
+        return out_of_memory(error);
+    }
+    AXM_TRY(rename_all(list, error));
+    for (int i = 0; i < folder->earlier.count; i++) {
+        (void)remove(list.items[i].to);
+    }
+    return AXM_OK;
+}
+
+axm_status axm_folder_commit(axm_folder *folder, axm_error *error) {
+    if (!folder->exists) {
+        return rename(new_folder(folder), folder->path) == 0 ? AXM_OK : axm_cannot_write(error);
+    }
+    hold_signals(folder, true);
+    const axm_status status = move_in(folder, error);
+    hold_signals(folder, false);
+    return status;
+}
+
+void axm_folder_close(axm_folder *folder) {
+    if (folder->leftovers != NULL) {
+        for (const char **path = folder->leftovers; *path != NULL; path++) {
+            (void)remove(*path);
+        }
+        watch(folder, NULL);
+    }
+    axm_arena_free(&folder->arena);
+    *folder = (axm_folder){0};
+}

@@ -1,0 +1,47 @@
+/*
+ * An output folder that appears complete or not at all. Errors do not name it.
+ *
+ * The files are written in .axismap-XXXXXX/new. If the folder does not exist, that is renamed to
+ * it. If it does, its other files must stay, so the temporary folder lies inside it: an earlier
+ * output is moved aside, index first, and the new files are moved in, index last. No index ever
+ * lists a mix of the two, and a failure moves everything back.
+ */
+#ifndef AXM_TOOLS_CHECKPOINT_FOLDER_H
+#define AXM_TOOLS_CHECKPOINT_FOLDER_H
+
+#include "support/arena.h"
+#include "tools/formats/output.h"
+
+/* Zero-initialised, it has nothing to close. */
+typedef struct axm_folder {
+    axm_arena arena;
+    const axm_output_host *host; /* or NULL */
+    const char *path;
+    bool exists;
+    const char *const *names; /* of the files to write, the index last */
+    size_t count;
+    AXM_LIST(const char *) earlier; /* the names of the files to replace, the index first */
+
+    const char *temporary;
+    const char **leftovers; /* the new files, then the folders to remove, then NULL */
+} axm_folder;
+
+/*
+ * Checks that the files can take their places, and changes nothing. The names and the host are
+ * borrowed. Whether this succeeds or not, call axm_folder_close() in the end.
+ */
+axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *const *names,
+                           size_t count, const axm_output_host *host, axm_error *error);
+
+axm_status axm_folder_create(axm_folder *folder, axm_error *error);
+
+/* Opens one of the files. Finish it, but do not commit it. */
+axm_status axm_folder_open_file(axm_folder *folder, size_t number, axm_output *output,
+                                axm_error *error);
+
+axm_status axm_folder_commit(axm_folder *folder, axm_error *error);
+
+/* Removes what was not committed. */
+void axm_folder_close(axm_folder *folder);
+
+#endif

@@ -1,0 +1,154 @@
+#include "tools/checkpoint/index.h"
+
+#include <string.h>
+
+#include "support/arithmetic.h"
+#include "support/context.h"
+#include "support/scratch.h"
+#include "tools/formats/safetensors/safetensors.h"
+
+enum { MAX_INDEX_SIZE = AXM_SAFETENSORS_MAX_HEADER_SIZE };
+
+static const char own_files_key[] = "axismap.files";
+
+/* Some editors start a file with a byte order mark. */
+static size_t mark_length(const char *text, size_t length) {
+    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+bool axm_looks_like_index(const axm_input *input) {
+    char head[AXM_HEAD_SIZE + 1] = "";
+    const size_t length = (size_t)axm_min(input->size, AXM_HEAD_SIZE);
+    if (axm_input_read(input, 0, head, length, NULL) != AXM_OK) {
+        return false;
+    }
+    const char *text = head + mark_length(head, length);
+    return strlen(head) == length && text[strspn(text, " \t\r\n")] == '{';
+}
+
+/* By its spelling alone: a link is followed anywhere, as a hub's cache is made of them. */
+static bool stays_inside(const char *path) {
+    for (const char *part = path; part != NULL; part = strchr(part, '/')) {
+        part += *part == '/' ? 1 : 0;
+        if (strncmp(part, "..", 2) == 0 && (part[2] == '/' || part[2] == '\0')) {
+            return false;
+        }
+    }
+    return path[0] != '/';
+}
+
+static axm_status check_shard(const cJSON *item, axm_error *error) {
+    const char *path = cJSON_GetStringValue(item);
+    if (path == NULL || path[0] == '\0') {
+        return AXM_FAIL(error, AXM_INVALID, "the shard of \"%.160s\" is not a file's name",
+                        item->string);
+    }
+    if (!stays_inside(path)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the shard of \"%.160s\", \"%.160s\", lies outside the index's folder; "
+                        "move it there, and correct the index",
+                        item->string, path);
+    }
+    return AXM_OK;
+}
+
+static bool lists_own_files(const cJSON *files) {
+    for (const cJSON *file = cJSON_IsObject(files) ? files->child : NULL; file; file = file->next) {
+        if (strchr(file->string, '/') != NULL || !stays_inside(file->string)) {
+            return false;
+        }
+    }
+    return cJSON_IsObject(files);
+}
+
+axm_status axm_shard_index_parse(axm_shard_index *index, const char *text, size_t length,
+                                 axm_error *error) {
+    const size_t mark = mark_length(text, length);
+    const cJSON *metadata = NULL;
+    *index = (axm_shard_index){0};
+    const axm_status status =
+        axm_json_parse(&index->root, text + mark, length - mark, MAX_INDEX_SIZE, error);
+    if (status == AXM_INVALID) {
+        axm_error_prefix(error, "an index must be strict JSON: ");
+    }
+    AXM_TRY(status);
+    AXM_TRY(axm_json_member(index->root, "weight_map", &index->weight_map, error));
+    AXM_TRY(axm_json_member(index->root, "metadata", &metadata, error));
+    AXM_TRY(axm_json_member(index->root, own_files_key, &index->own_files, error));
+    if (index->weight_map == NULL || !cJSON_IsObject(index->weight_map)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "it has no \"weight_map\" object, so it is no index of shards; name "
+                        "model" AXM_INDEX_ENDING ", or its folder");
+    }
+    for (const cJSON *item = index->weight_map->child; item != NULL; item = item->next) {
+        AXM_TRY(check_shard(item, error));
+    }
+    index->own_files = lists_own_files(index->own_files) ? index->own_files : NULL;
+    return AXM_OK;
+}
+
+static axm_status read_text(const axm_input *input, axm_scratch *text, axm_error *error) {
+    if (input->size > MAX_INDEX_SIZE) {
+        return AXM_FAIL(error, AXM_LIMIT, "an index is past the limit of 100 MB");
+    }
+    AXM_TRY(axm_scratch_reserve(text, input->size, error));
+    return axm_input_read(input, 0, text->bytes, (size_t)input->size, error);
+}
+
+axm_status axm_shard_index_read(axm_shard_index *index, const char *path, axm_error *error) {
+    axm_input input;
+    axm_scratch text = {0};
+    *index = (axm_shard_index){0};
+    AXM_TRY(axm_input_open(&input, path, error));
+    axm_status status = read_text(&input, &text, error);
+    if (status == AXM_OK) {
+        status = axm_shard_index_parse(index, text.bytes, (size_t)input.size, error);
+    }
+    axm_scratch_release(&text);
+    axm_input_close(&input);
+    return status;
+}
+
+void axm_shard_index_release(axm_shard_index *index) {
+    cJSON_Delete(index->root);
+    *index = (axm_shard_index){0};
+}
+
+/* The parser keeps the spelling of a number that a double may not hold. */
+static void keep_spellings(cJSON *item) {
+    for (; item != NULL; item = item->next) {
+        if (cJSON_IsNumber(item) && item->valuestring != NULL) {
+            item->type = cJSON_Raw;
+        }
+        keep_spellings(item->child);
+    }
+}
+
+/* A key that is there keeps its place. Takes `item`, as axm_json_add() does. */
+static bool set_member(cJSON *object, const char *key, cJSON *item) {
+    cJSON *earlier = cJSON_GetObjectItemCaseSensitive(object, key);
+    if (earlier == NULL || item == NULL) {
+        return axm_json_add(object, key, item);
+    }
+    item->string = earlier->string;
+    earlier->string = NULL;
+    return cJSON_ReplaceItemViaPointer(object, earlier, item);
+}
+
+char *axm_shard_index_print(const axm_shard_index *earlier, axm_index_contents contents) {
+    cJSON *root = earlier->root ? cJSON_Duplicate(earlier->root, true) : cJSON_CreateObject();
+    keep_spellings(root);
+    bool ok = cJSON_IsObject(cJSON_GetObjectItemCaseSensitive(root, "metadata")) ||
+              set_member(root, "metadata", cJSON_CreateObject());
+    cJSON *metadata = cJSON_GetObjectItemCaseSensitive(root, "metadata");
+    ok = ok && set_member(metadata, "total_size", axm_json_create_integer(contents.total_size));
+    if (ok && cJSON_GetObjectItemCaseSensitive(metadata, "total_parameters") != NULL) {
+        ok = set_member(metadata, "total_parameters",
+                        axm_json_create_integer(contents.total_parameters));
+    }
+    ok = set_member(root, "weight_map", contents.weight_map) && ok;
+    ok = set_member(root, own_files_key, contents.own_files) && ok;
+    char *text = ok ? cJSON_Print(root) : NULL;
+    cJSON_Delete(root);
+    return text;
+}

@@ -1,0 +1,211 @@
+#include "tools/checkpoint/move.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "support/arithmetic.h"
+#include "support/context.h"
+
+static void set_extent(axm_extents *extents, char axis, int64_t extent) {
+    (void)axm_extents_set(extents, axis, extent, NULL);
+}
+
+/* The axis shares its dimension, and has no blocks. */
+static void remove_axis(axm_full_layout *layout, char axis) {
+    int kept = 0;
+    for (int i = 0; i < layout->factor_count; i++) {
+        if (layout->factors[i].axis != axis) {
+            layout->factors[kept++] = layout->factors[i];
+        }
+    }
+    layout->factor_count = kept;
+}
+
+/* A default serves every rule that has the axis, and gives no extent for it. */
+static axm_status expand(axm_move *move, const axm_operands *operands, axm_error *error) {
+    const axm_rule *rule = operands->rule;
+    axm_record from;
+    AXM_TRY(axm_rule_expand(rule, operands->sources[0]->entry->dtype, operands->dtype, &from,
+                            &move->to, error));
+    char letters[AXM_MAX_AXES + 1];
+    axm_full_layout_axes(&from.layout, letters);
+    for (const char *axis = letters; *axis != '\0'; axis++) {
+        if (axm_extents_get(&from.extents, *axis) == AXM_UNKNOWN &&
+            (rule->sizes == NULL || rule->sizes->axis != *axis)) {
+            set_extent(&from.extents, *axis, axm_extents_get(operands->defaults, *axis));
+        }
+    }
+    move->from = from.layout;
+    move->extents = from.extents;
+    move->axis = (char)(rule->pieces != NULL ? rule->pieces->axis : '\0');
+    move->is_uneven = false;
+    return AXM_OK;
+}
+
+/* Whether the tensor's record agrees with a layout and its extents. If so, it adds to them. */
+static bool follows_record(const axm_entry *entry, const axm_full_layout *layout,
+                           axm_extents *extents) {
+    axm_record record;
+    if (entry->layout == NULL ||
+        axm_record_parse(&record, entry->layout, entry->dtype, NULL) != AXM_OK ||
+        !axm_full_layout_equal(&record.layout, layout) ||
+        axm_extents_merge(&record.extents, extents, NULL) != AXM_OK) {
+        return false;
+    }
+    *extents = record.extents;
+    return true;
+}
+
+bool axm_move_is_done(axm_move *move, const axm_operands *operands) {
+    const axm_rule *rule = operands->rule;
+    const axm_stored *tensor = operands->sources[0];
+    const char *order = tensor->records[AXM_ORDER_RECORD];
+    if (tensor->entry->layout == NULL || expand(move, operands, NULL) != AXM_OK ||
+        (rule->order_text != NULL && (order == NULL || strcmp(order, rule->order_text) != 0))) {
+        return false;
+    }
+    if (rule->pieces != NULL) {
+        set_extent(&move->extents, move->axis, AXM_UNKNOWN);
+    }
+    if (follows_record(tensor->entry, &move->to, &move->extents)) {
+        return true;
+    }
+    const char uneven = (char)(rule->joins ? axm_uneven_axis(&move->to, move->axis) : '\0');
+    if (uneven == '\0') {
+        return false;
+    }
+    remove_axis(&move->to, move->axis);
+    return follows_record(tensor->entry, &move->to, &move->extents);
+}
+
+static axm_status fail_record(const axm_entry *entry, axm_error *error) {
+    axm_record record;
+    const axm_status status = axm_record_parse(&record, entry->layout, entry->dtype, error);
+    if (status != AXM_OK) {
+        axm_error_prefix(error, "its layout on record is damaged: ");
+        return axm_add_remedy(status, "add afresh to the rule to ignore it", error);
+    }
+    return AXM_FAIL(error, AXM_INVALID,
+                    "the rule contradicts its layout on record, \"%.200s\"; start the rule from "
+                    "that, or add afresh to the rule to ignore the record",
+                    entry->layout);
+}
+
+/* Completes the extents of one source, from its record and its shape. */
+static axm_status settle(const axm_rule *rule, const axm_move *move, const axm_stored *tensor,
+                         axm_extents *extents, axm_error *error) {
+    const axm_entry *entry = tensor->entry;
+    if (entry->layout != NULL && !follows_record(entry, &move->from, extents) &&
+        !rule->starts_afresh) {
+        return fail_record(entry, error);
+    }
+    /* Where the layout stays, a second order is most likely a correction of the first. */
+    const char *order = tensor->records[AXM_ORDER_RECORD];
+    if (order != NULL && rule->orders != NULL && !rule->starts_afresh &&
+        axm_full_layout_equal(&move->from, &move->to)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the rule contradicts its order on record, \"%.200s\"; convert the "
+                        "original file, or add afresh to the rule to reorder it again",
+                        order);
+    }
+    const axm_extents given = *extents;
+    const axm_status status =
+        axm_full_layout_extents(&move->from, &entry->shape, &given, extents, error);
+    if (move->from.rank != entry->shape.rank) {
+        axm_add_remedy(status, "narrow the glob, or put a rule for this tensor first", error);
+    }
+    return status;
+}
+
+/* Makes the pieces lie along `uneven` if their sizes along it differ, and else along their axis. */
+static axm_status lay_pieces(axm_move *move, axm_full_layout *fused, char uneven, int count,
+                             axm_error *error) {
+    int64_t total = 0;
+    for (int i = 0; uneven != '\0' && i < count; i++) {
+        move->is_uneven |= move->sizes[i] != move->sizes[0];
+        if (!axm_checked_add(total, move->sizes[i], &total)) {
+            return AXM_FAIL(error, AXM_LIMIT, "axis %c is past the limit of 2^63-1 elements",
+                            uneven);
+        }
+    }
+    if (uneven != '\0') {
+        set_extent(&move->extents, uneven, move->is_uneven ? total : move->sizes[0]);
+    }
+    set_extent(&move->extents, move->axis, move->is_uneven ? AXM_UNKNOWN : count);
+    if (move->is_uneven) {
+        remove_axis(fused, move->axis);
+        move->axis = uneven;
+    }
+    for (int i = 0; !move->is_uneven && i < count; i++) {
+        move->sizes[i] = 1;
+    }
+    return AXM_OK;
+}
+
+static axm_status check_piece(const axm_move *move, const axm_extents *extents, char uneven,
+                              const axm_entry *first, axm_error *error) {
+    for (int letter = 'A'; letter <= 'Z'; letter++) {
+        const char axis = (char)letter;
+        const int64_t extent = axm_extents_get(extents, axis);
+        const int64_t wanted = axm_extents_get(&move->extents, axis);
+        if (axis != uneven && extent != wanted) {
+            return AXM_FAIL(error, AXM_INVALID,
+                            "it has %c=%" PRId64 ", but \"%.100s\" has %c=%" PRId64
+                            "; pieces may differ only in the axis that follows %c in its dimension",
+                            axis, extent, first->name, axis, wanted, move->axis);
+        }
+    }
+    return AXM_OK;
+}
+
+static axm_status bind_join(axm_move *move, const axm_operands *operands, axm_error *error) {
+    const axm_rule *rule = operands->rule;
+    const char uneven = axm_uneven_axis(&move->to, move->axis);
+    axm_extents given = move->extents;
+    set_extent(&given, move->axis, AXM_UNKNOWN);
+    for (int i = 0; i < rule->pieces->count; i++) {
+        const axm_stored *piece = operands->sources[i];
+        axm_extents extents = given;
+        if (rule->sizes != NULL) {
+            set_extent(&extents, uneven, rule->sizes->values[i]);
+        }
+        axm_status status = settle(rule, move, piece, &extents, error);
+        if (i == 0) {
+            move->extents = extents;
+        } else if (status == AXM_OK) {
+            status = check_piece(move, &extents, uneven, operands->sources[0]->entry, error);
+        }
+        AXM_TRY(axm_entry_add_context(piece->entry, status, error));
+        move->sizes[i] = axm_extents_get(&extents, uneven);
+    }
+    return lay_pieces(move, &move->to, uneven, rule->pieces->count, error);
+}
+
+static axm_status bind_one(axm_move *move, const axm_operands *operands, axm_error *error) {
+    const axm_rule *rule = operands->rule;
+    const axm_axis_list *sizes = rule->sizes;
+    if (sizes != NULL) {
+        memcpy(move->sizes, sizes->values, (size_t)sizes->count * sizeof *sizes->values);
+    }
+    if (rule->pieces != NULL) {
+        AXM_TRY(lay_pieces(move, &move->from, (char)(sizes != NULL ? sizes->axis : '\0'),
+                           rule->pieces->count, error));
+    }
+    return settle(rule, move, operands->sources[0], &move->extents, error);
+}
+
+axm_status axm_move_bind(axm_move *move, const axm_operands *operands, axm_error *error) {
+    const axm_entry *first = operands->sources[0]->entry;
+    AXM_TRY(axm_entry_add_context(first, expand(move, operands, error), error));
+    return operands->rule->joins
+               ? bind_join(move, operands, error)
+               : axm_entry_add_context(first, bind_one(move, operands, error), error);
+}
+
+axm_extents axm_move_piece_extents(const axm_move *move, int piece) {
+    axm_extents extents = move->extents;
+    if (move->axis != '\0') {
+        set_extent(&extents, move->axis, move->is_uneven ? move->sizes[piece] : AXM_UNKNOWN);
+    }
+    return extents;
+}

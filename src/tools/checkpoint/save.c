@@ -1,0 +1,215 @@
+/* Writing a planned checkpoint: each shard, one step at a time, and then the index. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/arithmetic.h"
+#include "support/context.h"
+#include "tools/checkpoint/checkpoint.h"
+#include "tools/formats/flat.h"
+#include "tools/formats/safetensors/safetensors.h"
+
+typedef struct saver {
+    axm_checkpoint *checkpoint;
+    axm_checkpoint_progress progress;
+    void *context;
+    int64_t written; /* in the files before the present one */
+    int64_t total;
+
+    /* There may be too many tensors to keep their layouts and plans, so those are made again. */
+    const axm_checkpoint_step *step;
+    axm_move move;
+    axm_transfer transfer;
+    axm_staging staging;
+
+    axm_index_contents index;
+} saver;
+
+static axm_status out_of_memory(axm_error *error) {
+    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the list of tensors");
+}
+
+static axm_shard *shard_of(const axm_result *result) {
+    return result->step->sources[0]->shard;
+}
+
+static bool is_staged(const axm_checkpoint_step *step) {
+    return step->moves && axm_rule_needs_staging(step->rule);
+}
+
+/* Only one step's buffers are held at a time. */
+static axm_status start_step(saver *work, const axm_checkpoint_step *step,
+                             const axm_staged_move *staged, axm_error *error) {
+    work->step = step;
+    if (step->moves) {
+        AXM_TRY(axm_move_bind(&work->move, staged->operands, error));
+    }
+    if (is_staged(step)) {
+        axm_transfer_close(&work->transfer);
+        axm_scratch_release(&step->sources[0]->shard->reader.slab);
+        return axm_staging_load(&work->staging, staged, error);
+    }
+    axm_target target;
+    axm_staging_release(&work->staging);
+    return axm_step_start_transfer(work->checkpoint, step, &work->move, &work->transfer, &target,
+                                   error);
+}
+
+static axm_status read_slab(void *context, const axm_target *target, int64_t first_row,
+                            axm_tensor *slab, axm_error *error) {
+    saver *work = context;
+    const axm_result *result = (const axm_result *)target;
+    const axm_operands operands = axm_step_operands(work->checkpoint, result->step);
+    const axm_staged_move staged = {&operands, &work->move, &work->checkpoint->settings};
+    if (work->step != result->step) {
+        AXM_TRY(start_step(work, result->step, &staged, error));
+    }
+    return is_staged(result->step)
+               ? axm_staging_take(&work->staging, &staged, result->piece, slab, error)
+               : axm_transfer_read(&work->transfer, target, first_row, slab, error);
+}
+
+static bool report_progress(void *observer, int64_t size) {
+    const saver *work = observer;
+    return work->progress(work->context, work->written + size, work->total);
+}
+
+/* The shard's results are the checkpoint's from `first` up to `end`. */
+static axm_status write_shard(saver *work, axm_shard *shard, int first, int end, axm_error *error) {
+    axm_checkpoint *checkpoint = work->checkpoint;
+    const size_t count = (size_t)(end - first);
+    axm_safetensors_part *parts = calloc(count + 1, sizeof *parts);
+    cJSON *metadata = parts != NULL ? axm_metadata_create(checkpoint, shard, first, end) : NULL;
+    if (metadata == NULL) {
+        free(parts);
+        return out_of_memory(error);
+    }
+    if (metadata->child == NULL && shard->metadata == NULL) {
+        cJSON_Delete(metadata);
+        metadata = NULL;
+    }
+    for (int i = first; i < end; i++) {
+        const axm_result *result = checkpoint->results.items[i];
+        parts[i - first] =
+            (axm_safetensors_part){.name = result->target.name,
+                                   .entry = result->target.source,
+                                   .target = result->is_copied ? NULL : &result->target};
+    }
+    const axm_job job = {.reader = &shard->reader, .read = read_slab, .context = work};
+    checkpoint->output.on_write = work->progress != NULL ? report_progress : NULL;
+    checkpoint->output.observer = work;
+    const axm_status status =
+        axm_safetensors_write_parts(&job, metadata, parts, count, &checkpoint->output, error);
+    free(parts);
+    axm_scratch_release(&shard->reader.slab);
+    return status == AXM_OK ? axm_output_finish(&checkpoint->output, error) : status;
+}
+
+static axm_status add_file_context(const saver *work, const axm_shard *shard, axm_status status,
+                                   axm_error *error) {
+    const axm_checkpoint *checkpoint = work->checkpoint;
+    return axm_add_context(checkpoint->output.has_failed ? checkpoint->spec.output : shard->path,
+                           status, error);
+}
+
+static axm_status save_file(saver *work, axm_error *error) {
+    axm_checkpoint *checkpoint = work->checkpoint;
+    axm_shard *only = checkpoint->shards.list;
+    axm_status status =
+        axm_output_open(&checkpoint->output, checkpoint->spec.output, checkpoint->host, error);
+    if (status == AXM_OK) {
+        status = write_shard(work, only, 0, checkpoint->results.count, error);
+    }
+    return add_file_context(work, only, status, error);
+}
+
+static axm_status open_in_folder(axm_checkpoint *checkpoint, size_t number, axm_error *error) {
+    axm_output_close(&checkpoint->output);
+    return axm_add_context(
+        checkpoint->spec.output,
+        axm_folder_open_file(&checkpoint->folder, number, &checkpoint->output, error), error);
+}
+
+static axm_status write_index(saver *work, size_t number, axm_error *error) {
+    axm_checkpoint *checkpoint = work->checkpoint;
+    for (int i = 0; i < checkpoint->results.count; i++) {
+        const axm_result *result = checkpoint->results_by_name[i];
+        if (!axm_json_add(work->index.weight_map, result->target.name,
+                          cJSON_CreateStringReference(shard_of(result)->name))) {
+            return out_of_memory(error);
+        }
+    }
+    AXM_TRY(open_in_folder(checkpoint, number, error));
+    char *text = axm_shard_index_print(&checkpoint->shards.index, work->index);
+    work->index = (axm_index_contents){0};
+    if (text == NULL) {
+        return out_of_memory(error);
+    }
+    const size_t length = strlen(text);
+    text[length] = '\n';
+    axm_status status = axm_output_write(&checkpoint->output, text, length + 1, error);
+    cJSON_free(text);
+    if (status == AXM_OK) {
+        status = axm_output_finish(&checkpoint->output, error);
+    }
+    return axm_add_context(checkpoint->spec.output, status, error);
+}
+
+static axm_status save_folder(saver *work, axm_error *error) {
+    axm_checkpoint *checkpoint = work->checkpoint;
+    work->index.weight_map = cJSON_CreateObject();
+    work->index.own_files = cJSON_CreateObject();
+    AXM_TRY(axm_add_context(checkpoint->spec.output, axm_folder_create(&checkpoint->folder, error),
+                            error));
+    size_t number = 0;
+    for (int first = 0, end = 0; first < checkpoint->results.count; first = end) {
+        axm_shard *shard = shard_of(checkpoint->results.items[first]);
+        while (end < checkpoint->results.count &&
+               shard_of(checkpoint->results.items[end]) == shard) {
+            end++;
+        }
+        AXM_TRY(open_in_folder(checkpoint, number++, error));
+        AXM_TRY(add_file_context(work, shard, write_shard(work, shard, first, end, error), error));
+        work->written += checkpoint->output.size;
+        if (!axm_json_add(work->index.own_files, shard->name,
+                          axm_json_create_integer(checkpoint->output.size))) {
+            return out_of_memory(error);
+        }
+    }
+    return write_index(work, number, error);
+}
+
+static axm_status add_up(saver *work, axm_error *error) {
+    axm_index_contents *index = &work->index;
+    for (int i = 0; i < work->checkpoint->results.count; i++) {
+        const axm_result *result = work->checkpoint->results.items[i];
+        const axm_target *target = &result->target;
+        int64_t size = target->source->size;
+        int64_t count = 0;
+        AXM_TRY(axm_shape_count(&target->shape, &count, error));
+        if (!result->is_copied) {
+            AXM_TRY(axm_flat_size(target->dtype, &target->shape, &size, error));
+        }
+        if (!axm_checked_add(index->total_size, size, &index->total_size) ||
+            !axm_checked_add(index->total_parameters, count, &index->total_parameters)) {
+            return AXM_FAIL(error, AXM_LIMIT, "the output is past the limit of 2^63 - 1 bytes");
+        }
+    }
+    work->total = index->total_size;
+    return AXM_OK;
+}
+
+axm_status axm_checkpoint_save(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,
+                               void *context, axm_error *error) {
+    saver work = {.checkpoint = checkpoint, .progress = progress, .context = context};
+    axm_status status = add_up(&work, error);
+    if (status == AXM_OK) {
+        status = (checkpoint->shards.index_name != NULL ? save_folder : save_file)(&work, error);
+    }
+    checkpoint->output.on_write = NULL;
+    checkpoint->output.observer = NULL;
+    cJSON_Delete(work.index.weight_map);
+    cJSON_Delete(work.index.own_files);
+    axm_transfer_close(&work.transfer);
+    axm_staging_release(&work.staging);
+    return status;
+}

@@ -1,0 +1,190 @@
+/* axismap convert: one tensor into another layout, element type or file format. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "layout/layout.h"
+#include "support/json/utf8.h"
+#include "tools/checkpoint/record.h"
+#include "tools/cli/commands/command.h"
+#include "tools/cli/printing/notes.h"
+#include "tools/cli/printing/print.h"
+#include "tools/cli/save.h"
+#include "tools/formats/registry.h"
+#include "tools/formats/transfer.h"
+#include "tools/formats/writer.h"
+
+typedef struct request {
+    const axm_options *options;
+    const char *path;
+    const axm_format *format;
+    axm_source source;
+    axm_full_layout from; /* as --from or the file gives it; else of no axes */
+    axm_thread_pool *pool;
+    axm_transfer transfer;
+    axm_target target;
+    axm_record_text record;
+} request;
+
+static bool has_lists(const axm_options *options) {
+    return options->mean.count > 1 || options->std.count > 1 || options->scale.count > 1 ||
+           options->zero_point.count > 1;
+}
+
+static axm_status start_transfer(request *work, axm_error *error) {
+    const axm_options *options = work->options;
+    const axm_entry *entry = work->source.entry;
+    axm_record from;
+    const axm_status found =
+        axm_source_layout(&work->source, options->from, "--from", &options->extents, &from.layout,
+                          &from.extents, error);
+    if (has_lists(options) || axm_option_given(options, AXM_OPTION_FROM | AXM_OPTION_TO |
+                                                            AXM_OPTION_AXIS | AXM_OPTION_ALONG)) {
+        AXM_TRY(found);
+    }
+    work->from = found == AXM_OK ? from.layout : (axm_full_layout){0};
+    const axm_dtype dtype = options->cast != AXM_NO_DTYPE ? options->cast : entry->dtype;
+    if (found == AXM_OK) {
+        axm_hold_layout_notes(options->from, entry->dtype, &from.extents);
+        axm_hold_layout_notes(options->to, dtype, &from.extents);
+    }
+    axm_full_layout to = {0};
+    if (options->to != NULL) {
+        AXM_TRY(axm_add_context("--to", axm_full_layout_resolve(&to, options->to, dtype, error),
+                                error));
+    }
+    const axm_full_layout *layout = options->to != NULL ? &to : &from.layout;
+    if (found == AXM_OK && axm_full_layout_is_plain(layout)) {
+        char letters[AXM_MAX_AXES + 1];
+        memcpy(work->target.letters, letters, (size_t)axm_full_layout_axes(layout, letters));
+    }
+    /* A record is kept true, but only `weights` starts one. */
+    if (options->to != NULL && entry->layout != NULL && work->source.reader.format->has_records) {
+        work->record = axm_record_print(&to, &from.extents);
+        work->target.record = work->record.text;
+    }
+    /* When only the container changes, even the padding stays as it is. */
+    if (found != AXM_OK ||
+        !axm_option_given(options, AXM_OPTION_TO | AXM_OPTION_PAD | AXM_OPTIONS_ARITHMETIC)) {
+        AXM_TRY(axm_record_anonymous(&from, &entry->shape, error));
+    }
+    work->target.keeps_layout = options->to == NULL;
+    const axm_status status = axm_transfer_start(&work->transfer, entry, &from.layout, layout,
+                                                 &from.extents, &work->target, error);
+    /* No record can tell of elements that other integers carry. */
+    if (entry->carrier != NULL || work->target.dtype != dtype) {
+        work->target.record = "";
+    }
+    return axm_source_add_context(&work->source, status, error);
+}
+
+static axm_status check_target(request *work, axm_error *error) {
+    const axm_reader *reader = &work->source.reader;
+    axm_target *target = &work->target;
+    target->name = work->options->tensor != NULL ? work->options->tensor : target->source->name;
+    target->name = target->name[0] != '\0' ? target->name : "tensor";
+    const size_t length = strlen(target->name);
+    if (!work->format->is_nameless && axm_utf8_valid_length(target->name, length) != length) {
+        return AXM_FAIL(error, AXM_INVALID, "the name \"%.100s\" is not UTF-8; choose another",
+                        target->name);
+    }
+    if (reader->is_table && axm_format_rewrites(reader->format, work->format) &&
+        !axm_transfer_keeps_rows(&work->transfer)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the row axis must stay first, whole and forwards, so that rows keep their "
+                        "labels; start both layouts with it, or write an .npy file");
+    }
+    const axm_status status = work->format->accepts ? work->format->accepts(target, error) : AXM_OK;
+    if (status != AXM_WRONG_TYPE) {
+        return status;
+    }
+    const bool is_castable = target->dtype != AXM_BOOL && target->dtype < AXM_C64;
+    return axm_add_remedy(status,
+                          is_castable
+                              ? "give --cast f32, or write another format"
+                              : "write another format, as --cast takes no bool, complex, f4 or f8",
+                          error);
+}
+
+static bool is_same_file(const axm_input *input, const char *path) {
+    struct stat in;
+    struct stat out;
+    return fstat(fileno(input->file), &in) == 0 && stat(path, &out) == 0 &&
+           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+/* --from overrules the file, but the same axes in other places are more often a slip than meant. */
+static void note_overruled_layout(const request *work) {
+    const axm_entry *entry = work->source.entry;
+    axm_record own;
+    if (entry->layout != NULL &&
+        axm_record_parse(&own, entry->layout, entry->dtype, NULL) == AXM_OK &&
+        axm_layout_axis_bits(&own.layout) == axm_layout_axis_bits(&work->from) &&
+        !axm_full_layout_equal(&own.layout, &work->from)) {
+        axm_print_message("note: %.200s: read as %s, as --from says, though the file says %s",
+                          work->source.path, axm_layout_spelling(&work->from).text,
+                          axm_layout_spelling(&own.layout).text);
+    }
+}
+
+static axm_status convert(request *work, axm_error *error) {
+    const axm_options *options = work->options;
+    axm_reader *reader = &work->source.reader;
+    AXM_TRY(axm_add_context(work->path, axm_format_for_output(work->path, &work->format, error),
+                            error));
+    AXM_TRY(axm_source_open(&work->source, options->operands[0], options,
+                            axm_description_of(options), error));
+    axm_transfer_settings settings;
+    AXM_TRY(axm_options_settings(options, &work->pool, &settings, error));
+    axm_transfer_open(&work->transfer, reader, work->format, &settings);
+    AXM_TRY(start_transfer(work, error));
+    AXM_TRY(axm_add_context(work->path, check_target(work, error), error));
+
+    const axm_error losses = axm_write_losses(work->format, reader, work->source.entry);
+    if (losses.message[0] != '\0' && is_same_file(&reader->input, work->path)) {
+        axm_error_set(error, "writing over the input would lose %s; name another output",
+                      losses.message);
+        return axm_add_context(work->path, AXM_INVALID, error);
+    }
+    const axm_job job = {reader, &work->target, axm_transfer_read, axm_transfer_convert,
+                         &work->transfer};
+    AXM_TRY(axm_save(work->path, work->format, &work->source, &job, error));
+    axm_options_note_arithmetic(options, work->source.entry->dtype);
+    note_overruled_layout(work);
+    if (losses.message[0] != '\0') {
+        axm_print_message("note: %.400s: left out %s", work->path, losses.message);
+    }
+    return AXM_OK;
+}
+
+static axm_status run_convert(const axm_options *options, int *exit_status, axm_error *error) {
+    (void)exit_status;
+    request work = {.options = options, .path = options->operands[1]};
+    const axm_status status = convert(&work, error);
+    axm_transfer_close(&work.transfer);
+    axm_thread_pool_destroy(work.pool);
+    axm_source_close(&work.source);
+    return status;
+}
+
+const axm_command axm_convert_command = {
+    .name = "convert",
+    .usage = "IN OUT [--from L] [--to L] [options]",
+    .summary = "Change a tensor's layout, element type or file format",
+    .details = "Converts one tensor. IN is recognised by its content, or is raw (.bin, .raw).\n"
+               "OUT's extension gives its format: .npy, .safetensors, .arrow, .feather, .arrows,\n"
+               ".bin or .raw. Into the same format, other tensors, columns and metadata are\n"
+               "kept. Without --to the layout stays. OUT appears complete or not at all, and\n"
+               "may be IN.\n",
+    .examples = "  axismap convert photo.npy planes.npy --from HWC --to CHW\n"
+                "  axismap convert dump.bin x.npy --dtype i8 --shape 1,2,7,7,16 \\\n"
+                "      --from NCHW16c --axis C=20 --to NCHW --scale 0.05 --cast f32\n"
+                "  axismap convert frame.npy input.npy --from HW-C --to 1CHW --cast f32 \\\n"
+                "      --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375\n"
+                "  axismap convert model.safetensors conv1.npy --tensor conv1.weight\n",
+    .options = AXM_OPTION_FROM | AXM_OPTION_TO | AXM_OPTION_AXIS | AXM_OPTION_PAD |
+               AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTIONS_ARITHMETIC | AXM_OPTION_THREADS |
+               AXM_OPTION_MAX_BATCH,
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run_convert,
+};

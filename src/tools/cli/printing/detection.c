@@ -1,0 +1,107 @@
+#include "tools/cli/printing/detection.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "support/json/json.h"
+#include "tools/cli/printing/print.h"
+
+enum { LISTED_SPELLINGS = 7 };
+
+static int count_names(const char *const *names) {
+    int count = 0;
+    while (names[count] != NULL) {
+        count++;
+    }
+    return count;
+}
+
+static void print_fit(const axm_fit *fit) {
+    printf("%s  %s", fit->shape.rank > 0 ? fit->layout : "\"\"", axm_shape_print(&fit->shape).text);
+    for (int i = 0; fit->presets[i] != NULL; i++) {
+        printf("%s%s", i == 0 ? "  " : ", ", fit->presets[i]);
+    }
+    const int count = count_names(fit->spellings);
+    for (int i = 0; i < count && i < LISTED_SPELLINGS; i++) {
+        printf("%s%s", i == 0 ? "\n  at these extents, the same as " : ", ", fit->spellings[i]);
+    }
+    if (count > LISTED_SPELLINGS) {
+        printf(" and %d more", count - LISTED_SPELLINGS);
+    }
+    printf("\n");
+    if (fit->bytes_after < 0) {
+        printf("  with %" PRId64 " bytes before it, and without its last %" PRId64
+               " bytes of padding\n",
+               fit->offset, -fit->bytes_after);
+    } else if (fit->offset > 0 || fit->bytes_after > 0) {
+        printf("  with %" PRId64 " bytes before it and %" PRId64 " after\n", fit->offset,
+               fit->bytes_after);
+    }
+    if (fit->mismatch_count > 0) {
+        /* Rounded down, so that it never reads as 100%. */
+        printf("  %.2f%% of the elements match\n", floor(fit->matched * 1e4) / 100);
+    }
+}
+
+void axm_print_detection(const axm_detection *found, const axm_difference_style *style) {
+    const bool fits = found->fit_count > 0 && found->fits[0]->mismatch_count == 0;
+    if (!fits) {
+        printf("no layout fits%s\n",
+               found->fit_count > 0 ? " in full; the closest first:" : ", and none comes close");
+    }
+    for (size_t i = 0; i < found->fit_count; i++) {
+        print_fit(found->fits[i]);
+    }
+    if (fits && found->fit_count == 1) {
+        printf("one layout fits\n");
+    } else if (fits) {
+        printf("several layouts fit (%zu, the likeliest first): these values cannot tell them "
+               "apart\n",
+               found->fit_count);
+    } else {
+        if (found->difference != NULL) {
+            printf("in %s, ", found->fits[0]->layout);
+            axm_print_difference(found->difference, style);
+        }
+        printf("searched %s\n", found->searched);
+    }
+    if (found->hint != NULL) {
+        printf("hint: %s\n", found->hint);
+    }
+}
+
+static cJSON *names_json(const char *const *names) {
+    return cJSON_CreateStringArray(names, count_names(names));
+}
+
+static cJSON *fit_json(const axm_fit *fit) {
+    cJSON *object = cJSON_CreateObject();
+    const bool ok =
+        axm_json_add(object, "layout", cJSON_CreateString(fit->layout)) &&
+        axm_json_add(object, "offset", axm_json_create_integer(fit->offset)) &&
+        axm_json_add(object, "matched", cJSON_CreateNumber(fit->matched)) &&
+        axm_json_add(object, "mismatches", axm_json_create_integer(fit->mismatch_count)) &&
+        axm_json_add(object, "bytes_after", axm_json_create_integer(fit->bytes_after)) &&
+        axm_json_add(object, "shape",
+                     axm_json_create_integers(fit->shape.extents, fit->shape.rank)) &&
+        axm_json_add(object, "presets", names_json(fit->presets)) &&
+        axm_json_add(object, "spellings", names_json(fit->spellings));
+    return axm_json_freeze(object, ok);
+}
+
+cJSON *axm_detection_json(const axm_detection *found, const axm_difference_style *style) {
+    cJSON *object = cJSON_CreateObject();
+    cJSON *layouts = cJSON_AddArrayToObject(object, "layouts");
+    bool ok = layouts != NULL;
+    for (size_t i = 0; ok && i < found->fit_count; i++) {
+        ok = cJSON_AddItemToArray(layouts, fit_json(found->fits[i]));
+    }
+    ok = ok &&
+         axm_json_add(object, "difference",
+                      found->difference != NULL ? axm_difference_json(found->difference, style)
+                                                : cJSON_CreateNull()) &&
+         axm_json_add(object, "hint",
+                      found->hint != NULL ? cJSON_CreateString(found->hint) : cJSON_CreateNull()) &&
+         axm_json_add(object, "searched", cJSON_CreateString(found->searched));
+    return axm_json_freeze(object, ok);
+}

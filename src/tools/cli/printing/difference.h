@@ -1,0 +1,23 @@
+/* The report of `axismap diff`, as text and as JSON. */
+#ifndef AXM_TOOLS_CLI_PRINTING_DIFFERENCE_H
+#define AXM_TOOLS_CLI_PRINTING_DIFFERENCE_H
+
+#include <cjson/cJSON.h>
+
+#include <axismap/compare.h>
+
+typedef struct axm_difference_style {
+    axm_dtype a_dtype;
+    axm_dtype b_dtype;
+    bool names_axes; /* else places are given as indices */
+} axm_difference_style;
+
+void axm_print_difference(const axm_difference *found, const axm_difference_style *style);
+
+/* Just its last line: the largest error, the cosine similarity and the SNR. */
+void axm_print_closeness(const axm_difference *found);
+
+/* NULL when out of memory. */
+cJSON *axm_difference_json(const axm_difference *found, const axm_difference_style *style);
+
+#endif

@@ -1,0 +1,220 @@
+#include "tools/cli/source.h"
+
+#include <string.h>
+
+#include "tools/checkpoint/record.h"
+#include "tools/cli/printing/notes.h"
+#include "tools/cli/printing/print.h"
+#include "tools/formats/packed.h"
+#include "tools/formats/registry.h"
+
+/* Counts the entries in a range that have this name, or all for NULL. `*entry` is the last. */
+static size_t match_entries(const axm_reader *reader, size_t first, size_t count, const char *name,
+                            const axm_entry **entry) {
+    size_t found = 0;
+    for (size_t i = first; i < first + count; i++) {
+        if (name == NULL || strcmp(reader->entries[i].name, name) == 0) {
+            *entry = &reader->entries[i];
+            found++;
+        }
+    }
+    return found;
+}
+
+axm_status axm_source_find(const axm_reader *reader, const char *name, const axm_entry **entry,
+                           axm_error *error) {
+    const bool takes_any = name == NULL || reader->format->is_nameless;
+    const char *wanted = takes_any ? NULL : name;
+    size_t found = match_entries(reader, 0, reader->entry_count, wanted, entry);
+    if (found == 0) {
+        found = match_entries(reader, reader->entry_count, reader->list_count, wanted, entry);
+    }
+    if (found == 1) {
+        return AXM_OK;
+    }
+    const char *kind = reader->is_table ? "tensor column" : "tensor";
+    const char *remedy = "choose one with --tensor";
+    if (reader->entry_count + reader->list_count == 0) {
+        axm_error_set(error, "there is no %s", kind);
+        remedy = reader->is_table ? "store tensors, or lists of integers or floats"
+                                  : "name another file";
+    } else if (takes_any) {
+        axm_error_set(error, "there are %zu %ss", found, kind);
+    } else {
+        axm_error_set(error, "%s %s is named \"%.80s\"", found ? "more than one" : "no", kind,
+                      name);
+        remedy = found > 0 ? "rename one" : remedy;
+    }
+    if (reader->entry_count + reader->column_count > 0) {
+        const axm_error cause = *error;
+        axm_error_set(error, "%s (the %s: %s)", cause.message,
+                      reader->is_table ? "columns" : "names", axm_reader_names(reader, NULL).text);
+    }
+    return axm_add_remedy(AXM_INVALID, remedy, error);
+}
+
+axm_status axm_source_pick(const axm_reader *reader, const char *name, const axm_entry **entry,
+                           axm_error *error) {
+    AXM_TRY(axm_source_find(reader, name, entry, error));
+    return axm_reader_measure(reader, *entry, error);
+}
+
+/* A 4-bit type tells what a file's integers carry. Otherwise the description must be the file's. */
+static axm_status apply_description(axm_source *source, axm_description described,
+                                    axm_error *error) {
+    if (axm_dtype_is_packed(described.dtype) && described.dtype != source->entry->dtype) {
+        AXM_TRY(axm_entry_carried(&source->carried, source->entry, described.dtype, error));
+        source->entry = &source->carried;
+        /* A record counts the integers. */
+        source->carried.layout = source->reader.format->has_records ? NULL : source->carried.layout;
+    }
+    const axm_entry *entry = source->entry;
+    if (described.dtype != AXM_NO_DTYPE && described.dtype != entry->dtype) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "it holds %s, not %s; leave out --dtype, which describes a raw file "
+                        "(convert has --cast to change a type)",
+                        axm_dtype_name(entry->dtype), axm_dtype_name(described.dtype));
+    }
+    if (described.shape != NULL && !axm_shape_equal(described.shape, &entry->shape)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "its shape is %s, not %s; leave out --shape, which describes a raw file",
+                        axm_shape_print(&entry->shape).text, axm_shape_print(described.shape).text);
+    }
+    return AXM_OK;
+}
+
+axm_description axm_description_of(const axm_options *options) {
+    const bool has_shape = axm_option_given(options, AXM_OPTION_SHAPE);
+    return (axm_description){options->dtype, has_shape ? &options->shape : NULL};
+}
+
+bool axm_source_is_raw(const axm_source *source) {
+    return source->reader.format == &axm_raw_format;
+}
+
+static axm_status finish_opening(const axm_source *source, axm_status status, axm_error *error) {
+    AXM_TRY(axm_add_context(source->path, status, error));
+    if (source->reader.note.message[0] != '\0') {
+        axm_error note = source->reader.note;
+        axm_add_context(source->path, AXM_INVALID, &note);
+        axm_hold_note("", note.message);
+    }
+    return AXM_OK;
+}
+
+axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *options,
+                                axm_description described, axm_error *error) {
+    *source = (axm_source){.path = path};
+    const axm_status status = axm_reader_open(&source->reader, path, described.dtype,
+                                              described.shape, options->max_batch, error);
+    return finish_opening(source, status, error);
+}
+
+axm_status axm_source_add_context(const axm_source *source, axm_status status, axm_error *error) {
+    if (source->entry != NULL) {
+        axm_entry_add_context(source->entry, status, error);
+    }
+    return axm_add_context(source->path, status, error);
+}
+
+static axm_status open_tensor(axm_source *source, const char *path, const axm_options *options,
+                              axm_description described, axm_error *error) {
+    AXM_TRY(axm_source_open_file(source, path, options, described, error));
+    const axm_status picked =
+        axm_source_pick(&source->reader, options->tensor, &source->entry, error);
+    AXM_TRY(axm_add_context(path, picked, error));
+    return axm_source_add_context(source, axm_entry_check(source->entry, error), error);
+}
+
+axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
+                           axm_description described, axm_error *error) {
+    AXM_TRY(open_tensor(source, path, options, described, error));
+    return axm_source_add_context(source, apply_description(source, described, error), error);
+}
+
+/* A dump may have bytes around its elements, so its size need not be a multiple of theirs. */
+static axm_status open_second(axm_source *source, const axm_options *options,
+                              axm_description described, bool may_have_more, axm_error *error) {
+    const char *path = options->operands[1];
+    axm_options own = *options;
+    own.tensor = options->second_tensor != NULL ? options->second_tensor : options->tensor;
+    const axm_status status = open_tensor(source, path, &own, described, error);
+    if (status != AXM_INVALID || !may_have_more || !axm_source_is_raw(source) ||
+        described.dtype == AXM_NO_DTYPE || described.shape != NULL) {
+        return status;
+    }
+    axm_source_close(source);
+    AXM_TRY(open_tensor(source, path, &own, (axm_description){AXM_U8, NULL}, error));
+    source->dtype_of_bytes = described.dtype;
+    return AXM_OK;
+}
+
+axm_status axm_source_open_pair(axm_source *first, axm_source *second, const axm_options *options,
+                                bool may_have_more, axm_error *error) {
+    axm_description described = axm_description_of(options);
+    AXM_TRY(open_tensor(first, options->operands[0], options, described, error));
+    described.shape = axm_source_is_raw(first) ? NULL : described.shape;
+    AXM_TRY(open_second(second, options, described, may_have_more, error));
+    if (axm_source_is_raw(first) || first->entry->is_untyped || axm_source_is_raw(second)) {
+        described.dtype = AXM_NO_DTYPE;
+    }
+    return axm_source_add_context(second, apply_description(second, described, error), error);
+}
+
+void axm_source_close(axm_source *source) {
+    axm_reader_close(&source->reader);
+    axm_scratch_release(&source->loaded);
+}
+
+axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *error) {
+    const axm_status status =
+        axm_reader_load(&source->reader, source->entry, &source->loaded, tensor, error);
+    return axm_source_add_context(source, status, error);
+}
+
+/* What the file knows of the extents counts only for the layout that it names. */
+static axm_status find_layout(const axm_entry *entry, const char *text, const char *option,
+                              axm_full_layout *layout, axm_extents *known, axm_error *error) {
+    if (text == NULL && entry->layout == NULL) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the layout of its shape %s is unknown; name its dimensions with %s",
+                        axm_shape_print(&entry->shape).text, option);
+    }
+    axm_record record;
+    const axm_status recorded = entry->layout != NULL
+                                    ? axm_record_parse(&record, entry->layout, entry->dtype, error)
+                                    : AXM_INVALID;
+    if (text == NULL && recorded != AXM_OK) {
+        axm_error_prefix(error, "give %s, as the layout on record is damaged: ", option);
+        return recorded;
+    }
+    if (text == NULL) {
+        *layout = record.layout;
+    } else {
+        AXM_TRY(axm_add_context(option, axm_full_layout_resolve(layout, text, entry->dtype, error),
+                                error));
+    }
+    if (recorded == AXM_OK && axm_full_layout_equal(layout, &record.layout)) {
+        *known = record.extents;
+    }
+    return AXM_OK;
+}
+
+axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
+                             const axm_extents *given, axm_full_layout *layout,
+                             axm_extents *extents, axm_error *error) {
+    const axm_shape *shape = &source->entry->shape;
+    axm_extents known = {0};
+    axm_status status = find_layout(source->entry, text, option, layout, &known, error);
+    if (status == AXM_OK && given != NULL) {
+        status = axm_add_remedy(axm_extents_merge(&known, given, error),
+                                "leave out --axis, as the file has that extent on record", error);
+    }
+    if (status == AXM_OK) {
+        status = axm_full_layout_extents(layout, shape, &known, extents, error);
+        if (layout->rank != shape->rank && axm_source_is_raw(source)) {
+            axm_add_remedy(status, "give the stored shape with --shape", error);
+        }
+    }
+    return axm_source_add_context(source, status, error);
+}

@@ -1,0 +1,133 @@
+#include "tools/compare/candidates.h"
+
+#include "support/arithmetic.h"
+#include "support/text.h"
+#include "tools/compare/matches.h"
+
+#define NO_AXIS (-1)
+
+typedef struct candidate {
+    axm_search *search;
+    int64_t start;
+    int64_t size;
+    int axis_count;
+
+    /* The candidate at hand. */
+    int order[AXM_DETECT_MAX_AXES];
+    int reversed_axis;
+    int blocked_axis;
+    int block;
+    int block_place; /* how many letters stand before it */
+    bool is_merged;  /* with its own letter, which it follows */
+} candidate;
+
+static void visit_spelling(const candidate *at) {
+    char notation[sizeof "AB-CDE(F256f)"];
+    size_t length = 0;
+    for (int place = 0; place <= at->axis_count; place++) {
+        if (at->blocked_axis != NO_AXIS && place == at->block_place) {
+            axm_text rest = {notation, sizeof notation, length};
+            axm_text_append(&rest, "%d%c%s", at->block,
+                            axm_to_lower(at->search->axes->letters[at->blocked_axis]),
+                            at->is_merged ? ")" : "");
+            length = rest.length;
+        }
+        if (place == at->axis_count) {
+            break;
+        }
+        if (at->is_merged && at->order[place] == at->blocked_axis) {
+            notation[length++] = '(';
+        }
+        if (at->order[place] == at->reversed_axis) {
+            notation[length++] = '-';
+        }
+        notation[length++] = at->search->axes->letters[at->order[place]];
+    }
+    notation[length] = '\0';
+    axm_matches_try(at->search, notation, at->start, at->size);
+}
+
+static void visit_reversals(candidate *at) {
+    for (at->reversed_axis = NO_AXIS; at->reversed_axis < at->axis_count; at->reversed_axis++) {
+        if (at->reversed_axis == NO_AXIS || at->search->axes->extents[at->reversed_axis] > 1) {
+            visit_spelling(at);
+        }
+    }
+}
+
+/*
+ * A block that follows its own letter moves nothing. It is worth a mention only if it pads the
+ * axis, as in NHW(C8c), or accounts for a dimension of the dump, as in NHWC8c.
+ */
+static void visit_block_places(candidate *at) {
+    const bool pads = at->size > at->search->golden->count;
+    const axm_shape *shape = &at->search->operands->spec.b->shape;
+    for (int place = 0; place <= at->axis_count; place++) {
+        const bool follows_letter = place > 0 && at->order[place - 1] == at->blocked_axis;
+        at->block_place = place;
+        at->is_merged = false;
+        if (!follows_letter ||
+            (shape->rank == at->axis_count + 1 && shape->extents[place] == at->block)) {
+            visit_reversals(at);
+        }
+        if (follows_letter && pads) {
+            at->is_merged = true;
+            visit_reversals(at);
+        }
+    }
+}
+
+/* Steps to the next permutation in dictionary order. False after the last. */
+static bool next_order(int *order, int count) {
+    int pivot = count - 2;
+    while (pivot >= 0 && order[pivot] > order[pivot + 1]) {
+        pivot--;
+    }
+    if (pivot < 0) {
+        return false;
+    }
+    int successor = count - 1;
+    while (order[successor] < order[pivot]) {
+        successor--;
+    }
+    const int old = order[pivot];
+    order[pivot] = order[successor];
+    order[successor] = old;
+    for (int low = pivot + 1, high = count - 1; low < high; low++, high--) {
+        const int swapped = order[low];
+        order[low] = order[high];
+        order[high] = swapped;
+    }
+    return true;
+}
+
+static void visit_orders(candidate *at) {
+    for (int i = 0; i < at->axis_count; i++) {
+        at->order[i] = i;
+    }
+    do {
+        if (at->blocked_axis == NO_AXIS) {
+            visit_reversals(at);
+        } else {
+            visit_block_places(at);
+        }
+    } while (next_order(at->order, at->axis_count));
+}
+
+void axm_visit_candidates(axm_search *search, int64_t start, int64_t size) {
+    const int64_t count = search->golden->count;
+    candidate at = {search, start, size, search->axes->count, .blocked_axis = NO_AXIS};
+    if (count == size) {
+        visit_orders(&at);
+    }
+    for (at.blocked_axis = 0; at.blocked_axis < at.axis_count; at.blocked_axis++) {
+        const int64_t extent = search->axes->extents[at.blocked_axis];
+        for (at.block = 2; at.block <= AXM_DETECT_MAX_BLOCK;
+             at.block += at.block < 64 ? 1 : at.block) {
+            const int64_t padded = axm_divide_up(extent, at.block) * at.block;
+            if (count / extent * padded == size) {
+                visit_orders(&at);
+            }
+        }
+    }
+}

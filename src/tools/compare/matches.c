@@ -1,0 +1,275 @@
+#include "tools/compare/matches.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/arithmetic.h"
+#include "tools/compare/samples.h"
+
+/* A layout is dropped after QUICK_SAMPLES of each tensor, and ordered after MORE_SAMPLES. */
+enum { QUICK_SAMPLES = 16, MORE_SAMPLES = 128, CLOSEST = 5 };
+
+enum { BYTES_LEFT, OTHER_SHAPE, ODDITY, ODD_BLOCK, NO_PRESET, SWAPS, SMALL_BLOCK };
+
+/* These add up to ODDITY. A usual block is among the innermost factors, or pads its own letter. */
+enum { REVERSAL = 1, USUAL_BLOCK = 2, OTHER_BLOCK = 4 };
+
+static bool is_preset(const axm_spelling *spelling) {
+    return strchr(spelling->text, ':') != NULL;
+}
+
+/* How many pairs of axes stand in another order than in the golden tensor. */
+static int count_swaps(const axm_full_layout *layout, const char *golden_letters) {
+    char letters[AXM_MAX_AXES + 1];
+    int swaps = 0;
+    for (int i = axm_full_layout_axes(layout, letters) - 1; i > 0; i--) {
+        for (int j = 0; j < i; j++) {
+            swaps +=
+                strchr(golden_letters, letters[j]) > strchr(golden_letters, letters[i]) ? 1 : 0;
+        }
+    }
+    return swaps;
+}
+
+static void set_penalties(axm_spelling *spelling, const axm_full_layout *layout,
+                          const axm_shape *shape, const axm_search *search) {
+    int *penalties = spelling->penalties;
+    int blocks = axm_layout_find_token(layout, "%") != '\0' ? USUAL_BLOCK : 0;
+    bool is_innermost = true;
+    for (int i = layout->factor_count - 1; i >= 0; i--) {
+        const axm_full_factor *factor = &layout->factors[i];
+        penalties[ODDITY] += factor->reversed ? REVERSAL : 0;
+        is_innermost = is_innermost && factor->block != 0;
+        if (factor->block != 0) {
+            const bool pads = i > 0 && factor[-1].dimension == factor->dimension;
+            blocks |= is_innermost || pads ? USUAL_BLOCK : OTHER_BLOCK;
+            penalties[ODD_BLOCK] += (factor->block & (factor->block - 1)) != 0 ? 1 : 0;
+            /* Among the blocks that pad to one size, the largest of the usual ones is named. */
+            penalties[SMALL_BLOCK] += (int)axm_min(axm_abs(64 - factor->block), 64);
+        }
+    }
+    penalties[BYTES_LEFT] =
+        (int)axm_min(axm_abs(search->dump.count - spelling->start - spelling->size), INT32_MAX);
+    penalties[OTHER_SHAPE] = axm_shape_equal(shape, &search->operands->spec.b->shape) ? 0 : 1;
+    penalties[ODDITY] += blocks;
+    penalties[NO_PRESET] = is_preset(spelling) ? 0 : 1;
+    penalties[SWAPS] = count_swaps(layout, search->axes->letters);
+}
+
+static const char *copy_text(axm_arena *arena, const char *text) {
+    return axm_arena_copy(arena, text, strlen(text) + 1);
+}
+
+/* The match of a placement, which is made when it is first met. NULL when out of memory. */
+static axm_match *find_match(axm_search *search, const axm_placement *placement) {
+    const size_t size = axm_placement_size(placement);
+    char *item = axm_table_intern(&search->matches_by_placement, &search->arena, placement, size,
+                                  sizeof(axm_placement) + sizeof(axm_match));
+    axm_match *match = item != NULL ? (axm_match *)(void *)(item + sizeof(axm_placement)) : NULL;
+    if (match != NULL && match->placement == NULL) {
+        match->placement = (const axm_placement *)(void *)item;
+        match->mismatch_count = -1;
+        match->sampled_mismatches =
+            axm_sampled_mismatches(search, placement, MORE_SAMPLES, INT32_MAX);
+    }
+    return match;
+}
+
+void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size) {
+    axm_full_layout layout;
+    axm_shape shape;
+    axm_spelling spelling = {.start = start};
+    if (axm_full_layout_resolve(&layout, text, search->dump.dtype, NULL) != AXM_OK ||
+        axm_layout_axis_bits(&layout) != axm_layout_axis_bits(&search->operands->golden_layout) ||
+        axm_full_layout_shape(&layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
+        axm_shape_count(&shape, &spelling.size, NULL) != AXM_OK ||
+        (size != AXM_ANY_SIZE && spelling.size != size)) {
+        return;
+    }
+    axm_placement placement;
+    axm_placement_init(&placement, &layout, search->axes, start);
+    if (start + spelling.size > search->dump.count &&
+        (layout.swizzle.bits != 0 ||
+         axm_placement_last(&placement, search->axes) >= search->dump.count)) {
+        return;
+    }
+    /* One bad value shows in a sample of each tensor. */
+    const int64_t sampled = axm_min(search->golden_samples.count, QUICK_SAMPLES) +
+                            axm_min(search->dump_samples.count, QUICK_SAMPLES);
+    const int allowed = (int)axm_max(sampled > 4 ? 2 : 0, sampled * 5 / 16);
+    if (size != AXM_ANY_SIZE &&
+        axm_sampled_mismatches(search, &placement, QUICK_SAMPLES, allowed) > allowed) {
+        return;
+    }
+    axm_match *match = find_match(search, &placement);
+    spelling.text = copy_text(&search->arena, text);
+    if (match == NULL || spelling.text == NULL) {
+        return;
+    }
+    set_penalties(&spelling, &layout, &shape, search);
+    if (AXM_APPEND(&search->arena, match->spellings, spelling) && !match->is_listed) {
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds pointers */
+        match->is_listed = AXM_APPEND(&search->arena, search->matches, match);
+    }
+}
+
+/* Element by element, for a dump that ends before its last padding, which a plan would read. */
+static axm_status gather(axm_search *search, const axm_placement *placement, axm_elements *plain,
+                         axm_error *error) {
+    const size_t size = search->dump.element_size;
+    const int64_t count = search->golden->count;
+    AXM_TRY(axm_scratch_reserve(&search->unpacked, count * (int64_t)size, error));
+    unsigned char *bytes = search->unpacked.bytes;
+    for (int64_t i = 0; i < count; i++) {
+        const size_t offset = (size_t)axm_placement_offset(placement, search->axes, i);
+        memcpy(bytes + (size_t)i * size, search->dump.bytes + offset * size, size);
+    }
+    *plain = (axm_elements){search->dump.dtype, size, bytes, count};
+    return AXM_OK;
+}
+
+axm_status axm_match_unpack(axm_search *search, const axm_match *match, axm_elements *plain,
+                            axm_error *error) {
+    const axm_spelling *spelling = match->spellings.items;
+    axm_elements stored = search->dump;
+    if (spelling->start + spelling->size > stored.count) {
+        return gather(search, match->placement, plain, error);
+    }
+    stored.bytes += (size_t)spelling->start * stored.element_size;
+    stored.count = spelling->size;
+    axm_full_layout layout;
+    AXM_TRY(axm_full_layout_resolve(&layout, spelling->text, stored.dtype, error));
+    return axm_elements_unpack(&stored, &layout, search->axes, &search->unpacked, plain, error);
+}
+
+/* Sets the match's count, unless that is more than `limit`. */
+static axm_status count_mismatches(axm_search *search, axm_match *match, int64_t limit,
+                                   axm_error *error) {
+    const int all = (int)AXM_COUNT_OF(search->dump_samples.items);
+    if (match->mismatch_count >= 0 ||
+        (limit == 0 && axm_sampled_mismatches(search, match->placement, all, 0) > 0)) {
+        return AXM_OK;
+    }
+    int64_t count = 0;
+    if (limit > 0 || !search->golden_samples.is_complete || !search->dump_samples.is_complete) {
+        axm_elements plain;
+        AXM_TRY(axm_match_unpack(search, match, &plain, error));
+        count = axm_count_mismatches(&search->tolerance, search->golden, &plain, limit);
+    }
+    match->mismatch_count = count <= limit ? count : -1;
+    return AXM_OK;
+}
+
+/* Where all else is equal the text decides, so that the order is the same on every machine. */
+static int by_penalties(const void *first, const void *second) {
+    const axm_spelling *a = first;
+    const axm_spelling *b = second;
+    for (int i = 0; i < AXM_PENALTY_COUNT; i++) {
+        if (a->penalties[i] != b->penalties[i]) {
+            return a->penalties[i] < b->penalties[i] ? -1 : 1;
+        }
+    }
+    return strcmp(a->text, b->text);
+}
+
+/* Those that are counted come first. */
+static int by_closeness(const void *first, const void *second) {
+    const axm_match *a = *(const axm_match *const *)first;
+    const axm_match *b = *(const axm_match *const *)second;
+    if (a->mismatch_count != b->mismatch_count) {
+        return (uint64_t)a->mismatch_count < (uint64_t)b->mismatch_count ? -1 : 1;
+    }
+    if (a->sampled_mismatches != b->sampled_mismatches) {
+        return a->sampled_mismatches - b->sampled_mismatches;
+    }
+    return by_penalties(a->spellings.items, b->spellings.items);
+}
+
+static void sort_matches(axm_search *search) {
+    if (search->matches.count > 0) {
+        qsort(search->matches.items, (size_t)search->matches.count, sizeof(axm_match *),
+              by_closeness);
+    }
+}
+
+axm_status axm_matches_rank(axm_search *search, axm_error *error) {
+    if (search->arena.failed) {
+        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for %d layouts",
+                        search->matches.count);
+    }
+    axm_match **matches = search->matches.items;
+    const int count = search->matches.count;
+    int full_count = 0;
+    for (int i = 0; i < count; i++) {
+        axm_match *match = matches[i];
+        qsort(match->spellings.items, (size_t)match->spellings.count, sizeof(axm_spelling),
+              by_penalties);
+        if (match->sampled_mismatches == 0) {
+            AXM_TRY(count_mismatches(search, match, 0, error));
+        }
+        full_count += match->mismatch_count == 0 ? 1 : 0;
+        match->is_listed = false;
+    }
+    sort_matches(search);
+    search->matches.count = full_count;
+    for (int i = 0; full_count == 0 && i < count && i < 4 * CLOSEST; i++) {
+        if (axm_beats_chance(search, matches[i]->placement)) {
+            AXM_TRY(count_mismatches(search, matches[i], INT64_MAX, error));
+            matches[search->matches.count++] = matches[i];
+        }
+    }
+    sort_matches(search);
+    search->matches.count =
+        full_count > 0 ? full_count : (int)axm_min(search->matches.count, CLOSEST);
+    for (int i = 0; i < search->matches.count; i++) {
+        matches[i]->is_listed = true;
+    }
+    if (search->matches.count > 0) {
+        search->fewest_mismatches = matches[0]->mismatch_count;
+    }
+    return AXM_OK;
+}
+
+/* With the dump's shape accounted for, odder spellings than the first are of no interest. */
+static bool is_worth_listing(const axm_spelling *spelling, const axm_spelling *first) {
+    const int slack = first->penalties[OTHER_SHAPE] != 0 ? USUAL_BLOCK : 0;
+    return spelling->penalties[ODDITY] <= (first->penalties[ODDITY] | slack);
+}
+
+static const char *const *list_names(const axm_match *match, const char *layout, bool presets,
+                                     axm_arena *arena) {
+    const axm_spelling *first = match->spellings.items;
+    const char **names = AXM_NEW(arena, const char *, match->spellings.count + 1);
+    int count = 0;
+    for (int i = 0; names != NULL && i < match->spellings.count; i++) {
+        const axm_spelling *other = &first[i];
+        const bool repeats =
+            strcmp(other->text, layout) == 0 || (i > 0 && strcmp(other->text, other[-1].text) == 0);
+        if (is_preset(other) == presets && other->size == first->size && !repeats &&
+            (presets || is_worth_listing(other, first))) {
+            names[count++] = copy_text(arena, other->text);
+        }
+    }
+    return names;
+}
+
+const axm_fit *axm_match_describe(const axm_search *search, const axm_match *match,
+                                  axm_arena *arena) {
+    const axm_spelling *first = match->spellings.items;
+    const int64_t element_size = (int64_t)search->dump.element_size;
+    const int64_t count = search->golden->count;
+    axm_full_layout layout;
+    axm_full_layout_resolve(&layout, first->text, search->dump.dtype, NULL);
+    const axm_layout_text notation = axm_layout_spelling(&layout);
+    axm_fit fit = {
+        .layout = copy_text(arena, notation.text),
+        .offset = search->reading.first_byte + first->start * element_size,
+        .mismatch_count = match->mismatch_count,
+        .matched = (double)(count - match->mismatch_count) / (double)count,
+        .presets = list_names(match, notation.text, true, arena),
+        .spellings = list_names(match, notation.text, false, arena),
+    };
+    fit.bytes_after = search->operands->b_size - fit.offset - first->size * element_size;
+    axm_full_layout_shape(&layout, &search->axes->by_letter, &fit.shape, NULL);
+    return axm_arena_copy(arena, &fit, sizeof fit);
+}

@@ -1,0 +1,60 @@
+/*
+ * A file that appears complete or not at all: it is written under a temporary name, and then
+ * renamed. Errors do not name it.
+ */
+#ifndef AXM_TOOLS_FORMATS_OUTPUT_H
+#define AXM_TOOLS_FORMATS_OUTPUT_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include <axismap/base.h>
+
+/* Not made from the output's name, which may be as long as a name can be. */
+#define AXM_TEMPORARY_NAME ".axismap-XXXXXX"
+
+/* What an output needs of the program, which alone may touch the process's signals and umask. */
+typedef struct axm_output_host {
+    mode_t umask;
+
+    /* While they are held, signals that would end the program wait. */
+    void (*hold_signals)(bool hold);
+
+    /* Until the next call, such a signal removes these paths in order. NULL ends the list, or is
+     * none. */
+    void (*remove_on_signal)(const char *const *paths);
+} axm_output_host;
+
+typedef struct axm_output {
+    const axm_output_host *host;
+    FILE *file;
+    int64_t size;       /* written so far */
+    bool has_failed;    /* tells a fault of the output from one of the input that feeds it */
+    bool replaces;      /* an earlier file has this name */
+    char *path;         /* with links followed; NULL for a pipe or a device, written in place */
+    char *temporary[2]; /* one path or none, as a list for the host */
+
+    /* If set after opening, this hears of the new size after each write. False stops it. */
+    bool (*on_write)(void *observer, int64_t size);
+    void *observer;
+} axm_output;
+
+/* The failure to write, as errno explains it. */
+axm_status axm_cannot_write(axm_error *error);
+
+/* The host is borrowed, and may be NULL. Whether it succeeds or not, call axm_output_close(). */
+axm_status axm_output_open(axm_output *output, const char *path, const axm_output_host *host,
+                           axm_error *error);
+
+axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, axm_error *error);
+
+/* Hands the last bytes to the system. After this, only the renaming is left to fail. */
+axm_status axm_output_finish(axm_output *output, axm_error *error);
+
+/* Gives a finished file its name. */
+axm_status axm_output_commit(axm_output *output, axm_error *error);
+
+/* Removes what was not committed. */
+void axm_output_close(axm_output *output);
+
+#endif

@@ -1,0 +1,126 @@
+#include "tools/formats/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <axismap/plan.h>
+
+#include "support/context.h"
+#include "support/text.h"
+#include "tools/formats/flat.h"
+#include "tools/formats/packed.h"
+#include "tools/formats/registry.h"
+#include "tools/formats/rows.h"
+
+/* How much of a message a list of names may take, and one name. */
+enum { LIST_SIZE = 200, NAME_SIZE = 80 };
+
+static axm_status find_format(axm_reader *reader, const char *path, axm_error *error) {
+    const axm_format *named = axm_format_by_extension(path);
+    const bool is_described = reader->raw_dtype != AXM_NO_DTYPE;
+    const axm_format *shown = NULL;
+    const axm_status status = axm_format_by_content(&reader->input, &shown, error);
+    /* Raw bytes may look like anything, but an undescribed pytorch_model.bin is worth naming. */
+    if (named == &axm_raw_format ? is_described || status != AXM_UNSUPPORTED
+                                 : named == NULL && is_described && status == AXM_INVALID) {
+        reader->format = &axm_raw_format;
+        return AXM_OK;
+    }
+    reader->format = shown;
+    if (named == &axm_raw_format) {
+        return axm_add_remedy(status, "if it is raw after all, give --dtype and --shape", error);
+    }
+    return status;
+}
+
+axm_status axm_reader_open(axm_reader *reader, const char *path, axm_dtype raw_dtype,
+                           const axm_shape *raw_shape, int64_t max_batch, axm_error *error) {
+    *reader = (axm_reader){.raw_dtype = raw_dtype, .raw_shape = raw_shape, .max_batch = max_batch};
+    AXM_TRY(axm_input_open(&reader->input, path, error));
+    AXM_TRY(find_format(reader, path, error));
+    return reader->format->open(reader, error);
+}
+
+axm_status axm_reader_open_as(axm_reader *reader, const char *path, const axm_format *format,
+                              axm_error *error) {
+    *reader = (axm_reader){0};
+    AXM_TRY(axm_input_open(&reader->input, path, error));
+    const axm_format *shown = NULL;
+    const axm_status status = axm_format_by_content(&reader->input, &shown, error);
+    /* The advice for a file of no known format is to read it as raw, which is no help here. */
+    if (status == AXM_INVALID && reader->input.size > 0) {
+        return AXM_FAIL(error, status, "this is not a %s file; save it as one", format->name);
+    }
+    AXM_TRY(status);
+    if (shown != format) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE, "its format is %s, not %s", shown->name,
+                        format->name);
+    }
+    reader->format = format;
+    return format->open(reader, error);
+}
+
+void axm_reader_close(axm_reader *reader) {
+    if (reader->format != NULL && reader->format->close != NULL) {
+        reader->format->close(reader);
+    }
+    free(reader->entries);
+    axm_scratch_release(&reader->slab);
+    axm_scratch_release(&reader->gathered);
+    axm_scratch_release(&reader->packed);
+    axm_input_close(&reader->input);
+    *reader = (axm_reader){0};
+}
+
+axm_status axm_reader_measure(const axm_reader *reader, const axm_entry *entry, axm_error *error) {
+    const size_t index = (size_t)(entry - reader->entries);
+    return index < reader->entry_count
+               ? AXM_OK
+               : reader->format->measure(reader, &reader->entries[index], error);
+}
+
+axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                           int64_t row_count, axm_tensor *slab, axm_error *error) {
+    AXM_TRY(axm_entry_check(entry, error));
+    if (axm_dtype_is_packed(entry->dtype)) {
+        return axm_read_widened(reader, entry, first_row, row_count, slab, error);
+    }
+    return axm_read_rows(reader, entry, first_row, row_count, slab, error);
+}
+
+axm_status axm_reader_load(axm_reader *reader, const axm_entry *entry, axm_scratch *scratch,
+                           axm_tensor *tensor, axm_error *error) {
+    axm_tensor view;
+    AXM_TRY(axm_reader_read(reader, entry, 0, axm_row_count(&entry->shape), &view, error));
+    if (axm_tensor_has_order(&view, AXM_ROW_MAJOR)) {
+        return axm_tensor_init(tensor, view.dtype, &view.shape, NULL,
+                               (char *)view.buffer + view.offset, view.buffer_size - view.offset,
+                               error);
+    }
+    AXM_TRY(axm_scratch_tensor(scratch, view.dtype, &view.shape, tensor, error));
+    return axm_tensor_copy(&view, tensor, error);
+}
+
+static size_t name_count(const axm_reader *reader) {
+    return reader->is_table ? reader->column_count : reader->entry_count;
+}
+
+axm_names_text axm_reader_names(const axm_reader *reader, const axm_entry *but) {
+    axm_names_text list = {""};
+    axm_text text = {list.text, sizeof list.text, 0};
+    size_t unlisted = 0;
+    for (size_t i = 0; i < name_count(reader); i++) {
+        const char *name = reader->is_table ? reader->columns[i] : reader->entries[i].name;
+        if (but != NULL && strcmp(name, but->name) == 0) {
+            but = NULL; /* a table may have two columns of one name */
+        } else if (unlisted > 0 || text.length + strnlen(name, NAME_SIZE) > LIST_SIZE) {
+            unlisted++;
+        } else {
+            axm_text_append(&text, "%s\"%.*s\"", text.length > 0 ? ", " : "", NAME_SIZE, name);
+        }
+    }
+    if (unlisted > 0) {
+        axm_text_append(&text, " and %zu more", unlisted);
+    }
+    return list;
+}

@@ -1,1 +1,0 @@
-axismap_test(formulas LIBRARIES axismap_layout_cases axismap_failing_allocator m)

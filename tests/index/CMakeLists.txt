@@ -1,0 +1,3 @@
+axismap_test(formulas LIBRARIES axismap_layout_cases axismap_failing_allocator m)
+axismap_test(indexer LIBRARIES axismap_layout_cases m)
+axismap_test(view LIBRARIES axismap_layout_cases m)

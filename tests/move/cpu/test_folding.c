@@ -1,0 +1,79 @@
+/* Whether or not its steps are folded, a plan must give the bytes of the definition. */
+#include "move/cpu/plan.h"
+
+#include "support/check.h"
+#include "support/random.h"
+
+enum { PIXELS = 4099, CHANNELS = 3 };
+
+static float random_float(random_state *random, int least, int most) {
+    return (float)random_between(random, 1000 * least, 1000 * most) / 1000;
+}
+
+/* Returns whether it was folded. */
+static bool check_image(axm_plan_spec spec) {
+    static uint8_t source[PIXELS][CHANNELS];
+    static uint8_t target[CHANNELS][PIXELS];
+    for (int i = 0; i < PIXELS * CHANNELS; i++) {
+        source[i / CHANNELS][i % CHANNELS] = (uint8_t)i;
+    }
+    spec.size = sizeof spec;
+    spec.from = "WC";
+    spec.to = "CW";
+    spec.shape = (axm_shape){2, {PIXELS, CHANNELS}};
+    axm_plan *plan = NULL;
+    assert_ok(axm_plan_create(&plan, &spec, &error));
+    assert_ok(axm_plan_run(plan, source, sizeof source, target, sizeof target, NULL, &error));
+    for (ptrdiff_t c = 0; c < CHANNELS; c++) {
+        const float *set = plan->parameters + c * AXM_PARAMETER_COUNT;
+        for (int w = 0; w < PIXELS; w++) {
+            assert_int_equal(target[c][w], (uint8_t)axm_convert_bits(&plan->problem.conversion, set,
+                                                                     source[w][c]));
+        }
+    }
+    const bool folded = axm_cpu_plan_of(plan)->parameters != plan->parameters;
+    axm_plan_destroy(plan);
+    return folded;
+}
+
+static void most_images_are_folded(void **state) {
+    (void)state;
+    random_state random = {1};
+    int folded = 0;
+    for (int i = 0; i < 100; i++) {
+        float means[CHANNELS];
+        float stds[CHANNELS];
+        for (int c = 0; c < CHANNELS; c++) {
+            means[c] = random_float(&random, -50, 150);
+            stds[c] = random_float(&random, 1, 70) * (i % 7 == 0 ? -1.0F : 1.0F);
+        }
+        const float scale = random_float(&random, 1, 40) / 500;
+        const int32_t zero_point = random_between(&random, 0, 100);
+        folded += check_image((axm_plan_spec){.dtype = i % 2 != 0 ? AXM_I8 : AXM_U8,
+                                              .cast = i % 3 != 0 ? AXM_I8 : AXM_U8,
+                                              .mean = {means, CHANNELS},
+                                              .std = {stds, CHANNELS},
+                                              .scale = {&scale, 1},
+                                              .zero_point = {&zero_point, 1}});
+    }
+    assert_true(folded > 80);
+}
+
+/* Halves round to even before the zero point is added, and would round the other way after it. */
+static void ties_under_an_odd_zero_point_are_not(void **state) {
+    (void)state;
+    static const float means[] = {0, 2, 4};
+    static const float scale = 2;
+    static const int32_t zero_point = 3;
+    assert_false(check_image((axm_plan_spec){.dtype = AXM_U8,
+                                             .cast = AXM_I8,
+                                             .mean = {means, CHANNELS},
+                                             .scale = {&scale, 1},
+                                             .zero_point = {&zero_point, 1}}));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(most_images_are_folded),
+                                       cmocka_unit_test(ties_under_an_odd_zero_point_are_not)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

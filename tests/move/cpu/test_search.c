@@ -1,0 +1,90 @@
+/* What the search decides. Nothing is run, so the shapes can be many and large. */
+#include "move/cpu/strategy.h"
+
+#include "support/check.h"
+#include "support/layout_case.h"
+
+static void check_plan(const axm_plan *plan) {
+    const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
+    int64_t unscheduled = 0;
+    for (int i = 0; i < plan->nest_count; i++) {
+        unscheduled += axm_loops_size(plan->nests[i].loops, plan->nests[i].loop_count);
+    }
+    for (int i = 0; i < cpu->pass_count; i++) {
+        const axm_pass *pass = &cpu->passes[i];
+        const axm_schedule *schedule = pass->on_stack;
+        unscheduled -=
+            pass->nest != NULL && pass->part != AXM_PADDING_ONLY ? schedule->scalar_count : 0;
+        assert_true(schedule->winner.choice.scratch_bytes <= AXM_STACK_SCRATCH);
+        assert_true(schedule->runners_up[0].strategy == NULL ||
+                    schedule->runners_up[0].cost >= schedule->winner.choice.cost);
+    }
+    assert_int_equal(unscheduled, 0);
+    assert_true(axm_plan_scratch_size(plan, 1) < AXM_MOST_SCRATCH + AXM_LINE);
+}
+
+static void every_nest_has_a_schedule_that_fits(void **state) {
+    (void)state;
+    random_state random = {1};
+    for (unsigned i = 0; i < 20000; i++) {
+        layout_case c;
+        axm_plan *plan = NULL;
+        axm_planner planner;
+        case_make(&c, &random, i % 8, INT64_C(1) << (12 + i % 11));
+        axm_planner_init(&planner, i % 5 == 0 ? AXM_ISA_PORTABLE : AXM_ISA_BEST);
+        planner.table_bytes /= 1 + i % 3 / 2;
+        assert_ok(axm_plan_create_with(&plan, &c.spec, &planner, &error));
+        check_plan(plan);
+        axm_plan_destroy(plan);
+    }
+}
+
+static axm_store store_with_l3_of(int64_t bytes) {
+    const axm_plan_spec spec = {.size = sizeof spec,
+                                .from = "HW",
+                                .to = "WH",
+                                .dtype = AXM_F32,
+                                .shape = {2, {1200, 2000}}};
+    axm_planner planner;
+    axm_plan *plan = NULL;
+    axm_planner_init(&planner, AXM_ISA_BEST);
+    planner.machine.caches =
+        (axm_caches){.l1 = {32 << 10, 8}, .l2 = {512 << 10, 8}, .l3 = {bytes, 16}};
+    assert_ok(axm_plan_create_with(&plan, &spec, &planner, &error));
+    const axm_store store = axm_cpu_plan_of(plan)->passes[0].on_stack->winner.choice.store;
+    axm_plan_destroy(plan);
+    return store;
+}
+
+static void streaming_follows_the_cache(void **state) {
+    (void)state;
+    axm_kernels best;
+    axm_kernels_select(&best, AXM_ISA_BEST);
+    assert_int_not_equal(store_with_l3_of(96 << 20), AXM_STORE_STREAMED);
+    assert_int_equal(store_with_l3_of(4 << 20) == AXM_STORE_STREAMED, best.stream != NULL);
+}
+
+/* The portable tier has to split this nest's padding off, and the CUDA library must not see that.
+ */
+static void scheduling_leaves_the_nests_alone(void **state) {
+    (void)state;
+    const axm_plan_spec spec = {.size = sizeof spec,
+                                .from = "CW",
+                                .to = "CW8c",
+                                .dtype = AXM_F32,
+                                .shape = {2, {5, 7}},
+                                .max_isa = AXM_ISA_PORTABLE};
+    axm_plan *plan = NULL;
+    assert_ok(axm_plan_create(&plan, &spec, &error));
+    assert_int_equal(axm_cpu_plan_of(plan)->pass_count, 2);
+    assert_int_equal(plan->nest_count, 1);
+    assert_int_equal(plan->nests[0].row_padding, 3);
+    axm_plan_destroy(plan);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_nest_has_a_schedule_that_fits),
+                                       cmocka_unit_test(streaming_follows_the_cache),
+                                       cmocka_unit_test(scheduling_leaves_the_nests_alone)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

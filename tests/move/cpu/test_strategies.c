@@ -1,0 +1,288 @@
+/*
+ * Every strategy, in every tier and with every way to load and store, against the naive reference,
+ * on seeded random cases between guard pages. Give a seed and a multiplier for a longer run.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "move/cpu/strategy.h"
+#include "support/check.h"
+#include "support/guarded.h"
+#include "support/layout_case.h"
+
+static uint64_t seed = 1;
+static long multiplier = 1;
+
+enum { MOST_STRATEGIES = 16 };
+
+/* Which paths the cases have taken, so that a planner that avoids one cannot pass unnoticed. */
+static struct {
+    int strategies[MOST_STRATEGIES];
+    int loads[AXM_LOAD_BUFFERED + 1];
+    int stores[AXM_STORE_STREAMED + 1];
+    int parameters[AXM_SPREAD_SETS + 1];
+    int prefetched;
+    int lent;
+    int converted_with_padding;
+    int converted_in_blocks;
+    int checked_apart;
+} seen;
+
+static int row_of(const axm_strategy *strategy) {
+    int row = 0;
+    while (axm_strategies[row] != strategy) {
+        row++;
+    }
+    return row;
+}
+
+static const axm_strategy *forced;
+static uint32_t offered_bits; /* the rows of the strategies that have had a candidate */
+static random_state lottery;
+
+/*
+ * Any tile of the forced strategy wins. Where that has none, a strategy without tiles does, since
+ * it works out its own cost; or else any tile. The steps of convert-first take any tile.
+ */
+static double draw_cost(const axm_offer *offer, const axm_search *search) {
+    const axm_choice *choice = &offer->candidate->choice;
+    offered_bits |= 1U << row_of(choice->strategy);
+    const bool loses = search->step == AXM_ALL_STEPS && choice->strategy != forced;
+    return (double)random_between(&lottery, 1, 1000) + (loses ? 1e12 : 0);
+}
+
+/* Tasks may run at once, so no two may write one byte, even with the same value. */
+static void check_tasks_apart(const guarded_buffer *target, axm_task task, void *context,
+                              size_t count) {
+    uint8_t *saved = malloc(target->size + 1);
+    uint8_t *written = calloc(target->size + 1, 1);
+    assert_non_null(saved);
+    assert_non_null(written);
+    memcpy(saved, target->bytes, target->size);
+    uint8_t shared = 0;
+    for (size_t index = 0; index < count; index++) {
+        memset(target->bytes, 0x5A, target->size);
+        task(context, index);
+        const uint8_t *bytes = target->bytes;
+        for (size_t i = 0, size = target->size; i < size; i++) {
+            shared |= written[i] & (bytes[i] != 0x5A);
+            written[i] |= bytes[i] != 0x5A;
+        }
+    }
+    memcpy(target->bytes, saved, target->size);
+    free(saved);
+    free(written);
+    if (shared != 0) {
+        fail_msg("two tasks write the same byte, with %s forced", forced->name);
+    }
+    seen.checked_apart++;
+}
+
+/* Backwards, so that a task that writes into a later one's elements is not covered up. */
+static void run_backwards(void *pool, axm_task task, void *context, size_t count) {
+    if (pool != NULL) {
+        check_tasks_apart(pool, task, context, count);
+    }
+    while (count > 0) {
+        task(context, --count);
+    }
+}
+
+static void note_paths(const axm_plan *plan) {
+    const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
+    for (int i = 0; i < cpu->pass_count; i++) {
+        const axm_pass *pass = &cpu->passes[i];
+        const axm_schedule *schedule =
+            pass->with_scratch != NULL ? pass->with_scratch : pass->on_stack;
+        const axm_candidate *winner = &schedule->winner;
+        seen.strategies[row_of(winner->choice.strategy)]++;
+        seen.loads[winner->choice.load]++;
+        seen.stores[winner->choice.store]++;
+        seen.parameters[winner->staging.parameters]++;
+        seen.prefetched += axm_prefetches(&winner->choice);
+        seen.lent += pass->with_scratch != NULL;
+        seen.converted_in_blocks += schedule->steps != NULL && winner->tiling.tile_count > 1;
+        seen.converted_with_padding += schedule->converts && winner->tiling.row_padding > 0;
+    }
+}
+
+typedef struct buffers {
+    guarded_buffer source;
+    guarded_buffer target;
+    uint8_t *expected;
+} buffers;
+
+static void check_run(const axm_plan *plan, const layout_case *c, const buffers *b, size_t skew,
+                      const guarded_buffer *scratch) {
+    guarded_buffer target = b->target;
+    const bool is_forced = axm_cpu_plan_of(plan)->least_task_bytes == AXM_MAX_ELEMENT_SIZE;
+    const bool looks_closer = is_forced && random_one_in(&lottery, 8);
+    const axm_parallel backwards = {run_backwards, looks_closer ? &target : NULL, 3};
+    memset(b->target.bytes, 0xA5, b->target.size);
+    assert_ok(axm_plan_run_with_scratch(plan, b->source.bytes, b->source.size,
+                                        b->target.bytes + skew, c->target.size, &backwards,
+                                        scratch->bytes, scratch->size, &error));
+    if (memcmp(b->target.bytes, b->expected, b->target.size) != 0) {
+        char text[8192];
+        axm_plan_print(plan, text, sizeof text);
+        fail_msg("%s, with %zu bytes of scratch, differs from the reference in\n%s",
+                 axm_isa_name(axm_cpu_plan_of(plan)->kernels.isa), scratch->size, text);
+    }
+}
+
+static void check_plan(const axm_planner *planner, const layout_case *c, const buffers *b,
+                       size_t skew) {
+    axm_plan *plan = NULL;
+    assert_ok(axm_plan_create_with(&plan, &c->spec, planner, &error));
+    assert_true(axm_shape_equal(&axm_plan_target(plan)->shape, &c->target.shape));
+    assert_int_equal(axm_plan_source(plan)->buffer_size, c->source.size);
+    note_paths(plan);
+    check_run(plan, c, b, skew, &(guarded_buffer){0});
+    if (axm_plan_scratch_size(plan, 3) > 0) {
+        guarded_buffer scratch = guarded_create(axm_plan_scratch_size(plan, 3), true);
+        check_run(plan, c, b, skew, &scratch);
+        guarded_destroy(&scratch);
+    }
+    axm_plan_destroy(plan);
+}
+
+/* First as a user would get it. Then each strategy, on a machine whose caches hold nothing, and in
+ * many tasks. */
+static void check_tier(axm_isa isa, const layout_case *c, const buffers *b, size_t skew) {
+    axm_planner planner;
+    axm_planner_init(&planner, isa);
+#if defined(AXM_EMULATED_AVX512)
+    axm_kernels_use_avx512(&planner.machine.kernels);
+#endif
+    check_plan(&planner, c, b, skew);
+    planner.machine.caches = (axm_caches){.l1 = {128, 2}, .l2 = {128, 2}, .l3 = {128, 2}};
+    planner.cost = draw_cost;
+    planner.least_task_bytes = AXM_MAX_ELEMENT_SIZE;
+    offered_bits = 1;
+    for (int row = 0; axm_strategies[row] != NULL; row++) {
+        forced = axm_strategies[row];
+        if ((offered_bits >> row & 1) != 0) {
+            check_plan(&planner, c, b, skew);
+        }
+    }
+}
+
+static bool can_test(axm_isa isa) {
+#if defined(AXM_EMULATED_AVX512)
+    return isa == AXM_ISA_AVX2 && axm_isa_select(isa) == isa;
+#else
+    return axm_isa_select(isa) == isa;
+#endif
+}
+
+static void check_case(layout_case *c, random_state *random) {
+    /* One end of each buffer touches its guard; the other then has any alignment. */
+    const size_t skew = random_one_in(random, 2) ? 0 : (size_t)random_between(random, 1, 63);
+    buffers b = {guarded_create(c->source.size, !random_one_in(random, 4)),
+                 guarded_create(c->target.size + skew, random_one_in(random, 2)),
+                 malloc(c->target.size + skew)};
+    assert_non_null(b.expected);
+    case_fill_source(c, random, b.source.bytes);
+    memset(b.expected, 0xA5, b.target.size);
+    case_reference(c, b.source.bytes, b.expected + skew);
+
+    for (axm_isa isa = AXM_ISA_PORTABLE; isa <= AXM_ISA_NEON; isa++) {
+        if (can_test(isa)) {
+            check_tier(isa, c, &b, skew);
+        }
+    }
+    free(b.expected);
+    guarded_destroy(&b.source);
+    guarded_destroy(&b.target);
+}
+
+static void check_cases(unsigned features) {
+    static const int64_t sizes[] = {300, 3000, 3000, 3000, 12000, 12000, 12000, 50000};
+    random_state random = {seed * 8 + features};
+    lottery = random;
+    const long count =
+        (features & (CASE_TOKENS | CASE_PACKED | CASE_UNLIKE_BLOCKS)) != 0 ? 100 : 200;
+    for (long i = 0; i < count * multiplier; i++) {
+        layout_case c;
+        case_make(&c, &random, features, i % 50 == 0 ? 400000 : sizes[i % 8]);
+        check_case(&c, &random);
+    }
+}
+
+static void permutations(void **state) {
+    (void)state;
+    check_cases(0);
+    check_cases(CASE_STRIDES);
+}
+
+static void blocks_merges_and_reversals(void **state) {
+    (void)state;
+    check_cases(CASE_BLOCKS);
+    check_cases(CASE_BLOCKS | CASE_STRIDES);
+    check_cases(CASE_UNLIKE_BLOCKS);
+    check_cases(CASE_UNLIKE_BLOCKS | CASE_STRIDES);
+}
+
+static void conversions(void **state) {
+    (void)state;
+    check_cases(CASE_CONVERSION);
+    check_cases(CASE_CONVERSION | CASE_BLOCKS | CASE_STRIDES);
+}
+
+static void pitches_steps_and_swizzles(void **state) {
+    (void)state;
+    check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_CONVERSION);
+    check_cases(CASE_BLOCKS | CASE_TOKENS);
+    check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_SWIZZLE);
+}
+
+static void four_bit_elements(void **state) {
+    (void)state;
+    check_cases(CASE_PACKED | CASE_BLOCKS | CASE_TOKENS);
+    check_cases(CASE_PACKED | CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_CONVERSION);
+    check_cases(CASE_PACKED);
+}
+
+static void every_path_was_taken(void **state) {
+    (void)state;
+    axm_kernels best;
+    axm_kernels_select(&best, AXM_ISA_BEST);
+    for (int row = 0; axm_strategies[row] != NULL; row++) {
+        const axm_strategy *strategy = axm_strategies[row];
+        const bool needs_vectors =
+            strategy == &axm_transpose_strategy || strategy == &axm_shuffle_strategy;
+        if (seen.strategies[row] <= 3 && !(needs_vectors && best.transpose == NULL)) {
+            fail_msg("%s was hardly run", strategy->name);
+        }
+    }
+    assert_true(seen.stores[AXM_STORE_BUFFERED] > 5);
+    assert_true(seen.stores[AXM_STORE_STREAMED] > 5 || best.stream == NULL);
+    assert_true(seen.parameters[AXM_SPREAD_SETS] > 5);
+    assert_true(seen.parameters[AXM_REPEATED_SETS] > 0);
+    assert_true(seen.prefetched > 5);
+    assert_true(seen.converted_in_blocks > 5);
+    assert_true(seen.checked_apart > 50);
+    if (best.transpose != NULL) {
+        assert_true(seen.loads[AXM_LOAD_BUFFERED] > 5);
+        assert_true(seen.parameters[AXM_LISTED_SETS] > 0);
+        assert_true(seen.lent > 5);
+        assert_true(seen.converted_with_padding > 5);
+    }
+}
+
+int main(int argc, char **argv) {
+    seed = argc > 1 ? strtoull(argv[1], NULL, 10) : seed;
+    multiplier = argc > 2 ? strtol(argv[2], NULL, 10) : multiplier;
+#if defined(AXM_EMULATED_AVX512)
+    if (!can_test(AXM_ISA_AVX2)) {
+        puts("skipped: the AVX-512 tier rests on AVX2, which this processor lacks");
+        return 77;
+    }
+#endif
+    printf("best tier: %s\n", axm_isa_name(axm_isa_select(AXM_ISA_BEST)));
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(permutations),      cmocka_unit_test(blocks_merges_and_reversals),
+        cmocka_unit_test(conversions),       cmocka_unit_test(pitches_steps_and_swizzles),
+        cmocka_unit_test(four_bit_elements), cmocka_unit_test(every_path_was_taken)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
