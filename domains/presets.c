@@ -2,7 +2,7 @@
  * The presets, as data. To add one, add its row here and to the table in docs/presets.md. Mark it
  * RUN only with a test in tests/frameworks that compares it with the real framework.
  */
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include "support/arithmetic.h"
 
@@ -145,26 +145,14 @@ static const axm_preset presets[] = {
     {"amx:int8", "NK16k64n4k", 0, RUN},
     {"amx:bf16", "NK16k64n2k", 0, RUN},
     {"gptq:qweight", "K(N8k)", 0, RUN},
-};
-
-/* Programs written for axm_preset_at() expect axm_layout_resolve() to read all that it lists. */
-static const axm_preset presets_with_later_tokens[] = {
     {"awq:qweight", "K(N 2n@1 4n@2)", 0, RUN},
     {"marlin:qweight", "K(N 8n@1 4k@2 4n@16 2k@1 2n@8 2k@8)", 0, RUN},
     {"nvfp4:scales", "RC 32r@1 4r@32 4c", 0, RUN},
     {"mxfp4:scales", "RC 32r@1 4r@32 4c", 0, RUN},
+
     {"ncnn:mat", "C(HW%?)", 16, RUN},
 };
 
 const axm_preset *axm_preset_at(size_t position) {
     return position < AXM_COUNT_OF(presets) ? &presets[position] : NULL;
-}
-
-const axm_preset *axm_notation_preset_at(size_t position) {
-    if (position < AXM_COUNT_OF(presets)) {
-        return &presets[position];
-    }
-    const size_t later = position - AXM_COUNT_OF(presets);
-    return later < AXM_COUNT_OF(presets_with_later_tokens) ? &presets_with_later_tokens[later]
-                                                           : NULL;
 }

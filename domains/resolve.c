@@ -1,5 +1,5 @@
 /* Expands a preset's name into the notation, or says which presets an unknown name may mean. */
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static const char *after(const char *known, word start) {
 /* Making a plan waits for this, so most rows are dismissed by their first letter. */
 static const axm_preset *find_preset(preset_name name) {
     const axm_preset *preset = NULL;
-    for (size_t i = 0; (preset = axm_notation_preset_at(i)) != NULL; i++) {
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         const char *colon = after(preset->name, name.framework);
         const char *end = colon != NULL && *colon == ':' ? after(colon + 1, name.kind) : NULL;
         if (end != NULL && *end == '\0') {
@@ -81,7 +81,7 @@ static const axm_preset *find_preset(preset_name name) {
 /* Lists the presets of the name's framework, or else of its kind. False if there are none. */
 static bool list_presets(preset_name name, bool by_framework, axm_text *list) {
     const axm_preset *preset = NULL;
-    for (size_t i = 0; (preset = axm_notation_preset_at(i)) != NULL; i++) {
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         const preset_name known = split_name(preset->name);
         if (by_framework ? same_word(name.framework, known.framework)
                          : resembles_kind(name.kind, known.kind)) {
@@ -95,7 +95,7 @@ static bool list_presets(preset_name name, bool by_framework, axm_text *list) {
 static void list_frameworks(axm_text *list) {
     word last = {"", 0};
     const axm_preset *preset = NULL;
-    for (size_t i = 0; (preset = axm_notation_preset_at(i)) != NULL; i++) {
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         const word framework = split_name(preset->name).framework;
         if (!same_word(framework, last)) {
             axm_text_append(list, "%s%.*s", i > 0 ? ", " : "", (int)framework.length,
@@ -141,11 +141,11 @@ static void suggest_presets(const char *text, axm_error *error) {
     }
 }
 
-static axm_status expand(axm_full_layout *layout, const axm_preset *preset, axm_dtype dtype,
+static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype dtype,
                          axm_error *error) {
     const char *mark = strchr(preset->layout, '?');
     if (mark == NULL) {
-        return axm_full_layout_parse(layout, preset->layout, error);
+        return axm_layout_parse(layout, preset->layout, error);
     }
     const int bits = axm_dtype_bits(dtype);
     if (bits == 0) {
@@ -164,13 +164,13 @@ static axm_status expand(axm_full_layout *layout, const axm_preset *preset, axm_
     axm_text text = {notation, sizeof notation, 0};
     axm_text_append(&text, "%.*s%d%s", (int)(mark - preset->layout), preset->layout, elements,
                     mark + 1);
-    return axm_full_layout_parse(layout, notation, error);
+    return axm_layout_parse(layout, notation, error);
 }
 
-axm_status axm_full_layout_resolve(axm_full_layout *layout, const char *text, axm_dtype dtype,
-                                   axm_error *error) {
+axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dtype,
+                              axm_error *error) {
     if (strchr(text, ':') == NULL) {
-        const axm_status status = axm_full_layout_parse(layout, text, error);
+        const axm_status status = axm_layout_parse(layout, text, error);
         if (status != AXM_OK) {
             suggest_presets(text, error);
         }
@@ -179,13 +179,6 @@ axm_status axm_full_layout_resolve(axm_full_layout *layout, const char *text, ax
     const axm_preset *preset = find_preset(split_name(text));
     return preset != NULL ? expand(layout, preset, dtype, error)
                           : refuse_unknown_preset(text, error);
-}
-
-axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dtype,
-                              axm_error *error) {
-    axm_full_layout full;
-    AXM_TRY(axm_full_layout_resolve(&full, text, dtype, error));
-    return axm_layout_to_public(&full, layout, error);
 }
 
 void axm_note_layout(axm_notes *notes, const char *text, axm_dtype dtype,

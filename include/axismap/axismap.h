@@ -18,7 +18,6 @@
 #include <axismap/isa.h>
 #include <axismap/layout.h>
 #include <axismap/matrix.h>
-#include <axismap/notation.h>
 #include <axismap/permutation.h>
 #include <axismap/plan.h>
 #include <axismap/preset.h>

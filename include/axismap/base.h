@@ -6,10 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define AXM_VERSION_MAJOR 1
-#define AXM_VERSION_MINOR 1
+#define AXM_VERSION_MAJOR 2
+#define AXM_VERSION_MINOR 0
 #define AXM_VERSION_PATCH 0
-#define AXM_VERSION_STRING "1.1.0"
+#define AXM_VERSION_STRING "2.0.0"
 
 /* The most dimensions that a tensor can have. */
 #define AXM_MAX_RANK 16

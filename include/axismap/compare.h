@@ -33,7 +33,6 @@ typedef struct axm_compare_spec {
     char along;      /* the axis that lists of scales and zero points follow; 0 means 'C' */
     bool rounding;   /* values may be off by half the spacing of the coarser of the two types */
     bool swap_bytes; /* the elements of `b` are in the other byte order than the machine's */
-    char reserved;   /* zero */
 
     /* For axm_diff() with `b_dtype`: the bytes before the elements. Any after them are ignored. */
     int64_t b_offset;

@@ -7,9 +7,9 @@
  * axm_indexer_init_strided(). For inner loops take a view of it (view.h), and for a GPU its compact
  * form (indexer32.h). Names that start with axm_private_ serve these headers, and may change.
  *
- * Offsets count elements. After its indexers, a call takes the number of axes, which must be their
- * `axis_count`: write it as a constant, and its loops unroll. Nothing is checked on the way, so
- * coordinates must be within `extents`, and offsets below `size`.
+ * Offsets count elements, and include any swizzle. After its indexers, a call takes the number of
+ * axes, which must be their `axis_count`: write it as a constant, and its loops unroll. Nothing is
+ * checked on the way, so coordinates must be within `extents`, and offsets below `size`.
  */
 #ifndef AXISMAP_INDEXER_H
 #define AXISMAP_INDEXER_H
@@ -41,34 +41,6 @@ typedef struct axm_indexer_factor {
     axm_divisor by_extent;
 } axm_indexer_factor;
 
-typedef struct axm_indexer {
-    int axis_count;
-    int factor_count;
-    int64_t size; /* stored elements, padding included */
-    int64_t extents[AXM_MAX_AXES];
-    uint32_t reversed_bits; /* on these axes, position = extent - 1 - coordinate; see below too */
-
-    /* Unless this is set, offset = origin + the sum of coordinate * stride. */
-    bool blocked;
-    int64_t origin;
-    int64_t strides[AXM_MAX_AXES];
-
-    axm_indexer_factor factors[AXM_MAX_FACTORS]; /* outermost first */
-} axm_indexer;
-
-/*
- * Set in `reversed_bits`, above the axes, where strides give the offsets but the factors are not
- * just the axes, densely packed. Programs built with release 1.0.0 take any bit there as a reason
- * to read the factors, and so they still find the padding.
- */
-#define AXM_INDEXER_IRREGULAR ((uint32_t)1 << 31)
-
-/* `length` coordinates in a row along one axis, whose offsets are `stride` apart. */
-typedef struct axm_run {
-    int64_t length;
-    int64_t stride;
-} axm_run;
-
 /* The notation's "^bits,base,shift", which is CuTe's Swizzle<B, M, S>. All zeros mean none. */
 typedef struct axm_swizzle {
     int bits;
@@ -76,12 +48,37 @@ typedef struct axm_swizzle {
     int shift;
 } axm_swizzle;
 
-/* Swizzles an offset. A swizzle is its own inverse, so this also undoes it. */
-AXM_INLINE int64_t axm_swizzle_apply(axm_swizzle swizzle, int64_t offset) {
+/* A swizzle is its own inverse, so this also undoes it. */
+AXM_INLINE int64_t axm_private_swizzle(axm_swizzle swizzle, int64_t offset) {
     return offset ^ (offset >> swizzle.shift & (((int64_t)1 << swizzle.bits) - 1) << swizzle.base);
 }
 
-/* Walks the stored elements in order, without dividing. */
+typedef struct axm_indexer {
+    int axis_count;
+    int factor_count;
+    int64_t size; /* stored elements, padding included */
+    int64_t extents[AXM_MAX_AXES];
+    uint32_t reversed_bits; /* on these axes, position = extent - 1 - coordinate */
+    bool is_permutation;    /* each factor is a whole axis, forwards, and there are no gaps */
+
+    /* Unless this is set, offset = origin + the sum of coordinate * stride. */
+    bool blocked;
+    int64_t origin;
+    int64_t strides[AXM_MAX_AXES];
+
+    /* In any indexer, offset = `first` + the sum over the factors, and then the swizzle. */
+    int64_t first;
+    axm_swizzle swizzle;
+    axm_indexer_factor factors[AXM_MAX_FACTORS]; /* outermost first */
+} axm_indexer;
+
+/* `length` coordinates in a row along one axis, whose offsets are `stride` apart. */
+typedef struct axm_run {
+    int64_t length;
+    int64_t stride;
+} axm_run;
+
+/* Walks the stored elements in order. Its steps divide only under a swizzle. */
 typedef struct axm_cursor {
     int64_t offset;
     int64_t coordinates[AXM_MAX_AXES]; /* on padding, at least one is outside its extent */
@@ -166,7 +163,6 @@ AXM_INLINE void axm_private_find_strides(axm_indexer *indexer) {
             indexer->origin += reversed ? (indexer->extents[factor->axis] - 1) * factor->stride : 0;
         }
     }
-    indexer->reversed_bits |= AXM_INDEXER_IRREGULAR;
 }
 
 /* What axm_indexer_init() needs of one token of the notation. */
@@ -189,7 +185,8 @@ AXM_INLINE void axm_indexer_init(axm_indexer *indexer, int axis_count, const int
     indexer->size = 1;
     indexer->reversed_bits = 0;
     indexer->blocked = token_count > axis_count;
-    indexer->origin = 0;
+    indexer->origin = indexer->first = 0;
+    indexer->swizzle.bits = indexer->swizzle.base = indexer->swizzle.shift = 0;
     for (int axis = 0; axis < axis_count; axis++) {
         indexer->extents[axis] = extents[axis];
         block_products[axis] = 1;
@@ -216,6 +213,7 @@ AXM_INLINE void axm_indexer_init(axm_indexer *indexer, int axis_count, const int
         factor->by_extent = axm_divisor_make(factor->extent > 0 ? factor->extent : 1);
         indexer->size *= factor->extent;
     }
+    indexer->is_permutation = !indexer->blocked && indexer->reversed_bits == 0;
     if (indexer->blocked) {
         axm_private_find_strides(indexer);
     }
@@ -235,9 +233,10 @@ AXM_INLINE void axm_indexer_init_strided(axm_indexer *indexer, int axis_count,
     bool is_empty = false;
     indexer->axis_count = indexer->factor_count = axis_count;
     indexer->size = origin + 1;
-    indexer->reversed_bits = AXM_INDEXER_IRREGULAR;
-    indexer->blocked = false;
-    indexer->origin = origin;
+    indexer->reversed_bits = 0;
+    indexer->blocked = indexer->is_permutation = false;
+    indexer->origin = indexer->first = origin;
+    indexer->swizzle.bits = indexer->swizzle.base = indexer->swizzle.shift = 0;
     for (int axis = 0; axis < axis_count; axis++) {
         const int64_t stride = indexer->strides[axis] = strides[axis];
         const int64_t extent = indexer->extents[axis] = extents[axis];
@@ -246,7 +245,7 @@ AXM_INLINE void axm_indexer_init_strided(axm_indexer *indexer, int axis_count,
             factor.extent = extent;
             factor.stride = stride < 0 ? -stride : stride;
             indexer->reversed_bits |= stride < 0 ? (uint32_t)1 << axis : 0;
-            indexer->size += stride < 0 ? 0 : (extent - 1) * stride;
+            *(stride < 0 ? &indexer->first : &indexer->size) += (extent - 1) * stride;
         }
         factor.by_extent = axm_divisor_make(factor.extent);
         int place = axis;
@@ -257,19 +256,6 @@ AXM_INLINE void axm_indexer_init_strided(axm_indexer *indexer, int axis_count,
         is_empty = is_empty || extent == 0;
     }
     indexer->size = is_empty ? 0 : indexer->size;
-}
-
-/* The least offset of an element. It is 0 unless the indexer was made from strides. */
-AXM_INLINE int64_t axm_private_first_offset(const axm_indexer *indexer) {
-    if ((indexer->reversed_bits & AXM_INDEXER_IRREGULAR) == 0) {
-        return 0;
-    }
-    int64_t first = indexer->origin;
-    for (int axis = 0; axis < indexer->axis_count; axis++) {
-        const int64_t stride = indexer->strides[axis];
-        first += stride < 0 ? (indexer->extents[axis] - 1) * stride : 0;
-    }
-    return first;
 }
 
 /* Turns a coordinate into its position along the stored axis, and a position into a coordinate. */
@@ -287,14 +273,35 @@ AXM_INLINE bool axm_indexer_contains(const axm_indexer *indexer, int axis_count,
     return inside;
 }
 
-/* The longest run that starts at `coordinate`. It ends with a block, or with the axis. */
+/* How many positions of an axis's period, from a multiple of that count, a swizzle keeps in line.
+ */
+AXM_INLINE int64_t axm_private_unswizzled_length(const axm_indexer *indexer, int axis,
+                                                 axm_run period) {
+    const int64_t kept = (int64_t)1 << indexer->swizzle.base;
+    bool aligned = period.stride == 1 &&
+                   (period.length % kept == 0 || period.length >= indexer->extents[axis]);
+    for (int i = 0; i < indexer->factor_count; i++) {
+        const axm_indexer_factor *factor = &indexer->factors[i];
+        const bool in_period = factor->axis == axis && factor->weight < period.length;
+        aligned = aligned && (in_period || factor->extent == 1 || factor->stride % kept == 0);
+    }
+    return aligned ? kept : 1;
+}
+
+/*
+ * The longest run that starts at `coordinate`, whatever the other coordinates are. It ends with a
+ * block, with the axis, or where a swizzle may break it.
+ */
 AXM_INLINE axm_run axm_indexer_run(const axm_indexer *indexer, int axis, int64_t coordinate) {
     axm_run run = {indexer->extents[axis] - coordinate, 0};
     if (!indexer->blocked) {
         run.stride = indexer->strides[axis];
         return run;
     }
-    const axm_run period = axm_private_period(indexer, axis);
+    axm_run period = axm_private_period(indexer, axis);
+    if (indexer->swizzle.bits != 0) {
+        period.length = axm_private_unswizzled_length(indexer, axis, period);
+    }
     const bool reversed = (indexer->reversed_bits >> axis & 1) != 0;
     const int64_t place = axm_indexer_mirror(indexer, axis, coordinate) % period.length;
     const int64_t left = reversed ? place + 1 : period.length - place;
@@ -303,14 +310,13 @@ AXM_INLINE axm_run axm_indexer_run(const axm_indexer *indexer, int axis, int64_t
     return run;
 }
 
-/* One axis's share of an offset. The shares add up, so a kernel can hoist those of outer loops. */
-AXM_INLINE int64_t axm_indexer_axis_offset(const axm_indexer *indexer, int axis,
+/* One axis's share of an offset, before any swizzle. */
+AXM_INLINE int64_t axm_private_axis_offset(const axm_indexer *indexer, int axis,
                                            int64_t coordinate) {
     int64_t rest = axm_indexer_mirror(indexer, axis, coordinate);
     if (!indexer->blocked) {
         const int64_t stride = indexer->strides[axis];
-        return rest * (stride < 0 ? -stride : stride) +
-               (axis == 0 ? axm_private_first_offset(indexer) : 0);
+        return rest * (stride < 0 ? -stride : stride) + (axis == 0 ? indexer->first : 0);
     }
     int64_t offset = 0;
     int64_t weight = 1;
@@ -335,6 +341,17 @@ AXM_INLINE int64_t axm_indexer_axis_offset(const axm_indexer *indexer, int axis,
     return offset;
 }
 
+/*
+ * One axis's share of an offset. The shares add up, so a kernel can hoist those of outer loops. A
+ * swizzled offset is no such sum: there the shares are negative, as no offset is.
+ */
+AXM_INLINE int64_t axm_indexer_axis_offset(const axm_indexer *indexer, int axis,
+                                           int64_t coordinate) {
+    return indexer->blocked && indexer->swizzle.bits != 0
+               ? INT64_MIN / 1021
+               : axm_private_axis_offset(indexer, axis, coordinate);
+}
+
 /* Whether a pitch, or a stride, leaves stored elements that no digits reach. */
 AXM_INLINE bool axm_private_has_gaps(const axm_indexer *indexer) {
     int64_t reached = 1;
@@ -350,7 +367,7 @@ AXM_INLINE bool axm_private_has_gaps(const axm_indexer *indexer) {
  */
 AXM_INLINE int64_t axm_private_digits_before(const axm_indexer *indexer, int64_t offset,
                                              int64_t *digits) {
-    offset -= axm_private_first_offset(indexer);
+    offset -= indexer->first;
     for (int i = 0; i < indexer->factor_count; i++) {
         const axm_indexer_factor *factor = &indexer->factors[i];
         const int64_t digit = offset > 0 ? offset / factor->stride : 0;
@@ -366,9 +383,9 @@ AXM_INLINE int64_t axm_indexer_offset(const axm_indexer *indexer, int axis_count
     int64_t offset = 0;
     if (indexer->blocked) {
         for (int axis = 0; axis < axis_count; axis++) {
-            offset += axm_indexer_axis_offset(indexer, axis, coordinates[axis]);
+            offset += axm_private_axis_offset(indexer, axis, coordinates[axis]);
         }
-        return offset;
+        return axm_private_swizzle(indexer->swizzle, offset);
     }
     for (int axis = 0; axis < axis_count; axis++) {
         offset += coordinates[axis] * indexer->strides[axis];
@@ -379,7 +396,7 @@ AXM_INLINE int64_t axm_indexer_offset(const axm_indexer *indexer, int axis_count
 /* Offset to coordinates. Returns false for padding, where a coordinate is outside its extent. */
 AXM_INLINE bool axm_indexer_coordinates(const axm_indexer *indexer, int axis_count, int64_t offset,
                                         int64_t *coordinates) {
-    if (!indexer->blocked && indexer->reversed_bits == 0 && axis_count > 0) {
+    if (indexer->is_permutation && axis_count > 0) {
         for (int i = axis_count - 1; i > 0; i--) {
             const axm_indexer_factor *factor = &indexer->factors[i];
             const int64_t above = axm_divide(offset, factor->by_extent);
@@ -392,6 +409,7 @@ AXM_INLINE bool axm_indexer_coordinates(const axm_indexer *indexer, int axis_cou
     for (int axis = 0; axis < axis_count; axis++) {
         coordinates[axis] = 0;
     }
+    offset = axm_private_swizzle(indexer->swizzle, offset);
     if (axm_private_has_gaps(indexer)) {
         int64_t digits[AXM_MAX_FACTORS];
         if (axm_private_digits_before(indexer, offset, digits) != 0) {
@@ -430,11 +448,8 @@ AXM_INLINE int64_t axm_indexer_translate(const axm_indexer *from, const axm_inde
     return axm_indexer_offset(to, axis_count, coordinates);
 }
 
-/*
- * Steps to the next stored element, which may be a block's padding: see axm_indexer_contains(). It
- * passes over the gaps of a pitch.
- */
-AXM_INLINE void axm_cursor_next(axm_cursor *cursor, const axm_indexer *indexer) {
+/* Counts the digits up by one, without regard to a swizzle. */
+AXM_INLINE void axm_private_cursor_count(axm_cursor *cursor, const axm_indexer *indexer) {
     for (int i = indexer->factor_count - 1; i >= 0; i--) {
         const axm_indexer_factor *factor = &indexer->factors[i];
         const bool reversed = (indexer->reversed_bits >> factor->axis & 1) != 0;
@@ -451,12 +466,8 @@ AXM_INLINE void axm_cursor_next(axm_cursor *cursor, const axm_indexer *indexer) 
     cursor->offset = indexer->size;
 }
 
-/*
- * A cursor at `offset`, or just past the gap that holds it. To visit everything:
- *
- *     for (axm_cursor at = axm_cursor_at(&x, 0); at.offset < x.size; axm_cursor_next(&at, &x))
- */
-AXM_INLINE axm_cursor axm_cursor_at(const axm_indexer *indexer, int64_t offset) {
+/* axm_cursor_at(), without regard to a swizzle. */
+AXM_INLINE axm_cursor axm_private_cursor_at(const axm_indexer *indexer, int64_t offset) {
     axm_cursor cursor = {offset, {0}, {0}};
     int64_t into_gap = 0;
     if (axm_private_has_gaps(indexer)) {
@@ -477,9 +488,40 @@ AXM_INLINE axm_cursor axm_cursor_at(const axm_indexer *indexer, int64_t offset) 
     }
     cursor.offset -= into_gap;
     if (into_gap > 0) {
-        axm_cursor_next(&cursor, indexer);
+        axm_private_cursor_count(&cursor, indexer);
     }
     return cursor;
+}
+
+/*
+ * A cursor at `offset`, or just past the gap that holds it. To visit everything:
+ *
+ *     for (axm_cursor at = axm_cursor_at(&x, 0); at.offset < x.size; axm_cursor_next(&at, &x))
+ */
+AXM_INLINE axm_cursor axm_cursor_at(const axm_indexer *indexer, int64_t offset) {
+    for (;; offset++) {
+        const int64_t unswizzled = axm_private_swizzle(indexer->swizzle, offset);
+        axm_cursor cursor = axm_private_cursor_at(indexer, unswizzled);
+        if (indexer->swizzle.bits == 0) {
+            return cursor;
+        }
+        if (cursor.offset == unswizzled || offset >= indexer->size) {
+            cursor.offset = offset;
+            return cursor;
+        }
+    }
+}
+
+/*
+ * Steps to the next stored element, which may be a block's padding: see axm_indexer_contains(). It
+ * passes over the gaps of a pitch.
+ */
+AXM_INLINE void axm_cursor_next(axm_cursor *cursor, const axm_indexer *indexer) {
+    if (indexer->swizzle.bits != 0) {
+        *cursor = axm_cursor_at(indexer, cursor->offset + 1);
+    } else {
+        axm_private_cursor_count(cursor, indexer);
+    }
 }
 
 #endif

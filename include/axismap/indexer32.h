@@ -1,6 +1,6 @@
 /*
  * An indexer in 256 bytes and 32-bit arithmetic, to pass to a GPU kernel by value. Make it on the
- * host, from any indexer that fits. It holds the swizzle too, and its calls keep their arrays in
+ * host, from any indexer that fits. Its calls keep their arrays in
  * registers when `axis_count` is a constant.
  *
  * Like indexer.h, this header links with nothing, and its calls check nothing.
@@ -69,19 +69,19 @@ AXM_INLINE bool axm_private_add_digit32(axm_indexer32 *compact, int axis, int64_
 }
 
 /*
- * `swizzle` may be NULL. False, with `compact` unspecified, if the size or an extent is above
+ * False, with `compact` unspecified, if the size or an extent is above
  * INT32_MAX, or if there are more than 6 axes or 8 digits. Blocks that are contiguous, as in
  * "(C8c)", make one digit, and an axis of extent 1 has none.
  */
-AXM_INLINE bool axm_indexer32_init(axm_indexer32 *compact, const axm_indexer *indexer,
-                                   const axm_swizzle *swizzle) {
+AXM_INLINE bool axm_indexer32_init(axm_indexer32 *compact, const axm_indexer *indexer) {
+    const axm_swizzle *swizzle = &indexer->swizzle;
     const axm_indexer32 empty = {0, {0}, 0, {0}, 0, 0, 0, 0, false, {{0, 0, 0, 0, 0, 0, 0, 0}}};
     bool fits = indexer->size <= INT32_MAX && indexer->axis_count <= AXM_INDEXER32_MAX_AXES;
     *compact = empty;
     compact->size = (int32_t)indexer->size;
-    compact->first = (uint32_t)axm_private_first_offset(indexer);
+    compact->first = (uint32_t)indexer->first;
     compact->reversed_bits = (uint8_t)indexer->reversed_bits;
-    if (swizzle && swizzle->shift < 31) {
+    if (swizzle->shift < 31) {
         compact->swizzle_mask = (uint32_t)((((uint64_t)1 << swizzle->bits) - 1) << swizzle->base);
         compact->swizzle_shift = (uint8_t)swizzle->shift;
     }
@@ -119,7 +119,7 @@ AXM_INLINE uint32_t axm_private_swizzle32(const axm_indexer32 *indexer, uint32_t
     return offset ^ (offset >> indexer->swizzle_shift & indexer->swizzle_mask);
 }
 
-/* Coordinates to offset, with the swizzle. */
+/* Coordinates to offset. */
 AXM_INLINE int32_t axm_indexer32_offset(const axm_indexer32 *indexer, int axis_count,
                                         const int32_t *coordinates) {
     uint32_t positions[AXM_INDEXER32_MAX_AXES] = {0};

@@ -2,13 +2,16 @@
  * A layout is a permutation that may also block, merge and reverse axes. Its notation lists the
  * dimensions of a row-major tensor, outermost first:
  *
- *     NHWC       a letter, in either case, is an axis
- *     NCHW16c    a number and a lower-case letter make a block; a last, partial block is padded
- *     O(CHW)     factors in parentheses share one dimension
- *     1HW(CM)    1 is a dimension of size one
- *     NHW-C      a minus sign makes an axis run backwards
+ *     NHWC              a letter, in either case, is an axis
+ *     NCHW16c           a number and a lower-case letter make a block; a partial one is padded
+ *     O(CHW)            factors in parentheses share one dimension
+ *     1HW(CM)           1 is a dimension of size one
+ *     NHW-C             a minus sign makes an axis run backwards
+ *     H(WC%64)          "%" is a pitch: it pads a dimension to a multiple of so many elements
+ *     K(N 2n@1 4n@2)    "@" gives a block's step along its axis, so blocks can stand in any order
+ *     HW^3,3,3          "^" swizzles the offset, as CuTe's Swizzle<3,3,3> does
  *
- * The calls here refuse pitches, steps and swizzles ("%", "@" and "^"): see notation.h for those.
+ * Nothing here allocates.
  */
 #ifndef AXISMAP_LAYOUT_H
 #define AXISMAP_LAYOUT_H
@@ -20,7 +23,7 @@
 AXM_BEGIN_DECLARATIONS
 
 /* Room for any printed layout and its NUL. */
-#define AXM_LAYOUT_TEXT_SIZE 704
+#define AXM_LAYOUT_TEXT_SIZE 1280
 
 /* One token of the notation. */
 typedef struct axm_factor {
@@ -28,12 +31,18 @@ typedef struct axm_factor {
     bool reversed; /* on the axis's letter, never on its blocks */
     int dimension; /* the tensor dimension that this factor is, or is a part of */
     int64_t block; /* the size of a block, or 0 for the axis's letter */
+    int64_t step;  /* a block's "@s", or 0 if the axis's blocks stand in the usual order */
 } axm_factor;
 
-/* A plain value. Read its fields freely, but let the calls below write them. */
+/*
+ * A plain value. Read its fields freely, but let the calls below write them. Parsing drops a token
+ * that changes nothing, such as "%1", so equal layouts have equal fields.
+ */
 typedef struct axm_layout {
     int rank;
     int factor_count;
+    axm_swizzle swizzle;                 /* all zero if there is none */
+    int64_t pitches[AXM_MAX_RANK];       /* each dimension's "%n", or 0 */
     axm_factor factors[AXM_MAX_FACTORS]; /* outermost first */
 } axm_layout;
 
@@ -88,7 +97,8 @@ AXM_API axm_status axm_layout_transpose(const axm_layout *from, const axm_layout
 /*
  * Finds every axis's extent from the shape of a stored tensor. `given`, which may be NULL, settles
  * what the shape leaves open: how a merged dimension splits, and how much of a last block is
- * padding (none, unless given). It must agree with the shape, and name only the layout's axes.
+ * padding (none, unless given). It must agree with the shape, name only the layout's axes, and name
+ * every axis in a dimension with a pitch.
  */
 AXM_API axm_status axm_layout_extents(const axm_layout *layout, const axm_shape *shape,
                                       const axm_extents *given, axm_extents *extents,

@@ -18,7 +18,7 @@ AXM_BEGIN_DECLARATIONS
 
 typedef struct axm_plan axm_plan;
 
-/* No numbers (the default), one number, or one for each coordinate of `along` or `along_axes`. */
+/* No numbers (the default), one number, or one for each coordinate of `along_axes`. */
 typedef struct axm_floats {
     const float *values;
     size_t count;
@@ -67,6 +67,9 @@ typedef struct axm_plan_spec {
      */
     const void *pad;
 
+    /* The highest tier to use. A tier of another architecture means the portable one. */
+    axm_isa max_isa;
+
     /*
      * Conversion. These steps run in f32, without FMA, in this order:
      *
@@ -78,17 +81,14 @@ typedef struct axm_plan_spec {
      * once, half to even, and saturates into an integer type. There NaN gives the zero point, or 0.
      */
     axm_dtype cast; /* the target's type; AXM_NO_DTYPE keeps the source's */
-    char along;     /* the axis that lists of numbers follow, before any reversal; 0 means 'C' */
     axm_floats mean;
     axm_floats std;
     axm_floats scale;
     axm_integers zero_point;
-
-    /* The highest tier to use. A tier of another architecture means the portable one. */
-    axm_isa max_isa;
-    uint32_t reserved; /* zero; it leaves no padding for a later field to land in */
-
-    /* In place of `along`, several axes, such as "CM". Lists run over them in row-major order. */
+    /*
+     * The axes that lists of numbers follow, in row-major order and before any reversal, such as
+     * "CM". NULL means "C".
+     */
     const char *along_axes;
 } axm_plan_spec;
 
@@ -102,7 +102,7 @@ typedef enum axm_plan_kind {
 
 /* One side of a plan. Constant, and valid as long as the plan; later releases may add fields. */
 typedef struct axm_plan_side {
-    axm_layout layout; /* without factors if it has a "%", "@" or "^": see notation.h */
+    axm_layout layout;
     axm_dtype dtype;
     axm_shape shape;
     int64_t strides[AXM_MAX_RANK]; /* in bytes, but in elements for a 4-bit type */

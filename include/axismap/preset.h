@@ -15,7 +15,7 @@ typedef struct axm_preset {
     bool was_run;       /* compared with the real framework, not only with its documentation */
 } axm_preset;
 
-/* The preset at `position`, from 0, or NULL past the last that an axm_layout can hold. */
+/* The preset at `position`, from 0, or NULL past the last. */
 AXM_API const axm_preset *axm_preset_at(size_t position);
 
 /*

@@ -3,7 +3,8 @@
  * of coordinates times strides, so a compiler can hoist it and vectorise the inner loop.
  *
  * Any layout is covered by views. One is enough for "NHWC", "NHW(C8c)" or "C(HW%4)", and "NCHW8c"
- * has one for each block of channels:
+ * has one for each block of channels. No strides cross a swizzle, so "HW^3,3,3" has one for each
+ * run of 8 elements that it keeps together. To visit them all:
  *
  *     int64_t corner[4] = {0};
  *     axm_view view;

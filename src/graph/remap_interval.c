@@ -9,18 +9,18 @@
 
 /* An axis's letter within its dimension: in "N(GC4cM)H2c", C has G outside it and 4cM inside. */
 typedef struct axis_place {
-    const axm_full_factor *letter;
+    const axm_factor *letter;
     int64_t outside; /* the product of the factors outside the letter, or AXM_UNKNOWN */
     int64_t inside;
     int64_t joined; /* of the axis's largest blocks, where they follow the letter directly */
 } axis_place;
 
 /* The layout's partial shape has been checked, so the product fits. */
-static int64_t product_of(const axm_full_layout *layout, const axm_extents *extents, int dimension,
+static int64_t product_of(const axm_layout *layout, const axm_extents *extents, int dimension,
                           int first, int end) {
     int64_t product = 1;
     for (int i = first; i < end; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->dimension == dimension) {
             if (axm_factor_is_open(factor, extents)) {
                 return AXM_UNKNOWN;
@@ -31,12 +31,12 @@ static int64_t product_of(const axm_full_layout *layout, const axm_extents *exte
     return product;
 }
 
-static axm_status find_place(const axm_full_layout *layout, const axm_extents *extents, char axis,
+static axm_status find_place(const axm_layout *layout, const axm_extents *extents, char axis,
                              axis_place *place, axm_error *error) {
     if (!axm_is_letter(axis)) {
         return AXM_FAIL(error, AXM_INVALID, "an axis is named by one letter, from A to Z");
     }
-    const axm_full_factor *factors = layout->factors;
+    const axm_factor *factors = layout->factors;
     const int count = layout->factor_count;
     int at = 0;
     bool blocks_before = false;
@@ -74,12 +74,10 @@ static axm_status check_interval(char axis, int64_t start, int64_t stop, int64_t
     return AXM_OK;
 }
 
-axm_status axm_remap_interval(const axm_layout *given, const axm_extents *extents, char axis,
+axm_status axm_remap_interval(const axm_layout *layout, const axm_extents *extents, char axis,
                               int64_t start, int64_t stop, bool *crosses, axm_interval *stored,
                               axm_error *error) {
-    axm_full_layout full;
-    axm_layout_from_public(&full, given);
-    const axm_full_layout *layout = &full;
+    AXM_TRY(axm_layout_refuse_tokens(layout, "%@^", "remapping an interval", error));
     axis = axm_to_upper(axis);
     axm_extents known = extents != NULL ? *extents : (axm_extents){0};
     const int64_t extent = axm_extents_get(&known, axis);
@@ -88,7 +86,7 @@ axm_status axm_remap_interval(const axm_layout *given, const axm_extents *extent
     axm_shape shape;
     axis_place place;
     AXM_TRY(axm_extents_set(&known, axis, axm_max(extent, stop), error));
-    AXM_TRY(axm_full_layout_partial_shape(layout, &known, &shape, error));
+    AXM_TRY(axm_layout_partial_shape(layout, &known, &shape, error));
     AXM_TRY(find_place(layout, &known, axis, &place, error));
     if (place.inside == AXM_UNKNOWN || (place.letter->reversed && extent == AXM_UNKNOWN)) {
         return AXM_FAIL(error, AXM_INVALID, "layout \"%s\" needs the extent of %s%c",

@@ -7,7 +7,7 @@
 #include "layout/layout.h"
 
 static axm_layout_text spell(const axm_term *term) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_term_layout(term, &layout);
     return axm_layout_spelling(&layout);
 }

@@ -28,7 +28,7 @@ typedef struct axm_term {
 
 /* An "in" clause. */
 typedef struct axm_listed {
-    axm_full_layout *layouts; /* each serves the terms that have its axes */
+    axm_layout *layouts; /* each serves the terms that have its axes */
     int count;
     int64_t cost;
 } axm_listed;
@@ -68,6 +68,6 @@ static inline uint32_t axm_axis_bit(int axis) {
 axm_status axm_rule_bind(axm_rule *rule, axm_orders *orders, const char *text, axm_error *error);
 
 /* Writes a term as written, in the notation. */
-void axm_term_layout(const axm_term *term, axm_full_layout *layout);
+void axm_term_layout(const axm_term *term, axm_layout *layout);
 
 #endif

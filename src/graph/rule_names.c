@@ -152,7 +152,7 @@ static axm_status write_channels_last(request *r) {
     r->rule->terms[0].opaque = r->result->opaque = false;
     append_last(&r->rule->terms[0], r->rank, r->rank);
     append_last(r->result, r->rank, r->rank);
-    const axm_listed listed = {AXM_NEW(r->arena, axm_full_layout, 1), 1, 0};
+    const axm_listed listed = {AXM_NEW(r->arena, axm_layout, 1), 1, 0};
     if (listed.layouts == NULL || !AXM_APPEND(r->arena, r->rule->listed, listed)) {
         return AXM_NO_MEMORY;
     }

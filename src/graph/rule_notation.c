@@ -19,8 +19,8 @@ static bool is_blank(const char *text) {
     return text[strspn(text, " ")] == '\0';
 }
 
-static axm_status read_layout(axm_full_layout *layout, const char *text, axm_error *error) {
-    AXM_TRY(axm_full_layout_parse(layout, text, error));
+static axm_status read_layout(axm_layout *layout, const char *text, axm_error *error) {
+    AXM_TRY(axm_layout_parse(layout, text, error));
     AXM_TRY(axm_layout_refuse_tokens(layout, "%@^", "a graph's rule", error));
     for (int i = 0; i < layout->factor_count; i++) {
         if (layout->factors[i].reversed) {
@@ -40,7 +40,7 @@ static axm_status read_term(axm_term *term, const char *text, axm_error *error) 
         term->opaque = true;
         return AXM_OK;
     }
-    axm_full_layout layout;
+    axm_layout layout;
     AXM_TRY(read_layout(&layout, text, error));
     if (layout.rank != term->shape->rank) {
         return AXM_FAIL(error, AXM_INVALID, "\"%s\" has rank %d, but its value has rank %d",
@@ -48,7 +48,7 @@ static axm_status read_term(axm_term *term, const char *text, axm_error *error) 
     }
     term->count = layout.factor_count;
     for (int i = 0; i < term->count; i++) {
-        const axm_full_factor *factor = &layout.factors[i];
+        const axm_factor *factor = &layout.factors[i];
         if (factor->block != 0) {
             return AXM_FAIL(error, AXM_INVALID,
                             "\"%s\" has a block, which only an \"in\" clause may; give it a letter "
@@ -61,13 +61,13 @@ static axm_status read_term(axm_term *term, const char *text, axm_error *error) 
     return AXM_OK;
 }
 
-void axm_term_layout(const axm_term *term, axm_full_layout *layout) {
-    *layout = (axm_full_layout){.factor_count = term->count};
+void axm_term_layout(const axm_term *term, axm_layout *layout) {
+    *layout = (axm_layout){.factor_count = term->count};
     layout->rank = term->count > 0 ? term->dimensions[term->count - 1] + 1 : 0;
     for (int i = 0; i < term->count; i++) {
         const char letter =
             (char)(term->axes[i] == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + term->axes[i]);
-        layout->factors[i] = (axm_full_factor){.axis = letter, .dimension = term->dimensions[i]};
+        layout->factors[i] = (axm_factor){.axis = letter, .dimension = term->dimensions[i]};
     }
 }
 
@@ -163,7 +163,7 @@ static axm_status read_listed(axm_rule *rule, axm_arena *arena, char *text, axm_
     for (const char *c = text; *c != '\0'; c++) {
         listed.count += *c == ',' ? 1 : 0;
     }
-    listed.layouts = AXM_NEW(arena, axm_full_layout, listed.count);
+    listed.layouts = AXM_NEW(arena, axm_layout, listed.count);
     if (listed.layouts == NULL || !AXM_APPEND(arena, rule->listed, listed)) {
         return AXM_NO_MEMORY;
     }

@@ -8,7 +8,7 @@ static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
     if (term->opaque) {
         return (axm_form){term->shape, "_"};
     }
-    axm_full_layout layout;
+    axm_layout layout;
     axm_term_layout(term, &layout);
     return (axm_form){term->shape, axm_catalog_text(catalog, axm_layout_spelling(&layout).text)};
 }
@@ -16,7 +16,7 @@ static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
 /*
  * A term's order in a listed layout, and its stored shape. NULL unless each block divides its axis.
  */
-static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_full_layout *layout,
+static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_layout *layout,
                           axm_shape *shape) {
     axm_symbols *symbols = &catalog->orders.symbols;
     axm_extents stand_ins = {0}; /* digits need numbers: a symbolic axis counts as two blocks */
@@ -25,8 +25,7 @@ static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_
         shape->extents[d] = 1;
     }
     bool empty = false;
-    for (const axm_full_factor *f = layout->factors; f < layout->factors + layout->factor_count;
-         f++) {
+    for (const axm_factor *f = layout->factors; f < layout->factors + layout->factor_count; f++) {
         int64_t extent = f->block != 0 ? f->block : 1;
         if (f->block == 0 && f->axis != AXM_UNIT_AXIS) {
             const int64_t whole = term->extents[axm_term_position(term, f->axis - 'A')];
@@ -43,7 +42,7 @@ static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_
         }
     }
     axm_shape stand_in_shape;
-    if (empty || axm_full_layout_shape(layout, &stand_ins, &stand_in_shape, NULL) != AXM_OK) {
+    if (empty || axm_layout_shape(layout, &stand_ins, &stand_in_shape, NULL) != AXM_OK) {
         return empty ? &catalog->orders.row_major : NULL;
     }
 
@@ -67,18 +66,18 @@ static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_
     return axm_order_make(&catalog->orders, extents, keys, digits.count);
 }
 
-static bool serves(const axm_full_layout *layout, const axm_term *term) {
+static bool serves(const axm_layout *layout, const axm_term *term) {
     return !term->opaque && axm_layout_axis_bits(layout) == term->axis_bits;
 }
 
 static axm_status check_listed(const axm_rule *rule, const axm_listed *listed, axm_error *error) {
     for (int i = 0; i < listed->count; i++) {
-        const axm_full_layout *l = &listed->layouts[i];
+        const axm_layout *l = &listed->layouts[i];
         bool used = false;
         for (int t = 0; t < rule->term_count; t++) {
             used = used || serves(l, &rule->terms[t]);
         }
-        for (const axm_full_layout *earlier = listed->layouts; earlier < l; earlier++) {
+        for (const axm_layout *earlier = listed->layouts; earlier < l; earlier++) {
             if (axm_layout_axis_bits(earlier) == axm_layout_axis_bits(l)) {
                 return AXM_FAIL(error, AXM_INVALID,
                                 "\"%s\" and \"%s\" have the same axes; give each its own \"in\", "
@@ -110,8 +109,8 @@ static axm_status arrange_listed(axm_catalog *catalog, axm_rule *rule, int numbe
         const axm_form written = rule->terms[t].written;
         a.orders[t] = &catalog->orders.row_major;
         a.forms[t] = written;
-        for (const axm_full_layout *l = listed.layouts;
-             l != NULL && l < listed.layouts + listed.count; l++) {
+        for (const axm_layout *l = listed.layouts; l != NULL && l < listed.layouts + listed.count;
+             l++) {
             if (serves(l, &rule->terms[t])) {
                 axm_shape shape;
                 a.orders[t] = lay_out(catalog, &rule->terms[t], l, &shape);

@@ -16,6 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "layout/extents.h"
 #include "support/sized.h"
 
@@ -242,7 +244,7 @@ static axm_status read_name(axm_emitter *e, const char *name, axm_error *error) 
 }
 
 static axm_status read_axes(axm_emitter *e, const char *axes, axm_error *error) {
-    axm_full_layout_axes(&e->layout, e->axes);
+    axm_layout_axes(&e->layout, e->axes);
     if (axes == NULL) {
         return AXM_OK;
     }
@@ -277,7 +279,7 @@ static axm_status init(axm_emitter *e, const axm_emit_spec *given, axm_error *er
         return AXM_FAIL(error, AXM_INVALID, "give a layout");
     }
     e->known = spec.extents != NULL ? *spec.extents : (axm_extents){0};
-    AXM_TRY(axm_full_layout_resolve(&e->layout, spec.layout, spec.dtype, error));
+    AXM_TRY(axm_layout_resolve(&e->layout, spec.layout, spec.dtype, error));
     AXM_TRY(read_name(e, spec.name != NULL ? spec.name : "x", error));
     AXM_TRY(read_axes(e, spec.axes, error));
     AXM_TRY(read_index_bits(e, spec.index_bits, error));

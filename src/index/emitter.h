@@ -17,7 +17,7 @@ typedef struct axm_bound {
 struct axm_emitter {
     axm_arena arena;
     axm_index_formulas formulas;
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents known;
     int index_bits;
     char name[AXM_MAX_NAME_LENGTH + 1];

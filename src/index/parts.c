@@ -2,10 +2,10 @@
 
 #include "support/arithmetic.h"
 
-axm_status axm_least_size(const axm_full_layout *layout, const axm_extents *extents, int64_t *size,
+axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, int64_t *size,
                           axm_error *error) {
     axm_shape shape;
-    AXM_TRY(axm_full_layout_partial_shape(layout, extents, &shape, error));
+    AXM_TRY(axm_layout_partial_shape(layout, extents, &shape, error));
     axm_extents least = {0};
     const uint32_t axis_bits = axm_layout_axis_bits(layout);
     for (int i = 0; i < AXM_MAX_AXES; i++) {
@@ -19,9 +19,9 @@ axm_status axm_least_size(const axm_full_layout *layout, const axm_extents *exte
         AXM_TRY(axm_extents_set(&least, axis, axm_max(extent, 1), error));
     }
     /* The swizzle has been checked against the true extents, and need not fit these. */
-    axm_full_layout unswizzled = *layout;
+    axm_layout unswizzled = *layout;
     unswizzled.swizzle = (axm_swizzle){0};
-    AXM_TRY(axm_full_layout_shape(&unswizzled, &least, &shape, error));
+    AXM_TRY(axm_layout_shape(&unswizzled, &least, &shape, error));
     return axm_shape_count(&shape, size, error);
 }
 
@@ -30,7 +30,7 @@ axm_formula axm_axis_extent(axm_arena *arena, const axm_extents *extents, char a
     return extent != AXM_UNKNOWN ? axm_constant(arena, extent) : axm_letter(arena, axis);
 }
 
-static bool is_reversed(const axm_full_layout *layout, char axis) {
+static bool is_reversed(const axm_layout *layout, char axis) {
     bool reversed = false;
     for (int i = 0; i < layout->factor_count; i++) {
         reversed = reversed || (layout->factors[i].axis == axis && layout->factors[i].reversed);
@@ -38,12 +38,12 @@ static bool is_reversed(const axm_full_layout *layout, char axis) {
     return reversed;
 }
 
-void axm_layout_parts(axm_arena *arena, const axm_full_layout *layout, const axm_extents *extents,
+void axm_layout_parts(axm_arena *arena, const axm_layout *layout, const axm_extents *extents,
                       axm_parts *parts) {
     parts->rank = layout->rank;
     parts->count = 0;
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->axis == AXM_UNIT_AXIS) {
             continue;
         }

@@ -42,14 +42,14 @@ typedef struct axm_formula_list {
  * Checks that the extents suit the layout, and gives its size with 1 for each that is unknown or 0.
  * No number in a formula of the layout is greater.
  */
-axm_status axm_least_size(const axm_full_layout *layout, const axm_extents *extents, int64_t *size,
+axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, int64_t *size,
                           axm_error *error);
 
 /* A number, or the axis's letter. */
 axm_formula axm_axis_extent(axm_arena *arena, const axm_extents *extents, char axis);
 
 /* One part for each letter and block. The extents have passed axm_least_size(). */
-void axm_layout_parts(axm_arena *arena, const axm_full_layout *layout, const axm_extents *extents,
+void axm_layout_parts(axm_arena *arena, const axm_layout *layout, const axm_extents *extents,
                       axm_parts *parts);
 
 /* `pitches` has a "%n" or 0 for each dimension, or is NULL. */

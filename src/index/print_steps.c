@@ -24,12 +24,11 @@ static bool is_needed(const axm_steps *steps, char axis) {
 }
 
 /* Reads an extent from the shape of `x`, where axm_layout_extents() could. */
-static void print_extent(const axm_steps *steps, const axm_full_factor *letter, axm_text *text) {
-    const axm_full_layout *layout = &steps->from;
+static void print_extent(const axm_steps *steps, const axm_factor *letter, axm_text *text) {
+    const axm_layout *layout = &steps->from;
     bool is_readable = layout->pitches[letter->dimension] == 0;
     int64_t others = 1;
-    for (const axm_full_factor *f = layout->factors; f < layout->factors + layout->factor_count;
-         f++) {
+    for (const axm_factor *f = layout->factors; f < layout->factors + layout->factor_count; f++) {
         if (f != letter && f->dimension == letter->dimension) {
             is_readable = is_readable && !axm_factor_is_open(f, &steps->extents);
             others *= is_readable ? axm_factor_extent(layout, f, &steps->extents) : 1;
@@ -53,7 +52,7 @@ static void print_extent(const axm_steps *steps, const axm_full_factor *letter, 
 
 static void print_extents(const axm_steps *steps, axm_text *text) {
     for (int i = 0; i < steps->from.factor_count; i++) {
-        const axm_full_factor *factor = &steps->from.factors[i];
+        const axm_factor *factor = &steps->from.factors[i];
         if (axm_factor_is_open(factor, &steps->extents) && is_needed(steps, factor->axis)) {
             print_extent(steps, factor, text);
         }

@@ -14,6 +14,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <axismap/preset.h>
+
 #include "support/arithmetic.h"
 
 /* A reshape waits until something needs it, so that two in a row become one. */
@@ -333,9 +335,8 @@ static void build(axm_steps *steps) {
     finish_reshape(&b);
 }
 
-axm_status axm_steps_between(axm_steps **steps, const axm_full_layout *from,
-                             const axm_full_layout *to, const axm_extents *extents,
-                             axm_error *error) {
+axm_status axm_steps_between(axm_steps **steps, const axm_layout *from, const axm_layout *to,
+                             const axm_extents *extents, axm_error *error) {
     *steps = NULL;
     const axm_extents known = extents != NULL ? *extents : (axm_extents){0};
     int64_t size = 0;
@@ -361,11 +362,11 @@ axm_status axm_steps_between(axm_steps **steps, const axm_full_layout *from,
 
 axm_status axm_steps_create(axm_steps **steps, const char *from, const char *to, axm_dtype dtype,
                             const axm_extents *extents, axm_error *error) {
-    axm_full_layout source;
-    axm_full_layout target;
+    axm_layout source;
+    axm_layout target;
     *steps = NULL;
-    AXM_TRY(axm_full_layout_resolve(&source, from, dtype, error));
-    AXM_TRY(axm_full_layout_resolve(&target, to, dtype, error));
+    AXM_TRY(axm_layout_resolve(&source, from, dtype, error));
+    AXM_TRY(axm_layout_resolve(&target, to, dtype, error));
     return axm_steps_between(steps, &source, &target, extents, error);
 }
 

@@ -18,8 +18,8 @@ enum { AXM_MAX_STEPS = 2 * 3 + 2 + 3 };
 
 struct axm_steps {
     axm_arena arena;
-    axm_full_layout from;
-    axm_full_layout to;
+    axm_layout from;
+    axm_layout to;
     axm_extents extents;
     axm_formula_list source_shape;
     int count;
@@ -30,9 +30,8 @@ struct axm_steps {
 };
 
 /* axm_steps_create(), for layouts that have been read. */
-axm_status axm_steps_between(axm_steps **steps, const axm_full_layout *from,
-                             const axm_full_layout *to, const axm_extents *extents,
-                             axm_error *error);
+axm_status axm_steps_between(axm_steps **steps, const axm_layout *from, const axm_layout *to,
+                             const axm_extents *extents, axm_error *error);
 
 /*
  * Writes Python statements that move `x`, a line each, for "numpy", "torch" or "einops". `pad` is

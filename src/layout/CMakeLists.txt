@@ -11,7 +11,6 @@ target_sources(axismap_core_objects PRIVATE
   layout_shape.c
   notes.c
   permutation.c
-  public_layout.c
   shape.c
   strides.c
   tensor.c

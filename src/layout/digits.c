@@ -39,12 +39,12 @@ static void merge_contiguous(axm_digits *digits) {
 }
 
 /* Adds the digits of the factors up to `last` that share its dimension. Returns their product. */
-static int64_t add_dimension(axm_digits *digits, const axm_full_layout *layout,
+static int64_t add_dimension(axm_digits *digits, const axm_layout *layout,
                              const axm_extents *extents, int *last, int64_t stride) {
     const int dimension = layout->factors[*last].dimension;
     int64_t product = 1;
     for (; *last >= 0 && layout->factors[*last].dimension == dimension; --*last) {
-        const axm_full_factor *factor = &layout->factors[*last];
+        const axm_factor *factor = &layout->factors[*last];
         if (factor->axis == AXM_UNIT_AXIS) {
             continue;
         }
@@ -69,8 +69,8 @@ static void mark_reversed(axm_digits *digits, char axis) {
     }
 }
 
-void axm_layout_digits(const axm_full_layout *layout, const axm_extents *extents,
-                       const int64_t *strides, axm_digits *digits) {
+void axm_layout_digits(const axm_layout *layout, const axm_extents *extents, const int64_t *strides,
+                       axm_digits *digits) {
     digits->count = 0;
     digits->padded = digits->has_gaps = false;
     digits->swizzle = layout->swizzle;
@@ -104,7 +104,7 @@ int64_t axm_digits_offset(const axm_digits *digits, const axm_extents *extents,
             digit->reversed ? extents->values[digit->axis - 'A'] - 1 - coordinate : coordinate;
         offset += position / digit->step % digit->extent * digit->stride;
     }
-    return axm_swizzle_apply(digits->swizzle, offset);
+    return axm_private_swizzle(digits->swizzle, offset);
 }
 
 bool axm_digits_equal(const axm_digits *a, const axm_digits *b) {

@@ -39,13 +39,13 @@ typedef struct axm_digits {
 } axm_digits;
 
 /*
- * `extents` has passed axm_full_layout_shape(). `strides` has one stride for each stored dimension,
+ * `extents` has passed axm_layout_shape(). `strides` has one stride for each stored dimension,
  * in any unit, or is NULL for a row-major tensor counted in elements. An empty tensor has the
  * digits that it would have if each factor of extent 0 had extent 1. A swizzle acts on row-major
  * offsets, so it does not compose with `strides`.
  */
-void axm_layout_digits(const axm_full_layout *layout, const axm_extents *extents,
-                       const int64_t *strides, axm_digits *digits);
+void axm_layout_digits(const axm_layout *layout, const axm_extents *extents, const int64_t *strides,
+                       axm_digits *digits);
 
 /* The offset of the element whose coordinates, by axis letter, are `at`. */
 int64_t axm_digits_offset(const axm_digits *digits, const axm_extents *extents,

@@ -90,11 +90,11 @@ axm_status axm_axes_parse(char letters[AXM_MAX_AXES + 1], const char *name, cons
     return AXM_OK;
 }
 
-axm_extents_text axm_extents_print(const axm_full_layout *layout, const axm_extents *extents) {
+axm_extents_text axm_extents_print(const axm_layout *layout, const axm_extents *extents) {
     axm_extents_text list = {""};
     axm_text text = {list.text, sizeof list.text, 0};
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(layout, letters);
+    axm_layout_axes(layout, letters);
     for (const char *axis = letters; *axis != '\0'; axis++) {
         const int64_t extent = axm_extents_get(extents, *axis);
         if (extent != AXM_UNKNOWN) {

@@ -16,6 +16,6 @@ typedef struct axm_extents_text {
     char text[AXM_MAX_AXES * 22 + 1];
 } axm_extents_text;
 
-axm_extents_text axm_extents_print(const axm_full_layout *layout, const axm_extents *extents);
+axm_extents_text axm_extents_print(const axm_layout *layout, const axm_extents *extents);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-uint32_t axm_layout_axis_bits(const axm_full_layout *layout) {
+uint32_t axm_layout_axis_bits(const axm_layout *layout) {
     uint32_t bits = 0;
     for (int i = 0; i < layout->factor_count; i++) {
         if (layout->factors[i].axis != AXM_UNIT_AXIS) {
@@ -13,7 +13,7 @@ uint32_t axm_layout_axis_bits(const axm_full_layout *layout) {
     return bits;
 }
 
-int64_t axm_layout_block_product(const axm_full_layout *layout, char axis) {
+int64_t axm_layout_block_product(const axm_layout *layout, char axis) {
     int64_t product = 1;
     for (int i = 0; i < layout->factor_count; i++) {
         if (layout->factors[i].axis == axis && layout->factors[i].block != 0) {
@@ -23,7 +23,7 @@ int64_t axm_layout_block_product(const axm_full_layout *layout, char axis) {
     return product;
 }
 
-int64_t axm_factor_step(const axm_full_layout *layout, const axm_full_factor *factor) {
+int64_t axm_factor_step(const axm_layout *layout, const axm_factor *factor) {
     if (factor->block == 0) {
         return axm_layout_block_product(layout, factor->axis);
     }
@@ -31,13 +31,13 @@ int64_t axm_factor_step(const axm_full_layout *layout, const axm_full_factor *fa
         return factor->step;
     }
     int64_t step = 1;
-    for (const axm_full_factor *f = factor + 1; f < layout->factors + layout->factor_count; f++) {
+    for (const axm_factor *f = factor + 1; f < layout->factors + layout->factor_count; f++) {
         step *= f->axis == factor->axis && f->block != 0 ? f->block : 1;
     }
     return step;
 }
 
-static bool has_token(const axm_full_layout *layout, char token) {
+static bool has_token(const axm_layout *layout, char token) {
     bool found = token == '^' && layout->swizzle.bits != 0;
     for (int i = 0; token == '%' && i < layout->rank; i++) {
         found = found || layout->pitches[i] != 0;
@@ -48,19 +48,19 @@ static bool has_token(const axm_full_layout *layout, char token) {
     return found;
 }
 
-char axm_layout_find_token(const axm_full_layout *layout, const char *tokens) {
+char axm_layout_find_token(const axm_layout *layout, const char *tokens) {
     while (*tokens != '\0' && !has_token(layout, *tokens)) {
         tokens++;
     }
     return *tokens;
 }
 
-bool axm_full_layout_equal(const axm_full_layout *a, const axm_full_layout *b) {
+bool axm_layout_equal(const axm_layout *a, const axm_layout *b) {
     bool equal = a->factor_count == b->factor_count &&
                  memcmp(&a->swizzle, &b->swizzle, sizeof a->swizzle) == 0;
     for (int i = 0; equal && i < a->factor_count; i++) {
-        const axm_full_factor *x = &a->factors[i];
-        const axm_full_factor *y = &b->factors[i];
+        const axm_factor *x = &a->factors[i];
+        const axm_factor *y = &b->factors[i];
         equal = x->axis == y->axis && x->reversed == y->reversed && x->dimension == y->dimension &&
                 x->block == y->block && x->step == y->step &&
                 a->pitches[x->dimension] == b->pitches[y->dimension];
@@ -68,7 +68,7 @@ bool axm_full_layout_equal(const axm_full_layout *a, const axm_full_layout *b) {
     return equal;
 }
 
-int axm_full_layout_axes(const axm_full_layout *layout, char letters[AXM_MAX_AXES + 1]) {
+int axm_layout_axes(const axm_layout *layout, char letters[AXM_MAX_AXES + 1]) {
     int count = 0;
     for (int i = 0; i < layout->factor_count; i++) {
         if (layout->factors[i].axis != AXM_UNIT_AXIS && layout->factors[i].block == 0) {
@@ -79,11 +79,11 @@ int axm_full_layout_axes(const axm_full_layout *layout, char letters[AXM_MAX_AXE
     return count;
 }
 
-bool axm_full_layout_is_plain(const axm_full_layout *layout) {
+bool axm_layout_is_plain(const axm_layout *layout) {
     bool plain =
         layout->factor_count == layout->rank && axm_layout_find_token(layout, "%^") == '\0';
     for (int i = 0; plain && i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         plain = factor->axis != AXM_UNIT_AXIS && factor->block == 0 && !factor->reversed;
     }
     return plain;

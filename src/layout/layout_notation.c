@@ -15,7 +15,7 @@ typedef struct parser {
     int64_t block_product;
     const char *tokens[AXM_MAX_FACTORS];
     const char *step_tokens[AXM_MAX_FACTORS]; /* each factor's "@", or NULL */
-    axm_full_layout *layout;
+    axm_layout *layout;
     axm_error *error;
 } parser;
 
@@ -37,15 +37,15 @@ static axm_status point_at(const parser *p, const char *where, axm_status status
     point_at(p, where, AXM_FAIL((p)->error, AXM_INVALID, __VA_ARGS__))
 #define LIMIT_ERROR(p, where, ...) point_at(p, where, AXM_FAIL((p)->error, AXM_LIMIT, __VA_ARGS__))
 
-axm_status axm_layout_point_at(const axm_full_layout *layout, char token, axm_status status,
+axm_status axm_layout_point_at(const axm_layout *layout, char token, axm_status status,
                                axm_error *error) {
-    char text[AXM_FULL_LAYOUT_TEXT_SIZE];
-    const parser p = {.text = axm_full_layout_print(layout, text), .error = error};
+    char text[AXM_LAYOUT_TEXT_SIZE];
+    const parser p = {.text = axm_layout_print(layout, text), .error = error};
     return point_at(&p, strchr(text, token), status);
 }
 
-axm_status axm_layout_refuse_tokens(const axm_full_layout *layout, const char *tokens,
-                                    const char *who, axm_error *error) {
+axm_status axm_layout_refuse_tokens(const axm_layout *layout, const char *tokens, const char *who,
+                                    axm_error *error) {
     const char token = axm_layout_find_token(layout, tokens);
     if (token == '\0') {
         return AXM_OK;
@@ -61,8 +61,8 @@ static void skip_spaces(parser *p) {
     }
 }
 
-static axm_status add_factor(parser *p, const char *token, axm_full_factor factor) {
-    axm_full_layout *layout = p->layout;
+static axm_status add_factor(parser *p, const char *token, axm_factor factor) {
+    axm_layout *layout = p->layout;
     if (layout->factor_count == AXM_MAX_FACTORS) {
         return LIMIT_ERROR(p, token, "past the limit of %d factors", AXM_MAX_FACTORS);
     }
@@ -95,7 +95,7 @@ static axm_status parse_axis(parser *p) {
     }
     p->letter_bits |= 1U << (axis - 'A');
     p->at++;
-    return add_factor(p, token, (axm_full_factor){.axis = axis, .reversed = reversed});
+    return add_factor(p, token, (axm_factor){.axis = axis, .reversed = reversed});
 }
 
 /* Skips a sign or a comma, and reads a number. An error points at `sign`, and says `usage`. */
@@ -142,20 +142,19 @@ static axm_status parse_number(parser *p) {
             return LIMIT_ERROR(p, token, "the blocks are past the limit of 2^63-1 elements");
         }
         p->at++;
-        AXM_TRY(
-            add_factor(p, token, (axm_full_factor){.axis = axm_to_upper(*end), .block = block}));
+        AXM_TRY(add_factor(p, token, (axm_factor){.axis = axm_to_upper(*end), .block = block}));
         return parse_step(p);
     }
     if (token + strspn(token, "1") != end) {
         return SYNTAX_ERROR(p, token, "a block's number needs a lower-case letter, as in 16c");
     }
     for (; p->at < end; p->at++) {
-        AXM_TRY(add_factor(p, p->at, (axm_full_factor){.axis = AXM_UNIT_AXIS}));
+        AXM_TRY(add_factor(p, p->at, (axm_factor){.axis = AXM_UNIT_AXIS}));
     }
     return AXM_OK;
 }
 
-static bool group_is_empty(const axm_full_layout *layout) {
+static bool group_is_empty(const axm_layout *layout) {
     return layout->factor_count == 0 ||
            layout->factors[layout->factor_count - 1].dimension != layout->rank;
 }
@@ -248,10 +247,10 @@ static axm_status parse_token(parser *p) {
 }
 
 /* The block of `axis` with the least step, other than those in `used_bits`; or -1. */
-static int least_step(const axm_full_layout *layout, char axis, uint32_t used_bits) {
+static int least_step(const axm_layout *layout, char axis, uint32_t used_bits) {
     int found = -1;
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->axis == axis && factor->block != 0 && (used_bits >> i & 1) == 0 &&
             (found < 0 || factor->step < layout->factors[found].step)) {
             found = i;
@@ -262,7 +261,7 @@ static int least_step(const axm_full_layout *layout, char axis, uint32_t used_bi
 
 /* Checks that the steps of an axis tile it, and drops them if they only state the usual order. */
 static axm_status settle_steps(const parser *p, char axis) {
-    axm_full_factor *factors = p->layout->factors;
+    axm_factor *factors = p->layout->factors;
     uint32_t used_bits = 0;
     int64_t reach = 1;
     bool is_usual = true;
@@ -288,7 +287,7 @@ static axm_status settle_steps(const parser *p, char axis) {
     return AXM_OK;
 }
 
-axm_status axm_full_layout_parse(axm_full_layout *layout, const char *text, axm_error *error) {
+axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *error) {
     parser p = {.text = text, .at = text, .block_product = 1, .layout = layout, .error = error};
     layout->rank = 0;
     layout->factor_count = 0;
@@ -301,7 +300,7 @@ axm_status axm_full_layout_parse(axm_full_layout *layout, const char *text, axm_
         return SYNTAX_ERROR(&p, p.open_group, "this parenthesis is never closed");
     }
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->block != 0 && (p.letter_bits >> (factor->axis - 'A') & 1) == 0) {
             return SYNTAX_ERROR(&p, p.tokens[i], "this is a block of %c, so add the axis %c itself",
                                 factor->axis, factor->axis);
@@ -313,7 +312,7 @@ axm_status axm_full_layout_parse(axm_full_layout *layout, const char *text, axm_
     return AXM_OK;
 }
 
-static void print_factor(axm_text *out, const axm_full_factor *factor, bool is_spaced) {
+static void print_factor(axm_text *out, const axm_factor *factor, bool is_spaced) {
     axm_text_append(out, "%s%s", is_spaced ? " " : "", factor->reversed ? "-" : "");
     if (factor->block == 0) {
         axm_text_append(out, "%c", factor->axis);
@@ -326,12 +325,12 @@ static void print_factor(axm_text *out, const axm_full_factor *factor, bool is_s
 }
 
 /* Spaces set off a block with a step. And without one, a 1 before 6c would read back as 16c. */
-static bool needs_space(const axm_full_factor *last, const axm_full_factor *next) {
+static bool needs_space(const axm_factor *last, const axm_factor *next) {
     return last->step != 0 || next->step != 0 || (last->axis == AXM_UNIT_AXIS && next->block != 0);
 }
 
 /* Returns the length of the whole text, which may not have fitted. */
-static size_t print_layout(const axm_full_layout *layout, char *text, size_t size) {
+static size_t print_layout(const axm_layout *layout, char *text, size_t size) {
     axm_text out = {text, size, 0};
     text[0] = '\0';
     bool after_group = false;
@@ -345,7 +344,7 @@ static size_t print_layout(const axm_full_layout *layout, char *text, size_t siz
         axm_text_append(&out, "%s", is_group ? "(" : "");
         for (int i = first; i < end; i++) {
             const bool touches_last = i > first || (i > 0 && !is_group && !after_group);
-            const axm_full_factor *factor = &layout->factors[i];
+            const axm_factor *factor = &layout->factors[i];
             print_factor(&out, factor, touches_last && needs_space(factor - 1, factor));
         }
         if (pitch != 0) {
@@ -361,13 +360,12 @@ static size_t print_layout(const axm_full_layout *layout, char *text, size_t siz
     return out.length;
 }
 
-const char *axm_full_layout_print(const axm_full_layout *layout,
-                                  char text[AXM_FULL_LAYOUT_TEXT_SIZE]) {
-    print_layout(layout, text, AXM_FULL_LAYOUT_TEXT_SIZE);
+const char *axm_layout_print(const axm_layout *layout, char text[AXM_LAYOUT_TEXT_SIZE]) {
+    print_layout(layout, text, AXM_LAYOUT_TEXT_SIZE);
     return text;
 }
 
-axm_quoted_layout axm_layout_quote(const axm_full_layout *layout) {
+axm_quoted_layout axm_layout_quote(const axm_layout *layout) {
     axm_quoted_layout quoted;
     if (print_layout(layout, quoted.text, sizeof quoted.text) > AXM_QUOTED_LAYOUT_LENGTH) {
         memcpy(quoted.text + AXM_QUOTED_LAYOUT_LENGTH, "...", sizeof "...");
@@ -375,8 +373,8 @@ axm_quoted_layout axm_layout_quote(const axm_full_layout *layout) {
     return quoted;
 }
 
-axm_layout_text axm_layout_spelling(const axm_full_layout *layout) {
+axm_layout_text axm_layout_spelling(const axm_layout *layout) {
     axm_layout_text spelling;
-    axm_full_layout_print(layout, spelling.text);
+    axm_layout_print(layout, spelling.text);
     return spelling;
 }

@@ -8,7 +8,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-int64_t axm_factor_extent(const axm_full_layout *layout, const axm_full_factor *factor,
+int64_t axm_factor_extent(const axm_layout *layout, const axm_factor *factor,
                           const axm_extents *extents) {
     if (factor->axis == AXM_UNIT_AXIS) {
         return 1;
@@ -21,7 +21,7 @@ int64_t axm_factor_extent(const axm_full_layout *layout, const axm_full_factor *
     return blocks == 1 ? extent : axm_divide_up(extent, blocks);
 }
 
-bool axm_factor_is_open(const axm_full_factor *factor, const axm_extents *extents) {
+bool axm_factor_is_open(const axm_factor *factor, const axm_extents *extents) {
     return factor->axis != AXM_UNIT_AXIS && factor->block == 0 &&
            (extents->known_bits >> (factor->axis - 'A') & 1) == 0;
 }
@@ -33,18 +33,18 @@ typedef struct dimension_parts {
     int64_t known_product; /* with the padding of a pitch, once no axis is open */
 } dimension_parts;
 
-static axm_status fail_too_long(const axm_full_layout *layout, int dimension, axm_error *error) {
+static axm_status fail_too_long(const axm_layout *layout, int dimension, axm_error *error) {
     return AXM_FAIL(error, AXM_LIMIT,
                     "dimension %d of layout \"%s\" is past the limit of 2^63-1 elements", dimension,
                     axm_layout_quote(layout).text);
 }
 
-static axm_status find_parts(const axm_full_layout *layout, int dimension,
-                             const axm_extents *extents, dimension_parts *parts, axm_error *error) {
+static axm_status find_parts(const axm_layout *layout, int dimension, const axm_extents *extents,
+                             dimension_parts *parts, axm_error *error) {
     *parts = (dimension_parts){.known_product = 1};
     int64_t product = 1;
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->dimension != dimension) {
             continue;
         }
@@ -67,8 +67,8 @@ static axm_status find_parts(const axm_full_layout *layout, int dimension,
     return AXM_OK;
 }
 
-static axm_status fail_open(const axm_full_layout *layout, int dimension,
-                            const dimension_parts *parts, int64_t size, axm_error *error) {
+static axm_status fail_open(const axm_layout *layout, int dimension, const dimension_parts *parts,
+                            int64_t size, axm_error *error) {
     char axes[4 * AXM_MAX_AXES];
     axm_text text = {axes, sizeof axes, 0};
     for (int i = 0; i < parts->open_count; i++) {
@@ -91,13 +91,13 @@ static axm_status fail_open(const axm_full_layout *layout, int dimension,
                     parts->open_axes[parts->open_count - 1]);
 }
 
-static axm_status fail_mismatch(const axm_full_layout *layout, const axm_shape *shape,
-                                int dimension, const axm_extents *given,
-                                const dimension_parts *parts, axm_error *error) {
+static axm_status fail_mismatch(const axm_layout *layout, const axm_shape *shape, int dimension,
+                                const axm_extents *given, const dimension_parts *parts,
+                                axm_error *error) {
     char causes[256] = "";
     axm_text text = {causes, sizeof causes, 0};
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         const int64_t extent = axm_extents_get(given, factor->axis);
         if (factor->dimension == dimension && factor->block == 0 && extent != AXM_UNKNOWN) {
             axm_text_append(&text, "%s %c=%" PRId64, text.length == 0 ? " with" : "", factor->axis,
@@ -111,8 +111,8 @@ static axm_status fail_mismatch(const axm_full_layout *layout, const axm_shape *
                     axm_list_print(shape->extents, shape->rank).text);
 }
 
-static axm_status settle_dimension(const axm_full_layout *layout, const axm_shape *shape,
-                                   int dimension, axm_extents *extents, axm_error *error) {
+static axm_status settle_dimension(const axm_layout *layout, const axm_shape *shape, int dimension,
+                                   axm_extents *extents, axm_error *error) {
     const int64_t size = shape->extents[dimension];
     dimension_parts parts;
     AXM_TRY(find_parts(layout, dimension, extents, &parts, error));
@@ -140,7 +140,7 @@ static axm_status settle_dimension(const axm_full_layout *layout, const axm_shap
 }
 
 /* A swizzle moves an element within an aligned run, so the tensor must be whole runs. */
-static axm_status check_swizzle(const axm_full_layout *layout, const axm_shape *shape,
+static axm_status check_swizzle(const axm_layout *layout, const axm_shape *shape,
                                 axm_error *error) {
     const int64_t run = (int64_t)1 << (layout->swizzle.bits + layout->swizzle.base);
     int64_t count = 0;
@@ -156,7 +156,7 @@ static axm_status check_swizzle(const axm_full_layout *layout, const axm_shape *
 }
 
 /* The shape has been checked. */
-static axm_status find_extents(const axm_full_layout *layout, const axm_shape *shape,
+static axm_status find_extents(const axm_layout *layout, const axm_shape *shape,
                                const axm_extents *given, axm_extents *extents, axm_error *error) {
     if (shape->rank != layout->rank) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -181,26 +181,25 @@ static axm_status find_extents(const axm_full_layout *layout, const axm_shape *s
     return AXM_OK;
 }
 
-axm_status axm_full_layout_extents(const axm_full_layout *layout, const axm_shape *shape,
-                                   const axm_extents *given, axm_extents *extents,
-                                   axm_error *error) {
+axm_status axm_layout_extents(const axm_layout *layout, const axm_shape *shape,
+                              const axm_extents *given, axm_extents *extents, axm_error *error) {
     int64_t count = 0;
     AXM_TRY(axm_shape_count(shape, &count, error));
     AXM_TRY(find_extents(layout, shape, given, extents, error));
     return check_swizzle(layout, shape, error);
 }
 
-axm_status axm_full_layout_partial_extents(const axm_full_layout *layout, const axm_shape *shape,
-                                           const axm_extents *given, axm_extents *extents,
-                                           axm_error *error) {
+axm_status axm_layout_partial_extents(const axm_layout *layout, const axm_shape *shape,
+                                      const axm_extents *given, axm_extents *extents,
+                                      axm_error *error) {
     int64_t count = 0;
     AXM_TRY(axm_partial_shape_count(shape, &count, error));
     AXM_TRY(find_extents(layout, shape, given, extents, error));
     return check_swizzle(layout, shape, error);
 }
 
-static axm_status find_shape(const axm_full_layout *layout, const axm_extents *extents,
-                             bool is_partial, axm_shape *shape, axm_error *error) {
+static axm_status find_shape(const axm_layout *layout, const axm_extents *extents, bool is_partial,
+                             axm_shape *shape, axm_error *error) {
     shape->rank = layout->rank;
     for (int dimension = 0; dimension < layout->rank; dimension++) {
         dimension_parts parts;
@@ -217,20 +216,19 @@ static axm_status find_shape(const axm_full_layout *layout, const axm_extents *e
     return check_swizzle(layout, shape, error);
 }
 
-axm_status axm_full_layout_shape(const axm_full_layout *layout, const axm_extents *extents,
-                                 axm_shape *shape, axm_error *error) {
+axm_status axm_layout_shape(const axm_layout *layout, const axm_extents *extents, axm_shape *shape,
+                            axm_error *error) {
     return find_shape(layout, extents, false, shape, error);
 }
 
-axm_status axm_full_layout_partial_shape(const axm_full_layout *layout, const axm_extents *extents,
-                                         axm_shape *shape, axm_error *error) {
+axm_status axm_layout_partial_shape(const axm_layout *layout, const axm_extents *extents,
+                                    axm_shape *shape, axm_error *error) {
     return find_shape(layout, extents, true, shape, error);
 }
 
-axm_status axm_layout_check_order(const axm_full_layout *layout, const char *axes,
-                                  axm_error *error) {
+axm_status axm_layout_check_order(const axm_layout *layout, const char *axes, axm_error *error) {
     char letters[AXM_MAX_AXES + 1];
-    const bool right_length = strlen(axes) == (size_t)axm_full_layout_axes(layout, letters);
+    const bool right_length = strlen(axes) == (size_t)axm_layout_axes(layout, letters);
     uint32_t seen_bits = 0;
     for (int i = 0; right_length && axm_is_letter(axes[i]); i++) {
         seen_bits |= 1U << (axm_to_upper(axes[i]) - 'A');
@@ -244,7 +242,7 @@ axm_status axm_layout_check_order(const axm_full_layout *layout, const char *axe
 }
 
 /* axm_indexer_init() knows only the usual order of blocks, and no pitches. */
-static void apply_steps_and_pitches(axm_indexer *indexer, const axm_full_layout *layout,
+static void apply_steps_and_pitches(axm_indexer *indexer, const axm_layout *layout,
                                     const axm_shape *shape) {
     axm_indexer_factor *factor = indexer->factors + indexer->factor_count;
     const int64_t unpadded = indexer->size;
@@ -265,21 +263,15 @@ static void apply_steps_and_pitches(axm_indexer *indexer, const axm_full_layout 
     indexer->size = size;
     if (indexer->factor_count > indexer->axis_count || size != unpadded) {
         indexer->blocked = true;
-        indexer->reversed_bits &= ~AXM_INDEXER_IRREGULAR;
+        indexer->is_permutation = false;
         axm_private_find_strides(indexer);
     }
 }
 
-axm_status axm_full_layout_indexer(const axm_full_layout *layout, const axm_extents *extents,
-                                   const char *axes, axm_indexer *indexer, axm_swizzle *swizzle,
-                                   axm_error *error) {
+axm_status axm_layout_indexer(const axm_layout *layout, const axm_extents *extents,
+                              const char *axes, axm_indexer *indexer, axm_error *error) {
     axm_shape shape;
-    if (swizzle != NULL) {
-        *swizzle = layout->swizzle;
-    } else {
-        AXM_TRY(axm_layout_refuse_tokens(layout, "^", "an indexer alone", error));
-    }
-    AXM_TRY(axm_full_layout_shape(layout, extents, &shape, error));
+    AXM_TRY(axm_layout_shape(layout, extents, &shape, error));
 
     AXM_TRY(axm_layout_check_order(layout, axes, error));
     const int axis_count = (int)strlen(axes);
@@ -294,7 +286,7 @@ axm_status axm_full_layout_indexer(const axm_full_layout *layout, const axm_exte
     int token_count = 0;
     int64_t bound = 1; /* an empty dimension can hide a product that the shape's check missed */
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (!axm_checked_multiply(bound, axm_max(axm_factor_extent(layout, factor, extents), 1),
                                   &bound)) {
             return AXM_FAIL(error, AXM_LIMIT, "the extents are past the limit of 2^63-1 elements");
@@ -308,6 +300,11 @@ axm_status axm_full_layout_indexer(const axm_full_layout *layout, const axm_exte
     axm_indexer_init(indexer, axis_count, ordered_extents, token_count, tokens);
     if (indexer->size > 0 && axm_layout_find_token(layout, "%@") != '\0') {
         apply_steps_and_pitches(indexer, layout, &shape);
+    }
+    if (layout->swizzle.bits != 0) {
+        indexer->swizzle = layout->swizzle;
+        indexer->blocked = true;
+        indexer->is_permutation = false;
     }
     return AXM_OK;
 }

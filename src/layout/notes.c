@@ -45,11 +45,11 @@ static letter_list list_letters(const char *letters) {
  * "N-H-W-C" or "1-C-H-W": a minus sign before every axis that does not stand first. With only one
  * sign, "H-W" and "N-C" are an ordinary mirror and BGR. "N -H -W -C" is spaced as signs are.
  */
-static bool hyphens_look_like_separators(const char *text, const axm_full_layout *layout) {
+static bool hyphens_look_like_separators(const char *text, const axm_layout *layout) {
     int signs = 0;
     char last = '\0';
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         if (factor->axis != AXM_UNIT_AXIS && factor->block == 0) {
             if (factor->reversed != (i > 0)) {
                 return false;
@@ -65,11 +65,11 @@ static bool hyphens_look_like_separators(const char *text, const axm_full_layout
     return !axm_is_space(minus[-1]) || axm_is_space(minus[1]);
 }
 
-static void note_hyphens(axm_notes *notes, const char *text, const axm_full_layout *layout) {
+static void note_hyphens(axm_notes *notes, const char *text, const axm_layout *layout) {
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(layout, letters);
+    axm_layout_axes(layout, letters);
     const char *reversed = letters + (layout->factors[0].axis == AXM_UNIT_AXIS ? 0 : 1);
-    axm_full_layout forwards = *layout;
+    axm_layout forwards = *layout;
     for (int i = 0; i < forwards.factor_count; i++) {
         forwards.factors[i].reversed = false;
     }
@@ -125,8 +125,8 @@ static words find_words(const char *text) {
 }
 
 void axm_note_notation(axm_notes *notes, const char *text) {
-    axm_full_layout layout;
-    if (axm_full_layout_parse(&layout, text, NULL) != AXM_OK) {
+    axm_layout layout;
+    if (axm_layout_parse(&layout, text, NULL) != AXM_OK) {
         return;
     }
     if (hyphens_look_like_separators(text, &layout)) {
@@ -135,7 +135,7 @@ void axm_note_notation(axm_notes *notes, const char *text) {
     const words found = find_words(text);
     if (found.spaced && found.count >= 2 && (found.lower_case > 0 || found.long_upper_case >= 2)) {
         char letters[AXM_MAX_AXES + 1];
-        const int count = axm_full_layout_axes(&layout, letters);
+        const int count = axm_layout_axes(&layout, letters);
         axm_note(notes,
                  "layout \"%.100s\" is read as the %d axes %s, because each letter is an axis; "
                  "name an axis by one letter, or write %s if that is meant",

@@ -52,15 +52,9 @@ typedef struct list_axes {
 } list_axes;
 
 static axm_status read_axes(list_axes *along, const axm_plan_spec *spec, axm_error *error) {
-    *along = (list_axes){"C", spec->along != 0 || spec->along_axes != NULL};
-    if (spec->along_axes == NULL) {
-        along->letters[0] = (char)(spec->along != 0 ? axm_to_upper(spec->along) : 'C');
-        return AXM_OK;
-    }
-    if (spec->along != 0) {
-        return AXM_FAIL(error, AXM_INVALID, "give either along or along_axes");
-    }
-    return axm_axes_parse(along->letters, "along", spec->along_axes, error);
+    *along = (list_axes){"C", spec->along_axes != NULL};
+    return along->are_given ? axm_axes_parse(along->letters, "along", spec->along_axes, error)
+                            : AXM_OK;
 }
 
 /* A list of more than one number makes the parameters follow those axes. */

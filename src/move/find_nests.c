@@ -155,7 +155,7 @@ static void attach_row_padding(const planner *p, axis *a, axis_range *range) {
 
 static bool add_axis(planner *p, char letter) {
     const axm_problem *problem = p->problem;
-    const axm_full_layout *to = &problem->to;
+    const axm_layout *to = &problem->target.layout;
     const int64_t extent = problem->extents.values[letter - 'A'];
     const int64_t block = axm_layout_block_product(to, letter);
     const int64_t stored_extent = axm_divide_up(extent, block) * block;
@@ -282,7 +282,7 @@ static void fill_from(axm_nest *nest, const axm_plan_side *target, int dimension
 /* Fills the end of a dimension, where a pitch pads it. */
 static bool add_gap(planner *p, int dimension) {
     const axm_plan_side *target = &p->problem->target;
-    const axm_full_layout *to = &p->problem->to;
+    const axm_layout *to = &p->problem->target.layout;
     int64_t used = 1;
     for (int i = 0; i < to->factor_count; i++) {
         if (to->factors[i].dimension == dimension) {
@@ -311,7 +311,7 @@ static bool add_gap(planner *p, int dimension) {
 
 int axm_find_background(const axm_problem *problem, axm_nest *nest) {
     axm_digits target;
-    axm_layout_digits(&problem->to, &problem->extents, NULL, &target);
+    axm_layout_digits(&problem->target.layout, &problem->extents, NULL, &target);
     if (target.has_gaps && nest != NULL) {
         fill_from(nest, &problem->target, 0, 0);
     }
@@ -320,13 +320,13 @@ int axm_find_background(const axm_problem *problem, axm_nest *nest) {
 
 void axm_find_plain_nest(const axm_problem *problem, axm_nest *nest) {
     nest->fills = false;
-    nest->loop_count = problem->to.rank;
+    nest->loop_count = problem->target.layout.rank;
     nest->row_padding = 0;
     memset(nest->origins, 0, sizeof nest->origins);
     for (int i = 0; i < nest->loop_count; i++) {
-        const char letter = problem->to.factors[i].axis;
+        const char letter = problem->target.layout.factors[i].axis;
         int from = 0;
-        while (problem->from.factors[from].axis != letter) {
+        while (problem->source.layout.factors[from].axis != letter) {
             from++;
         }
         nest->loops[i] = (axm_loop){problem->target.shape.extents[i],
@@ -337,26 +337,29 @@ void axm_find_plain_nest(const axm_problem *problem, axm_nest *nest) {
 }
 
 bool axm_find_nests(const axm_problem *problem, axm_nest *nests, int *count, int *padded_count) {
-    if (AXM_MAX_NESTS == 0 || problem->from.swizzle.bits != 0 || problem->to.swizzle.bits != 0) {
+    if (AXM_MAX_NESTS == 0 || problem->source.layout.swizzle.bits != 0 ||
+        problem->target.layout.swizzle.bits != 0) {
         return false;
     }
     planner p;
     p.problem = problem;
     p.nests = nests;
     p.axis_count = p.count = p.padded_count = 0;
-    axm_layout_digits(&problem->from, &problem->extents, problem->source.strides, &p.source);
-    axm_layout_digits(&problem->to, &problem->extents, problem->target.strides, &p.target);
+    axm_layout_digits(&problem->source.layout, &problem->extents, problem->source.strides,
+                      &p.source);
+    axm_layout_digits(&problem->target.layout, &problem->extents, problem->target.strides,
+                      &p.target);
 
     char letters[AXM_MAX_AXES + 1];
     bool affine = true;
-    for (int i = axm_full_layout_axes(&problem->to, letters) - 1; affine && i >= 0; i--) {
+    for (int i = axm_layout_axes(&problem->target.layout, letters) - 1; affine && i >= 0; i--) {
         affine = add_axis(&p, letters[i]);
     }
     affine = affine && add_nests(&p, false);
     for (int i = 0; affine && i < p.axis_count; i++) {
         affine = p.axes[i].padding_start == p.axes[i].stored_extent || add_padding(&p, i);
     }
-    for (int i = problem->to.rank - 1; affine && p.target.has_gaps && i >= 0; i--) {
+    for (int i = problem->target.layout.rank - 1; affine && p.target.has_gaps && i >= 0; i--) {
         affine = add_gap(&p, i);
     }
     *count = p.count;

@@ -18,12 +18,12 @@ axm_plan_kind axm_problem_kind(const axm_problem *problem) {
     const axm_extents *extents = &problem->extents;
     axm_digits from;
     axm_digits to;
-    axm_layout_digits(&problem->from, extents, NULL, &from);
-    axm_layout_digits(&problem->to, extents, NULL, &to);
+    axm_layout_digits(&problem->source.layout, extents, NULL, &from);
+    axm_layout_digits(&problem->target.layout, extents, NULL, &to);
     if (from.padded || to.padded) {
         return AXM_PLAN_REPACK;
     }
-    if (axm_full_layout_equal(&problem->from, &problem->to)) {
+    if (axm_layout_equal(&problem->source.layout, &problem->target.layout)) {
         return AXM_PLAN_IDENTITY;
     }
     if (axm_digits_equal(&from, &to)) {

@@ -13,7 +13,8 @@ static size_t work_size(const axm_plan_draft *draft) {
 
 /* Two permutations always make one nest, which needs no search. */
 static bool is_plain(const axm_problem *problem) {
-    return axm_full_layout_is_plain(&problem->from) && axm_full_layout_is_plain(&problem->to);
+    return axm_layout_is_plain(&problem->source.layout) &&
+           axm_layout_is_plain(&problem->target.layout);
 }
 
 axm_status axm_plan_draft_finish(axm_plan_draft *draft, axm_error *error) {
@@ -36,8 +37,8 @@ axm_status axm_plan_draft_finish(axm_plan_draft *draft, axm_error *error) {
 }
 
 /* An indexer with a factor for each digit of a side. */
-static void bind_side(axm_indexer *indexer, const axm_full_layout *layout,
-                      const axm_plan_side *side, const axm_extents *extents, const char *axes) {
+static void bind_side(axm_indexer *indexer, const axm_layout *layout, const axm_plan_side *side,
+                      const axm_extents *extents, const char *axes) {
     axm_digits digits;
     axm_layout_digits(layout, extents, layout->swizzle.bits == 0 ? side->strides : NULL, &digits);
     /* A blocked indexer reads only its factors' strides. */
@@ -64,9 +65,9 @@ static void bind_side(axm_indexer *indexer, const axm_full_layout *layout,
 
 static void build_general(axm_general *general, const axm_problem *problem) {
     char axes[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&problem->to, axes);
-    bind_side(&general->source, &problem->from, &problem->source, &problem->extents, axes);
-    bind_side(&general->target, &problem->to, &problem->target, &problem->extents, axes);
+    axm_layout_axes(&problem->target.layout, axes);
+    bind_side(&general->source, &problem->source.layout, &problem->source, &problem->extents, axes);
+    bind_side(&general->target, &problem->target.layout, &problem->target, &problem->extents, axes);
     memset(general->parameter_strides, 0, sizeof general->parameter_strides);
     for (int axis = 0; axes[axis] != '\0'; axis++) {
         general->parameter_strides[axis] = axm_parameter_stride(problem, axes[axis]);
@@ -74,7 +75,7 @@ static void build_general(axm_general *general, const axm_problem *problem) {
 }
 
 int64_t axm_swizzled_offset(axm_swizzle swizzle, const axm_plan_side *side, int64_t offset) {
-    int64_t rest = axm_swizzle_apply(swizzle, offset);
+    int64_t rest = axm_private_swizzle(swizzle, offset);
     int64_t bytes = 0;
     int last = side->shape.rank - 1;
     int64_t inner = 1; /* of the dimensions that are contiguous with the one at `last` */

@@ -27,9 +27,7 @@
 
 /* A spec, once it is checked and everything that it leaves open is settled. */
 typedef struct axm_problem {
-    axm_full_layout from;
-    axm_full_layout to;
-    axm_plan_side source; /* its own `layout` is for the public alone */
+    axm_plan_side source;
     axm_plan_side target;
     axm_span source_span;
     axm_span target_span;
@@ -89,7 +87,7 @@ int64_t axm_parameter_stride(const axm_problem *problem, char axis);
 /* From the offset that a general plan's indexer gives, to bytes from element zero. */
 int64_t axm_swizzled_offset(axm_swizzle swizzle, const axm_plan_side *side, int64_t offset);
 
-static inline int64_t axm_general_offset(const axm_full_layout *layout, const axm_plan_side *side,
+static inline int64_t axm_general_offset(const axm_layout *layout, const axm_plan_side *side,
                                          int64_t offset) {
     return layout->swizzle.bits == 0 ? offset : axm_swizzled_offset(layout->swizzle, side, offset);
 }

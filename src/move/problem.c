@@ -1,6 +1,8 @@
 /* Checks a spec's layouts, shapes and strides. */
 #include "move/problem.h"
 
+#include <axismap/preset.h>
+
 #include "layout/checks.h"
 #include "layout/layout.h"
 #include "support/arithmetic.h"
@@ -8,21 +10,17 @@
 #include "support/text.h"
 
 axm_status axm_spec_read(axm_plan_spec *spec, const axm_plan_spec *given, axm_error *error) {
-    AXM_TRY(AXM_SIZED_READ(axm_plan_spec, reserved, spec, given, error));
-    if (spec->reserved != 0) {
-        return AXM_FAIL(error, AXM_UNSUPPORTED, "the spec sets a value of a later release");
-    }
-    return AXM_OK;
+    return AXM_SIZED_READ(axm_plan_spec, along_axes, spec, given, error);
 }
 
-static axm_status read_layout(axm_full_layout *layout, axm_dtype dtype, const char *field,
+static axm_status read_layout(axm_layout *layout, axm_dtype dtype, const char *field,
                               const char *text, const axm_permutation *permutation,
                               axm_error *error) {
     if ((text == NULL) == (permutation == NULL)) {
         return AXM_FAIL(error, AXM_INVALID, "give either %s or %s_permutation", field, field);
     }
     if (text != NULL) {
-        return axm_full_layout_resolve(layout, text, dtype, error);
+        return axm_layout_resolve(layout, text, dtype, error);
     }
     const int rank = axm_permutation_rank(permutation);
     const axm_status status = axm_permutation_check(permutation, rank, error);
@@ -34,7 +32,7 @@ static axm_status read_layout(axm_full_layout *layout, axm_dtype dtype, const ch
     for (int axis = 0; axis < rank; axis++) {
         letters[axm_permutation_get(permutation, axis)] = (char)('A' + axis);
     }
-    return axm_full_layout_parse(layout, letters, error);
+    return axm_layout_parse(layout, letters, error);
 }
 
 static axm_status place_side(axm_plan_side *side, axm_span *span, const char *name,
@@ -81,18 +79,16 @@ axm_status axm_problem_init(axm_problem *problem, const axm_plan_spec *spec, axm
     AXM_TRY(axm_any_dtype_check(source->dtype, error));
     AXM_TRY(axm_any_dtype_check(target->dtype, error));
 
-    AXM_TRY(read_layout(&problem->from, source->dtype, "from", spec->from, spec->from_permutation,
+    AXM_TRY(read_layout(&source->layout, source->dtype, "from", spec->from, spec->from_permutation,
                         error));
-    AXM_TRY(read_layout(&problem->to, target->dtype, "to", spec->to, spec->to_permutation, error));
-    AXM_TRY(axm_layout_check_same_axes(&problem->from, &problem->to, error));
-
-    (void)axm_layout_to_public(&problem->from, &source->layout, NULL);
-    (void)axm_layout_to_public(&problem->to, &target->layout, NULL);
+    AXM_TRY(
+        read_layout(&target->layout, target->dtype, "to", spec->to, spec->to_permutation, error));
+    AXM_TRY(axm_layout_check_same_axes(&source->layout, &target->layout, error));
 
     source->shape = spec->shape;
-    AXM_TRY(axm_full_layout_extents(&problem->from, &source->shape, spec->extents,
-                                    &problem->extents, error));
-    AXM_TRY(axm_full_layout_shape(&problem->to, &problem->extents, &target->shape, error));
+    AXM_TRY(axm_layout_extents(&source->layout, &source->shape, spec->extents, &problem->extents,
+                               error));
+    AXM_TRY(axm_layout_shape(&target->layout, &problem->extents, &target->shape, error));
     AXM_TRY(axm_shape_count(&target->shape, &problem->target_count, error));
 
     AXM_TRY(place_side(source, &problem->source_span, "source", spec->source_strides,

@@ -1,33 +1,28 @@
 /* Layouts, presets and indexers. A layout travels as its notation, and an indexer as a capsule. */
 #include "python/binding.h"
 
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include "layout/layout.h"
 
 static const char indexer_name[] = "axismap.indexer";
 
-typedef struct swizzled_indexer {
-    axm_indexer indexer;
-    axm_swizzle swizzle;
-} swizzled_indexer;
-
 static int to_layout(PyObject *object, void *layout) {
     const char *text = NULL;
     axm_error error;
     return PyArg_Parse(object, "s", &text) &&
-           axm_py_ok(axm_full_layout_parse(layout, text, &error), &error);
+           axm_py_ok(axm_layout_parse(layout, text, &error), &error);
 }
 
 static int to_indexer(PyObject *object, void *indexer) {
-    *(swizzled_indexer **)indexer = PyCapsule_GetPointer(object, indexer_name);
-    return *(swizzled_indexer **)indexer != NULL;
+    *(axm_indexer **)indexer = PyCapsule_GetPointer(object, indexer_name);
+    return *(axm_indexer **)indexer != NULL;
 }
 
 static PyObject *presets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     PyObject *list = PyList_New(0);
-    for (size_t i = 0; list != NULL && axm_notation_preset_at(i) != NULL; i++) {
-        const axm_preset *preset = axm_notation_preset_at(i);
+    for (size_t i = 0; list != NULL && axm_preset_at(i) != NULL; i++) {
+        const axm_preset *preset = axm_preset_at(i);
         axm_py_append(&list, Py_BuildValue("ssiN", preset->name, preset->layout,
                                            preset->block_bytes, PyBool_FromLong(preset->was_run)));
     }
@@ -37,21 +32,21 @@ static PyObject *presets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothin
 static PyObject *layout_resolve(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name = NULL;
     axm_dtype dtype = AXM_NO_DTYPE;
-    axm_full_layout layout;
+    axm_layout layout;
     axm_error error;
     if (!PyArg_ParseTuple(arguments, "sO&", &name, axm_py_to_dtype, &dtype) ||
-        !axm_py_ok(axm_full_layout_resolve(&layout, name, dtype, &error), &error)) {
+        !axm_py_ok(axm_layout_resolve(&layout, name, dtype, &error), &error)) {
         return NULL;
     }
-    char text[AXM_FULL_LAYOUT_TEXT_SIZE];
+    char text[AXM_LAYOUT_TEXT_SIZE];
     char axes[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&layout, axes);
-    return Py_BuildValue("ssiN", axm_full_layout_print(&layout, text), axes, layout.rank,
-                         PyBool_FromLong(axm_full_layout_is_plain(&layout)));
+    axm_layout_axes(&layout, axes);
+    return Py_BuildValue("ssiN", axm_layout_print(&layout, text), axes, layout.rank,
+                         PyBool_FromLong(axm_layout_is_plain(&layout)));
 }
 
 static PyObject *layout_extents(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_shape shape;
     axm_extents given;
     axm_extents extents;
@@ -59,31 +54,30 @@ static PyObject *layout_extents(PyObject *Py_UNUSED(module), PyObject *arguments
     const bool found =
         PyArg_ParseTuple(arguments, "O&O&O&", to_layout, &layout, axm_py_to_shape, &shape,
                          axm_py_to_extents, &given) &&
-        axm_py_ok(axm_full_layout_partial_extents(&layout, &shape, &given, &extents, &error),
-                  &error);
+        axm_py_ok(axm_layout_partial_extents(&layout, &shape, &given, &extents, &error), &error);
     return found ? axm_py_from_extents(&extents) : NULL;
 }
 
 static PyObject *layout_shape(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     axm_shape shape;
     axm_error error;
     const bool found =
         PyArg_ParseTuple(arguments, "O&O&", to_layout, &layout, axm_py_to_extents, &extents) &&
-        axm_py_ok(axm_full_layout_partial_shape(&layout, &extents, &shape, &error), &error);
+        axm_py_ok(axm_layout_partial_shape(&layout, &extents, &shape, &error), &error);
     return found ? axm_py_from_shape(&shape) : NULL;
 }
 
 /* Gives a character for each dimension: the axis whose extent it has, or a space. */
 static PyObject *layout_whole_axes(PyObject *Py_UNUSED(module), PyObject *text) {
-    axm_full_layout layout;
+    axm_layout layout;
     if (!to_layout(text, &layout)) {
         return NULL;
     }
     char axes[AXM_MAX_RANK] = {0};
     for (int i = 0; i < layout.factor_count; i++) {
-        const axm_full_factor *factor = &layout.factors[i];
+        const axm_factor *factor = &layout.factors[i];
         const bool is_whole = axes[factor->dimension] == 0 && factor->axis != AXM_UNIT_AXIS &&
                               layout.pitches[factor->dimension] == 0 &&
                               axm_layout_block_product(&layout, factor->axis) == 1;
@@ -93,12 +87,12 @@ static PyObject *layout_whole_axes(PyObject *Py_UNUSED(module), PyObject *text) 
 }
 
 static PyObject *layout_transpose(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    axm_full_layout from;
-    axm_full_layout to;
+    axm_layout from;
+    axm_layout to;
     axm_permutation transpose;
     axm_error error;
     const bool found = PyArg_ParseTuple(arguments, "O&O&", to_layout, &from, to_layout, &to) &&
-                       axm_py_ok(axm_full_layout_transpose(&from, &to, &transpose, &error), &error);
+                       axm_py_ok(axm_layout_transpose(&from, &to, &transpose, &error), &error);
     return found ? axm_py_from_permutation(&transpose) : NULL;
 }
 
@@ -106,67 +100,62 @@ static void destroy_indexer(PyObject *capsule) {
     PyMem_Free(PyCapsule_GetPointer(capsule, indexer_name));
 }
 
-/* Gives (capsule, size, origin, strides), of which the last is None for a layout with blocks. */
+/* Gives (capsule, size, origin, strides), of which the last is None if no strides give the offsets.
+ */
 static PyObject *indexer_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     const char *axes = NULL;
     axm_indexer indexer;
-    axm_swizzle swizzle;
     axm_error error;
     if (!PyArg_ParseTuple(arguments, "O&O&s", to_layout, &layout, axm_py_to_extents, &extents,
                           &axes) ||
-        !axm_py_ok(axm_full_layout_indexer(&layout, &extents, axes, &indexer, &swizzle, &error),
-                   &error)) {
+        !axm_py_ok(axm_layout_indexer(&layout, &extents, axes, &indexer, &error), &error)) {
         return NULL;
     }
-    swizzled_indexer *kept = PyMem_Malloc(sizeof *kept);
+    axm_indexer *kept = PyMem_Malloc(sizeof *kept);
     if (kept == NULL) {
         return PyErr_NoMemory();
     }
-    *kept = (swizzled_indexer){indexer, swizzle};
+    *kept = indexer;
     PyObject *capsule = PyCapsule_New(kept, indexer_name, destroy_indexer);
     if (capsule == NULL) {
         PyMem_Free(kept);
         return NULL;
     }
     return Py_BuildValue("NLLN", capsule, (long long)indexer.size, (long long)indexer.origin,
-                         indexer.blocked || swizzle.bits != 0
+                         indexer.blocked
                              ? Py_NewRef(Py_None)
                              : axm_py_from_list(indexer.strides, (size_t)indexer.axis_count));
 }
 
 /* Gives None for coordinates outside the extents. */
 static PyObject *indexer_offset(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const swizzled_indexer *kept = NULL;
+    const axm_indexer *indexer = NULL;
     axm_py_list at;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_indexer, &kept, axm_py_to_list, &at) ||
-        !axm_py_has_count(&at, kept->indexer.axis_count, "coordinates")) {
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_indexer, &indexer, axm_py_to_list, &at) ||
+        !axm_py_has_count(&at, indexer->axis_count, "coordinates")) {
         return NULL;
     }
-    const axm_indexer *indexer = &kept->indexer;
     if (!axm_indexer_contains(indexer, indexer->axis_count, at.values)) {
         Py_RETURN_NONE;
     }
-    return PyLong_FromLongLong(axm_swizzle_apply(
-        kept->swizzle, axm_indexer_offset(indexer, indexer->axis_count, at.values)));
+    return PyLong_FromLongLong(axm_indexer_offset(indexer, indexer->axis_count, at.values));
 }
 
 /* Gives None for padding. */
 static PyObject *indexer_coordinates(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const swizzled_indexer *kept = NULL;
+    const axm_indexer *indexer = NULL;
     int64_t offset = 0;
     int64_t coordinates[AXM_MAX_AXES] = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_indexer, &kept, axm_py_to_integer, &offset)) {
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_indexer, &indexer, axm_py_to_integer, &offset)) {
         return NULL;
     }
-    const axm_indexer *indexer = &kept->indexer;
     if (offset < 0 || offset >= indexer->size) {
         return PyErr_Format(PyExc_ValueError, "offset %lld is outside the %lld stored elements",
                             (long long)offset, (long long)indexer->size);
     }
-    if (!axm_indexer_coordinates(indexer, indexer->axis_count,
-                                 axm_swizzle_apply(kept->swizzle, offset), coordinates)) {
+    if (!axm_indexer_coordinates(indexer, indexer->axis_count, offset, coordinates)) {
         Py_RETURN_NONE;
     }
     return axm_py_from_list(coordinates, (size_t)indexer->axis_count);

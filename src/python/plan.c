@@ -271,7 +271,7 @@ static PyObject *plan_also_try(PyObject *object, PyObject *strided) {
     Py_RETURN_NONE;
 }
 
-static PyObject *describe_side(const axm_full_layout *layout, const axm_plan_side *side) {
+static PyObject *describe_side(const axm_layout *layout, const axm_plan_side *side) {
     return Py_BuildValue("ssNN", axm_layout_spelling(layout).text, axm_dtype_name(side->dtype),
                          axm_py_from_shape(&side->shape),
                          axm_py_from_list(side->strides, (size_t)side->shape.rank));
@@ -282,8 +282,8 @@ static PyObject *plan_describe(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     if (plan == NULL) {
         return NULL;
     }
-    return Py_BuildValue("NNNs", describe_side(&plan->problem.from, axm_plan_source(plan)),
-                         describe_side(&plan->problem.to, axm_plan_target(plan)),
+    return Py_BuildValue("NNNs", describe_side(&plan->problem.source.layout, axm_plan_source(plan)),
+                         describe_side(&plan->problem.target.layout, axm_plan_target(plan)),
                          axm_py_from_extents(axm_plan_extents(plan)),
                          axm_plan_kind_name(axm_plan_get_kind(plan)));
 }

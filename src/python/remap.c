@@ -98,7 +98,6 @@ static PyObject *remap_reshape(PyObject *Py_UNUSED(module), PyObject *arguments)
 /* Gives (dimension, start, stop), or None. */
 static PyObject *remap_interval(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *text = NULL;
-    axm_full_layout full;
     axm_layout layout;
     axm_extents extents;
     char axis = 0;
@@ -108,10 +107,7 @@ static PyObject *remap_interval(PyObject *Py_UNUSED(module), PyObject *arguments
     if (!PyArg_ParseTuple(arguments, "sO&O&O&O&", &text, axm_py_to_extents, &extents,
                           axm_py_to_letter, &axis, axm_py_to_integer, &at.start, axm_py_to_integer,
                           &at.stop) ||
-        !axm_py_ok(axm_full_layout_parse(&full, text, &error), &error) ||
-        !axm_py_ok(axm_layout_refuse_tokens(&full, "%@^", "remapping an interval", &error),
-                   &error) ||
-        !axm_py_ok(axm_layout_to_public(&full, &layout, &error), &error) ||
+        !axm_py_ok(axm_layout_parse(&layout, text, &error), &error) ||
         !axm_py_ok(
             axm_remap_interval(&layout, &extents, axis, at.start, at.stop, &crosses, &at, &error),
             &error)) {

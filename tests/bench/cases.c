@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "bench.h"
 #include "layout/layout.h"
 #include "support/text.h"
@@ -27,19 +29,19 @@ static void print_result(const result *r) {
 }
 
 static result run_case(const bench_case *c, const bench_options *options) {
-    axm_full_layout from;
+    axm_layout from;
     axm_extents extents = {0};
     char axes[AXM_MAX_AXES + 1];
     axm_plan_spec spec = {
         .size = sizeof spec, .from = c->from, .to = c->to, .dtype = c->dtype, .extents = &extents};
-    REQUIRE(axm_full_layout_resolve(&from, c->from, c->dtype, &error));
-    if (axm_full_layout_axes(&from, axes) != c->extents.rank) {
+    REQUIRE(axm_layout_resolve(&from, c->from, c->dtype, &error));
+    if (axm_layout_axes(&from, axes) != c->extents.rank) {
         give_up("a case needs one extent for each axis");
     }
     for (int i = 0; i < c->extents.rank; i++) {
         REQUIRE(axm_extents_set(&extents, axes[i], c->extents.extents[i], &error));
     }
-    REQUIRE(axm_full_layout_shape(&from, &extents, &spec.shape, &error));
+    REQUIRE(axm_layout_shape(&from, &extents, &spec.shape, &error));
     size_t size = 0;
     const timing time = time_plan(&spec, options, &size);
     return (result){c, (double)size / 1e6, (double)size / time.baseline / 1e9,

@@ -85,11 +85,11 @@ static void check_sample(const plan_run *run, random_state *random) {
     const axm_extents *extents = axm_plan_extents(run->plan);
     const int64_t size = (int64_t)axm_dtype_size(source->dtype);
     char axes[AXM_MAX_AXES + 1];
-    const int axis_count = axm_full_layout_axes(&run->plan->problem.from, axes);
+    const int axis_count = axm_layout_axes(&run->plan->problem.source.layout, axes);
     axm_indexer from;
     axm_indexer to;
-    REQUIRE(axm_full_layout_indexer(&run->plan->problem.from, extents, axes, &from, NULL, &error));
-    REQUIRE(axm_full_layout_indexer(&run->plan->problem.to, extents, axes, &to, NULL, &error));
+    REQUIRE(axm_layout_indexer(&run->plan->problem.source.layout, extents, axes, &from, &error));
+    REQUIRE(axm_layout_indexer(&run->plan->problem.target.layout, extents, axes, &to, &error));
     for (int i = 0; i < 2000; i++) {
         const int64_t at = (int64_t)(random_bits(random) % (uint64_t)to.size);
         const int64_t origin = axm_indexer_translate(&to, &from, axis_count, at);

@@ -1,6 +1,6 @@
-/* Pitches, steps and swizzles, through the calls that take a layout's text. */
-#include <axismap/notation.h>
+/* Pitches, steps and swizzles. */
 #include <axismap/plan.h>
+#include <axismap/preset.h>
 
 #include "support/check.h"
 
@@ -8,6 +8,13 @@ static axm_extents extents_of(const char *text) {
     axm_extents extents;
     assert_ok(axm_extents_parse(&extents, text, &error));
     return extents;
+}
+
+/* The result lasts until the next call. */
+static const axm_layout *layout_of(const char *text, axm_dtype dtype) {
+    static axm_layout layout;
+    assert_ok(axm_layout_resolve(&layout, text, dtype, &error));
+    return &layout;
 }
 
 static void has_one_spelling(void **state) {
@@ -26,16 +33,15 @@ static void has_one_spelling(void **state) {
         {"Marlin:QWeight", "K(N 8n@1 4k@2 4n@16 2k@1 2n@8 2k@8)"},
         {"ncnn:mat", "C(HW%8)"},
     };
-    char text[64];
+    char text[AXM_LAYOUT_TEXT_SIZE];
     for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
-        assert_ok(axm_notation_print(cases[i][0], AXM_F16, text, sizeof text, &error));
+        axm_layout_print(layout_of(cases[i][0], AXM_F16), text);
         assert_string_equal(text, cases[i][1]);
     }
-    assert_ok(axm_notation_print("ncnn:mat", AXM_C128, text, sizeof text, &error));
+    axm_layout_print(layout_of("ncnn:mat", AXM_C128), text);
     assert_string_equal(text, "C(HW)");
-    assert_ok(axm_notation_print("ascend:NC1HWC0", AXM_INT4, text, sizeof text, &error));
+    axm_layout_print(layout_of("ascend:NC1HWC0", AXM_INT4), text);
     assert_string_equal(text, "NCHW64c");
-    assert_fails(axm_notation_print("H(W%8)", AXM_F16, text, 6, &error), "needs 7 bytes");
 }
 
 static void errors_point_at_their_token(void **state) {
@@ -61,10 +67,9 @@ static void errors_point_at_their_token(void **state) {
         {"HW^3,3,2", "character 3 (\"^\"): in ^b,m,s the bits that are read"},
         {"HW^3,30,30", "character 3 (\"^\"): in ^b,m,s the sum b+m+s is past the limit of 62"},
     };
-    char text[64];
+    axm_layout layout;
     for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
-        assert_fails(axm_notation_print(cases[i][0], AXM_F32, text, sizeof text, &error),
-                     cases[i][1]);
+        assert_fails(axm_layout_parse(&layout, cases[i][0], &error), cases[i][1]);
     }
 }
 
@@ -72,57 +77,53 @@ static void shapes_include_the_padding(void **state) {
     (void)state;
     axm_shape shape;
     axm_extents given = extents_of("C=3 H=5 W=5");
-    assert_ok(axm_notation_shape("ncnn:mat", AXM_F32, &given, &shape, &error));
+    assert_ok(axm_layout_partial_shape(layout_of("ncnn:mat", AXM_F32), &given, &shape, &error));
     assert_list(shape.extents, 3, 28);
 
     axm_extents found;
     given = extents_of("H=5 W=5");
-    assert_ok(axm_notation_extents("ncnn:mat", AXM_F32, &shape, &given, &found, &error));
+    assert_ok(
+        axm_layout_partial_extents(layout_of("ncnn:mat", AXM_F32), &shape, &given, &found, &error));
     assert_int_equal(axm_extents_get(&found, 'C'), 3);
-    assert_ok(axm_notation_shape("ncnn:mat", AXM_F32, &given, &shape, &error));
+    assert_ok(axm_layout_partial_shape(layout_of("ncnn:mat", AXM_F32), &given, &shape, &error));
     assert_list(shape.extents, AXM_UNKNOWN, 28);
     given = extents_of("H=4");
-    assert_fails(axm_notation_extents("C(HW%4)", AXM_F32, &shape, &given, &found, &error),
-                 "does not tell the extent of W");
+    assert_fails(
+        axm_layout_partial_extents(layout_of("C(HW%4)", AXM_F32), &shape, &given, &found, &error),
+        "does not tell the extent of W");
     given = extents_of("H=4 W=5");
-    assert_fails(axm_notation_extents("C(HW%4)", AXM_F32, &shape, &given, &found, &error),
-                 "needs dimension 1 to be 20");
+    assert_fails(
+        axm_layout_partial_extents(layout_of("C(HW%4)", AXM_F32), &shape, &given, &found, &error),
+        "needs dimension 1 to be 20");
 
     given = extents_of("R=200 C=10");
-    assert_ok(axm_notation_shape("nvfp4:scales", AXM_NO_DTYPE, &given, &shape, &error));
+    assert_ok(
+        axm_layout_partial_shape(layout_of("nvfp4:scales", AXM_NO_DTYPE), &given, &shape, &error));
     assert_list(shape.extents, 2, 3, 32, 4, 4);
-    assert_fails(axm_notation_shape("RC^3,3,3", AXM_NO_DTYPE, &given, &shape, &error),
-                 "character 3 (\"^\"): the swizzle would leave the tensor");
+    assert_fails(
+        axm_layout_partial_shape(layout_of("RC^3,3,3", AXM_NO_DTYPE), &given, &shape, &error),
+        "character 3 (\"^\"): the swizzle would leave the tensor");
     given = extents_of("W=9223372036854775807");
-    assert_fails(axm_notation_shape("(W%2)", AXM_NO_DTYPE, &given, &shape, &error),
+    assert_fails(axm_layout_partial_shape(layout_of("(W%2)", AXM_NO_DTYPE), &given, &shape, &error),
                  "past the limit");
 }
 
-static void a_swizzle_comes_beside_the_indexer(void **state) {
+static void an_indexer_includes_the_swizzle(void **state) {
     (void)state;
     const axm_extents extents = extents_of("H=16 W=64");
     axm_indexer indexer;
-    axm_swizzle swizzle;
-    assert_ok(
-        axm_notation_indexer("HW^3,3,3", AXM_F16, &extents, "WH", &indexer, &swizzle, &error));
-    const int64_t offset = axm_indexer_offset(&indexer, 2, (const int64_t[]){16, 5});
-    assert_int_equal(axm_swizzle_apply(swizzle, offset), 376);
-    assert_fails(axm_notation_indexer("HW^3,3,3", AXM_F16, &extents, "WH", &indexer, NULL, &error),
-                 "cannot take a swizzle");
+    assert_ok(axm_layout_indexer(layout_of("HW^3,3,3", AXM_F16), &extents, "WH", &indexer, &error));
+    assert_int_equal(axm_indexer_offset(&indexer, 2, (const int64_t[]){16, 5}), 376);
 }
 
-static void an_axm_layout_refuses_what_it_cannot_hold(void **state) {
+static void every_listed_preset_resolves(void **state) {
     (void)state;
-    axm_layout layout;
-    assert_fails(axm_layout_parse(&layout, "H(W%4)", &error), "notation.h");
-    assert_fails(axm_layout_parse(&layout, "HW^1,1,1", &error), "cannot take a swizzle");
-    size_t i = 0;
-    for (; axm_notation_preset_at(i) != NULL; i++) {
-        const axm_status status =
-            axm_layout_resolve(&layout, axm_notation_preset_at(i)->name, AXM_U8, NULL);
-        assert_int_equal(status, axm_preset_at(i) != NULL ? AXM_OK : AXM_INVALID);
+    int with_steps = 0;
+    for (size_t i = 0; axm_preset_at(i) != NULL; i++) {
+        const axm_layout *layout = layout_of(axm_preset_at(i)->name, AXM_U8);
+        with_steps += layout->factors[layout->factor_count - 1].step != 0 ? 1 : 0;
     }
-    assert_null(axm_preset_at(i - 1));
+    assert_true(with_steps >= 2);
 }
 
 static void an_odd_count_of_halves_ends_in_zero(void **state) {
@@ -139,7 +140,7 @@ static void an_odd_count_of_halves_ends_in_zero(void **state) {
     axm_plan *plan = NULL;
     assert_ok(axm_plan_create(&plan, &spec, &error));
     assert_int_equal(axm_plan_target(plan)->buffer_size, 8);
-    assert_int_equal(axm_plan_target(plan)->layout.factor_count, 0);
+    assert_int_equal(axm_plan_target(plan)->layout.pitches[1], 5);
     assert_ok(axm_plan_run(plan, source, sizeof source, target, sizeof target, NULL, &error));
     assert_memory_equal(target, "\x41\xE7\x2E\x85\xEE\x63\xE9\x0E", 8);
     axm_plan_destroy(plan);
@@ -156,8 +157,8 @@ int main(void) {
         cmocka_unit_test(has_one_spelling),
         cmocka_unit_test(errors_point_at_their_token),
         cmocka_unit_test(shapes_include_the_padding),
-        cmocka_unit_test(a_swizzle_comes_beside_the_indexer),
-        cmocka_unit_test(an_axm_layout_refuses_what_it_cannot_hold),
+        cmocka_unit_test(an_indexer_includes_the_swizzle),
+        cmocka_unit_test(every_listed_preset_resolves),
         cmocka_unit_test(an_odd_count_of_halves_ends_in_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,7 +39,7 @@ static void convert(const char *from, const char *to, const axm_extents *extents
     const axm_step *last = steps->count > 0 ? &steps->items[steps->count - 1] : NULL;
     const axm_formula *found = last != NULL ? last->shape : steps->source_shape.items;
     axm_shape shape;
-    if (axm_full_layout_partial_shape(&steps->to, extents, &shape, NULL) != AXM_OK ||
+    if (axm_layout_partial_shape(&steps->to, extents, &shape, NULL) != AXM_OK ||
         shape.rank != (last != NULL ? last->rank : steps->source_shape.count)) {
         abort();
     }

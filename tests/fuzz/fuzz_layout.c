@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,16 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     axm_error error;
     axm_extents extents;
     axm_extents_parse(&extents, text, &error);
-    char printed[1280];
-    const axm_dtype dtype = (axm_dtype)(size % 25);
-    if (axm_notation_print(text, dtype, printed, sizeof printed, &error) == AXM_OK) {
-        char again[sizeof printed];
-        axm_layout layout;
-        const bool fits = strpbrk(printed, "%@^") == NULL;
-        if (axm_notation_print(printed, dtype, again, sizeof again, &error) != AXM_OK ||
-            strcmp(printed, again) != 0 ||
-            (axm_layout_resolve(&layout, text, dtype, &error) == AXM_OK) != fits ||
-            (fits && strcmp(axm_layout_print(&layout, again), printed) != 0)) {
+    axm_layout layout;
+    if (axm_layout_resolve(&layout, text, (axm_dtype)(size % 25), &error) == AXM_OK) {
+        char printed[AXM_LAYOUT_TEXT_SIZE];
+        axm_layout again;
+        if (axm_layout_parse(&again, axm_layout_print(&layout, printed), &error) != AXM_OK ||
+            !axm_layout_equal(&layout, &again)) {
             abort();
         }
     } else if (strchr(error.message, '\n') != NULL) {

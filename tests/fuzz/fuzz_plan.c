@@ -37,17 +37,14 @@ static void compare_with_indexers(const axm_plan *plan, const uint8_t *source,
     static const uint8_t zeros[16];
     const int64_t size = (int64_t)axm_dtype_size(axm_plan_source(plan)->dtype);
     char axes[AXM_MAX_AXES + 1];
-    const int count = axm_full_layout_axes(&plan->problem.from, axes);
+    const int count = axm_layout_axes(&plan->problem.source.layout, axes);
     axm_indexer from;
     axm_indexer to;
-    axm_swizzle swizzles[2];
     const axm_problem *problem = &plan->problem;
-    axm_full_layout_indexer(&problem->from, &problem->extents, axes, &from, &swizzles[0], NULL);
-    axm_full_layout_indexer(&problem->to, &problem->extents, axes, &to, &swizzles[1], NULL);
+    axm_layout_indexer(&problem->source.layout, &problem->extents, axes, &from, NULL);
+    axm_layout_indexer(&problem->target.layout, &problem->extents, axes, &to, NULL);
     for (int64_t at = 0; at < to.size; at += 1 + to.size / 1000) {
-        int64_t origin =
-            axm_indexer_translate(&to, &from, count, axm_swizzle_apply(swizzles[1], at));
-        origin = origin < 0 ? origin : axm_swizzle_apply(swizzles[0], origin);
+        const int64_t origin = axm_indexer_translate(&to, &from, count, at);
         if (size == 0
                 ? axm_load_half(target, at) != (origin < 0 ? 0 : axm_load_half(source, origin))
                 : memcmp(target + at * size, origin < 0 ? zeros : source + origin * size,
@@ -85,13 +82,13 @@ static void check_runs(const axm_plan *plan, const axm_plan_spec *spec, bool pla
 
 static void check_lines(char **lines) {
     static const float numbers[] = {0.5F, 3, -7, 11, 0.1F, 2, 9, 4};
-    axm_full_layout from;
+    axm_layout from;
     axm_extents extents;
     axm_plan_spec spec = {
         .size = sizeof spec, .from = lines[0], .to = lines[1], .extents = &extents};
-    if (axm_full_layout_parse(&from, lines[0], NULL) != AXM_OK ||
+    if (axm_layout_parse(&from, lines[0], NULL) != AXM_OK ||
         axm_extents_parse(&extents, lines[2], NULL) != AXM_OK ||
-        axm_full_layout_shape(&from, &extents, &spec.shape, NULL) != AXM_OK) {
+        axm_layout_shape(&from, &extents, &spec.shape, NULL) != AXM_OK) {
         return;
     }
     spec.dtype = (axm_dtype)(next_number(&lines[3]) & 31);

@@ -60,14 +60,14 @@ static void check_rule(axm_rules *rules, const axm_pattern *pattern) {
     require(axm_glob_capture(pattern->glob, 0, pattern->glob, &captures));
     axm_record from;
     axm_record again;
-    axm_full_layout to;
+    axm_layout to;
     if (pattern->rule->from == NULL ||
         axm_rule_expand(pattern->rule, AXM_F16, AXM_F16, &from, &to, NULL) != AXM_OK) {
         return;
     }
     const axm_record_text text = axm_record_print(&to, &from.extents);
     require(axm_record_parse(&again, text.text, AXM_NO_DTYPE, NULL) == AXM_OK);
-    require(axm_full_layout_equal(&again.layout, &to));
+    require(axm_layout_equal(&again.layout, &to));
     require(strcmp(axm_record_print(&to, &again.extents).text, text.text) == 0);
 }
 

@@ -32,9 +32,9 @@ static int64_t evaluate(const axm_expression *e, const axm_extents *extents, con
 }
 
 static void check_digits(const axm_index_formulas *formulas, const layout_case *c) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_digits digits;
-    assert_ok(axm_full_layout_parse(&layout, c->source.text, &error));
+    assert_ok(axm_layout_parse(&layout, c->source.text, &error));
     axm_layout_digits(&layout, &c->given, NULL, &digits);
     assert_int_equal(formulas->digit_count, digits.count);
     for (int i = 0; i < digits.count; i++) {

@@ -1,4 +1,4 @@
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include "support/check.h"
 #include "support/layout_case.h"
@@ -75,17 +75,13 @@ static void check_with_tokens(const layout_case *c) {
     const int count = c->axis_count;
     char axes[] = "ABCDEF";
     axes[count] = '\0';
-    axm_indexer indexer;
-    axm_swizzle swizzle;
-    assert_ok(axm_notation_indexer(c->source.text, AXM_NO_DTYPE, &c->given, axes, &indexer,
-                                   &swizzle, &error));
+    const axm_indexer indexer = bind(c->source.text, &c->given, axes);
     assert_int_equal(indexer.size, case_stored_count(&c->source));
     axm_cursor at = axm_cursor_at(&indexer, 0);
     for (int64_t offset = 0; offset < indexer.size; offset++) {
         int64_t expected[CASE_MAX_AXES];
         int64_t found[CASE_MAX_AXES];
-        const bool inside =
-            case_coordinates(c, &c->source, axm_swizzle_apply(swizzle, offset), expected);
+        const bool inside = case_coordinates(c, &c->source, offset, expected);
         assert_int_equal(axm_indexer_coordinates(&indexer, count, offset, found), inside);
         assert_int_equal(axm_cursor_at(&indexer, offset).offset, at.offset);
         assert_int_equal(

@@ -1,6 +1,6 @@
 /* Runs, views, indexers from strides and the 32-bit form, each against offsets taken one by one. */
 #include <axismap/indexer32.h>
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 #include <axismap/view.h>
 
 #include "support/check.h"
@@ -8,7 +8,7 @@
 
 enum { MOST_ELEMENTS = 1 << 16 };
 
-static axm_indexer bind(const char *layout, const char *extents, axm_swizzle *swizzle) {
+static axm_indexer bind(const char *layout, const char *extents) {
     axm_extents parsed;
     axm_indexer indexer;
     char axes[AXM_MAX_AXES + 1] = "";
@@ -18,7 +18,9 @@ static axm_indexer bind(const char *layout, const char *extents, axm_swizzle *sw
             axes[count++] = *extents;
         }
     }
-    assert_ok(axm_notation_indexer(layout, AXM_NO_DTYPE, &parsed, axes, &indexer, swizzle, &error));
+    axm_layout read;
+    assert_ok(axm_layout_parse(&read, layout, &error));
+    assert_ok(axm_layout_indexer(&read, &parsed, axes, &indexer, &error));
     return indexer;
 }
 
@@ -63,7 +65,7 @@ static void check_views(const axm_indexer *indexer) {
         } while (next_coordinates(count, view.extents, within));
     } while (axm_view_next(&view, indexer, count, corner));
     assert_int_equal(missing, 0);
-    assert_int_equal(view_count > 1, indexer->blocked);
+    assert_true(indexer->swizzle.bits != 0 || (view_count > 1) == indexer->blocked);
 }
 
 /* An axis is affine if each of its shares follows from the first two. */
@@ -79,10 +81,10 @@ static bool is_affine(const axm_indexer *indexer) {
     return affine;
 }
 
-static void check_compact(const axm_indexer *indexer, axm_swizzle swizzle) {
+static void check_compact(const axm_indexer *indexer) {
     const int count = indexer->axis_count;
     axm_indexer32 compact;
-    if (!axm_indexer32_init(&compact, indexer, &swizzle)) {
+    if (!axm_indexer32_init(&compact, indexer)) {
         assert_true(indexer->factor_count > AXM_INDEXER32_MAX_DIGITS);
         return;
     }
@@ -90,8 +92,7 @@ static void check_compact(const axm_indexer *indexer, axm_swizzle swizzle) {
     for (int32_t offset = 0; offset < compact.size; offset++) {
         int64_t expected[AXM_INDEXER32_MAX_AXES];
         int32_t found[AXM_INDEXER32_MAX_AXES];
-        const bool inside =
-            axm_indexer_coordinates(indexer, count, axm_swizzle_apply(swizzle, offset), expected);
+        const bool inside = axm_indexer_coordinates(indexer, count, offset, expected);
         assert_int_equal(axm_indexer32_coordinates(&compact, count, offset, found), inside);
         for (int axis = 0; inside && axis < count; axis++) {
             assert_int_equal(found[axis], expected[axis]);
@@ -100,27 +101,29 @@ static void check_compact(const axm_indexer *indexer, axm_swizzle swizzle) {
     }
 }
 
-static void check_all(const axm_indexer *indexer, axm_swizzle swizzle) {
+static void check_all(const axm_indexer *indexer) {
     if (indexer->size > 0) {
-        assert_int_equal(indexer->blocked, !is_affine(indexer));
+        assert_int_equal(indexer->blocked, indexer->swizzle.bits != 0 || !is_affine(indexer));
         check_views(indexer);
     }
-    check_compact(indexer, swizzle);
+    check_compact(indexer);
 }
 
 /* test_indexer.c holds these indexers to the naive reference. */
 static void random_layouts(void **state) {
     (void)state;
     random_state random = {3};
-    for (int round = 0; round < 400; round++) {
+    for (int round = 0; round < 800; round++) {
         layout_case c;
         axm_indexer indexer;
         char axes[] = "ABCDEF";
-        case_make(&c, &random, CASE_BLOCKS, 1000);
+        case_make(&c, &random, CASE_BLOCKS | (round % 2 == 0 ? 0 : CASE_TOKENS | CASE_SWIZZLE),
+                  1000);
         axes[c.axis_count] = '\0';
-        assert_ok(axm_notation_indexer(c.source.text, AXM_NO_DTYPE, &c.given, axes, &indexer, NULL,
-                                       &error));
-        check_all(&indexer, (axm_swizzle){0});
+        axm_layout layout;
+        assert_ok(axm_layout_parse(&layout, c.source.text, &error));
+        assert_ok(axm_layout_indexer(&layout, &c.given, axes, &indexer, &error));
+        check_all(&indexer);
     }
 }
 
@@ -135,28 +138,36 @@ static void pitches_steps_and_swizzles(void **state) {
         {"C(HW%8)2c^2,1,2", "C=3 H=3 W=5"},
     };
     for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
-        axm_swizzle swizzle;
-        const axm_indexer indexer = bind(cases[i][0], cases[i][1], &swizzle);
-        check_all(&indexer, swizzle);
+        const axm_indexer indexer = bind(cases[i][0], cases[i][1]);
+        check_all(&indexer);
     }
 }
 
 static void contiguous_blocks_have_strides(void **state) {
     (void)state;
-    const axm_indexer padded = bind("NHW(C8c)", "N=2 H=5 W=5 C=20", NULL);
+    const axm_indexer padded = bind("NHW(C8c)", "N=2 H=5 W=5 C=20");
     int64_t at[4];
     assert_false(padded.blocked);
     assert_list(padded.strides, 600, 120, 24, 1);
     assert_false(axm_indexer_coordinates(&padded, 4, 20, at));
-    const axm_indexer pitched = bind("C(HW%4)", "C=3 H=5 W=5", NULL);
+    const axm_indexer pitched = bind("C(HW%4)", "C=3 H=5 W=5");
     assert_false(pitched.blocked);
     assert_list(pitched.strides, 28, 5, 1);
 
-    const axm_indexer blocked = bind("NCHW8c", "N=2 C=20 H=5 W=7", NULL);
+    const axm_indexer blocked = bind("NCHW8c", "N=2 C=20 H=5 W=7");
     const axm_view view = axm_view_at(&blocked, 4, (const int64_t[]){0, 11, 1, 0});
     assert_int_equal(view.origin, 280 + 56 + 3);
     assert_list(view.extents, 2, 5, 4, 7);
     assert_list(view.strides, 840, 1, 56, 8);
+}
+
+static void a_swizzle_cuts_views_into_the_runs_that_it_keeps(void **state) {
+    (void)state;
+    const axm_indexer indexer = bind("HW^3,3,3", "H=16 W=64");
+    const axm_view view = axm_view_at(&indexer, 2, (const int64_t[]){5, 18});
+    assert_int_equal(view.origin, 378);
+    assert_list(view.extents, 1, 6);
+    assert_true(axm_indexer_axis_offset(&indexer, 0, 5) < 0);
 }
 
 static void loops_follow_the_strides(void **state) {
@@ -222,7 +233,7 @@ static void check_strided(const int64_t *extents, const int64_t *strides, int64_
         }
     }
     assert_int_equal(cursor.offset, indexer.size);
-    check_all(&indexer, (axm_swizzle){0});
+    check_all(&indexer);
 }
 
 static void any_strides_and_origin(void **state) {
@@ -244,7 +255,7 @@ static void broadcast_and_empty_strides(void **state) {
     axm_indexer_init_strided(&indexer, 2, (const int64_t[]){5, 3}, (const int64_t[]){0, 2}, 1);
     assert_int_equal(indexer.size, 6);
     assert_int_equal(axm_indexer_offset(&indexer, 2, at), 5);
-    assert_true(axm_indexer32_init(&compact, &indexer, NULL));
+    assert_true(axm_indexer32_init(&compact, &indexer));
     assert_int_equal(axm_indexer32_offset(&compact, 2, (const int32_t[]){4, 2}), 5);
     assert_true(axm_indexer_coordinates(&indexer, 2, 5, at));
     assert_list(at, 0, 2);
@@ -259,20 +270,20 @@ static void the_compact_form_has_limits(void **state) {
     axm_indexer32 compact;
     int32_t at[2];
     assert_int_equal(sizeof compact, 256);
-    axm_indexer indexer = bind("CH3c", "C=32767 H=65534", NULL);
-    assert_true(axm_indexer32_init(&compact, &indexer, NULL));
+    axm_indexer indexer = bind("CH3c", "C=32767 H=65534");
+    assert_true(axm_indexer32_init(&compact, &indexer));
     const int32_t last = (10922 * 65534 + 65533) * 3;
     assert_int_equal(axm_indexer32_offset(&compact, 2, (const int32_t[]){32766, 65533}), last);
     assert_true(axm_indexer32_coordinates(&compact, 2, last, at));
     assert_true(at[0] == 32766 && at[1] == 65533);
     assert_false(axm_indexer32_coordinates(&compact, 2, last + 1, at));
 
-    indexer = bind("CH", "C=32768 H=65536", NULL);
-    assert_false(axm_indexer32_init(&compact, &indexer, NULL));
-    indexer = bind("ABCDEFG", "A=1 B=1 C=1 D=1 E=1 F=1 G=1", NULL);
-    assert_false(axm_indexer32_init(&compact, &indexer, NULL));
-    indexer = bind("ABC2a2b2c2a2b2c", "A=8 B=8 C=8", NULL);
-    assert_false(axm_indexer32_init(&compact, &indexer, NULL));
+    indexer = bind("CH", "C=32768 H=65536");
+    assert_false(axm_indexer32_init(&compact, &indexer));
+    indexer = bind("ABCDEFG", "A=1 B=1 C=1 D=1 E=1 F=1 G=1");
+    assert_false(axm_indexer32_init(&compact, &indexer));
+    indexer = bind("ABC2a2b2c2a2b2c", "A=8 B=8 C=8");
+    assert_false(axm_indexer32_init(&compact, &indexer));
 }
 
 static void division_in_32_bits_is_exact(void **state) {
@@ -298,6 +309,7 @@ int main(void) {
         cmocka_unit_test(random_layouts),
         cmocka_unit_test(pitches_steps_and_swizzles),
         cmocka_unit_test(contiguous_blocks_have_strides),
+        cmocka_unit_test(a_swizzle_cuts_views_into_the_runs_that_it_keeps),
         cmocka_unit_test(loops_follow_the_strides),
         cmocka_unit_test(any_strides_and_origin),
         cmocka_unit_test(broadcast_and_empty_strides),

@@ -3,10 +3,10 @@
 #include "support/layout_case.h"
 
 static axm_digits digits_of(const char *text, const char *extents_text, const int64_t *strides) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     axm_digits digits;
-    assert_ok(axm_full_layout_parse(&layout, text, &error));
+    assert_ok(axm_layout_parse(&layout, text, &error));
     assert_ok(axm_extents_parse(&extents, extents_text, &error));
     axm_layout_digits(&layout, &extents, strides, &digits);
     return digits;
@@ -77,10 +77,10 @@ static void digits_place_every_element_of_a_random_layout(void **state) {
     for (int round = 0; round < 500; round++) {
         static layout_case c;
         case_make(&c, &random, CASE_BLOCKS, 500);
-        axm_full_layout layout;
+        axm_layout layout;
         axm_extents extents = {0};
         axm_digits digits;
-        assert_ok(axm_full_layout_parse(&layout, c.target.text, &error));
+        assert_ok(axm_layout_parse(&layout, c.target.text, &error));
         for (int axis = 0; axis < c.axis_count; axis++) {
             assert_ok(axm_extents_set(&extents, (char)('A' + axis), c.extents[axis], &error));
         }

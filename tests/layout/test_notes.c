@@ -9,7 +9,7 @@
 static void check_note(const char *layout, axm_dtype dtype, const char *axes, const char *words) {
     axm_notes notes = {0};
     axm_extents extents;
-    assert_ok(axm_full_layout_resolve(&(axm_full_layout){0}, layout, dtype, &error));
+    assert_ok(axm_layout_resolve(&(axm_layout){0}, layout, dtype, &error));
     assert_ok(axm_extents_parse(&extents, axes, &error));
     axm_note_layout(&notes, layout, dtype, &extents);
     if (notes.count != (words != NULL) || (words && !strstr(notes.lines[0].message, words))) {
@@ -107,11 +107,11 @@ static void a_missing_axis_may_be_a_one(void **state) {
         {"NHWC", "NCHX", "same axes"}, {"HWC", "NCHW4n", "same axes"},
     };
     for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
-        axm_full_layout a;
-        axm_full_layout b;
+        axm_layout a;
+        axm_layout b;
         axm_error refusal;
-        assert_ok(axm_full_layout_parse(&a, cases[i][0], &error));
-        assert_ok(axm_full_layout_parse(&b, cases[i][1], &error));
+        assert_ok(axm_layout_parse(&a, cases[i][0], &error));
+        assert_ok(axm_layout_parse(&b, cases[i][1], &error));
         assert_int_equal(axm_layout_check_same_axes(&a, &b, &refusal), AXM_INVALID);
         const char *end = refusal.message + strlen(refusal.message);
         assert_string_equal(end - strlen(cases[i][2]), cases[i][2]);

@@ -53,7 +53,8 @@ static void bad_conversions(void **state) {
                    .scale = FLOATS(2), ZERO_POINT(128));
     assert_refused("mean has 2 numbers, but axis C has extent 3", IMAGE, .dtype = AXM_F32,
                    .mean = FLOATS(1, 2));
-    assert_refused("no such axis", IMAGE, .dtype = AXM_F32, .mean = FLOATS(1, 2), .along = 'x');
+    assert_refused("no such axis", IMAGE, .dtype = AXM_F32, .mean = FLOATS(1, 2),
+                   .along_axes = "x");
     assert_refused("std cannot be 0", IMAGE, .dtype = AXM_F32, .std = FLOATS(1, 0, 1));
     assert_refused("mean cannot be", IMAGE, .dtype = AXM_F32, .mean = FLOATS(INFINITY));
     assert_refused("no values", IMAGE, .dtype = AXM_F32, .mean = {NULL, 3});

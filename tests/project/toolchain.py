@@ -24,7 +24,7 @@ PUBLIC_HEADERS = {
     "move": "isa plan",
     "index": "emit expression indexer32 steps view",
     "graph": "graph remap",
-    "domains": "depthwise feature filter matrix notation preset",
+    "domains": "depthwise feature filter matrix preset",
     "layout": "codec domain dtype indexer layout permutation shape tensor",
     "support": "base",
 }

@@ -188,14 +188,12 @@ static void make_conversion(layout_case *c, random_state *random, bool may_take_
     const int along = random_between(random, 0, c->axis_count > 0 ? c->axis_count - 1 : 0);
     const bool lists = c->axis_count > 0 && c->extents[along] <= CASE_MAX_PARAMETERS;
     int64_t extent = lists ? c->extents[along] : 1;
-    spec->along = (char)(lists ? 'A' + along : 0);
+    c->along[0] = (char)(lists ? 'A' + along : 0);
+    spec->along_axes = lists ? c->along : NULL;
     const int second = may_take_two && lists ? random_between(random, 0, c->axis_count - 1) : along;
     if (second != along && extent * c->extents[second] <= CASE_MAX_PARAMETERS) {
         extent *= c->extents[second];
-        c->along[0] = spec->along;
         c->along[1] = (char)('A' + second);
-        spec->along = 0;
-        spec->along_axes = c->along;
     }
     if (random_one_in(random, 3)) {
         spec->mean = random_floats(c->floats[0], random, extent, -2);

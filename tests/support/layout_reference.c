@@ -131,7 +131,7 @@ static void convert(const layout_case *c, const int64_t *coordinates, const uint
         memcpy(target, source, (size_t)(axm_dtype_bits(spec->dtype) + 7) / 8);
         return;
     }
-    int64_t i = spec->along != 0 ? coordinates[spec->along - 'A'] : 0;
+    int64_t i = 0;
     for (const char *axis = c->along; *axis != '\0'; axis++) {
         i = i * c->extents[*axis - 'A'] + coordinates[*axis - 'A'];
     }

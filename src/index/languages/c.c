@@ -148,7 +148,7 @@ static void print_coordinates(const axm_emitter *e, axm_text *text) {
 
 /* With this in the guard, two different headers of one name clash, and neither is skipped. */
 static uint32_t fingerprint(const axm_emitter *e) {
-    char description[AXM_FULL_LAYOUT_TEXT_SIZE + 1024];
+    char description[AXM_LAYOUT_TEXT_SIZE + 1024];
     axm_text text = {description, sizeof description, 0};
     axm_text_append(&text, "%s %s %d", e->spelling.text, e->axes, e->index_bits);
     for (const char *axis = e->axes; *axis != '\0'; axis++) {

@@ -4,7 +4,7 @@
 #include "layout/layout.h"
 #include "move/cpu/strategy.h"
 
-static void print_side(axm_text *text, const axm_full_layout *layout, const axm_plan_side *side) {
+static void print_side(axm_text *text, const axm_layout *layout, const axm_plan_side *side) {
     axm_text_append(text, "%s %s %s", axm_layout_spelling(layout).text, axm_dtype_name(side->dtype),
                     axm_list_print(side->shape.extents, side->shape.rank).text);
 }
@@ -109,9 +109,9 @@ size_t axm_plan_print(const axm_plan *plan, char *text, size_t size) {
     const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
     axm_text out = {text, size, 0};
     axm_text_append(&out, "%s: ", axm_plan_kind_name(plan->kind));
-    print_side(&out, &plan->problem.from, &plan->problem.source);
+    print_side(&out, &plan->problem.source.layout, &plan->problem.source);
     axm_text_append(&out, " -> ");
-    print_side(&out, &plan->problem.to, &plan->problem.target);
+    print_side(&out, &plan->problem.target.layout, &plan->problem.target);
     axm_text_append(&out, "\n");
     if (!axm_conversion_is_move(&plan->problem.conversion)) {
         print_conversion(&out, cpu);

@@ -246,10 +246,10 @@ static axm_status check_abilities(const axm_plan *plan, axm_error *error) {
                         "CUDA cannot take %s, or any 4-bit type; run this plan on the CPU",
                         axm_dtype_name(dtype));
     }
-    if (problem->from.swizzle.bits != 0 || problem->to.swizzle.bits != 0) {
+    if (problem->source.layout.swizzle.bits != 0 || problem->target.layout.swizzle.bits != 0) {
         return AXM_FAIL(error, AXM_UNSUPPORTED,
                         "CUDA cannot take the swizzle (\"^\") of the %s; run this plan on the CPU",
-                        problem->from.swizzle.bits != 0 ? "source" : "target");
+                        problem->source.layout.swizzle.bits != 0 ? "source" : "target");
     }
     if (plan->general != NULL && find_along(plan->general, find_along(plan->general, 0) + 1) >= 0) {
         return AXM_FAIL(error, AXM_UNSUPPORTED,

@@ -11,7 +11,7 @@ static void set_extent(axm_extents *extents, char axis, int64_t extent) {
 }
 
 /* The axis shares its dimension, and has no blocks. */
-static void remove_axis(axm_full_layout *layout, char axis) {
+static void remove_axis(axm_layout *layout, char axis) {
     int kept = 0;
     for (int i = 0; i < layout->factor_count; i++) {
         if (layout->factors[i].axis != axis) {
@@ -28,7 +28,7 @@ static axm_status expand(axm_move *move, const axm_operands *operands, axm_error
     AXM_TRY(axm_rule_expand(rule, operands->sources[0]->entry->dtype, operands->dtype, &from,
                             &move->to, error));
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&from.layout, letters);
+    axm_layout_axes(&from.layout, letters);
     for (const char *axis = letters; *axis != '\0'; axis++) {
         if (axm_extents_get(&from.extents, *axis) == AXM_UNKNOWN &&
             (rule->sizes == NULL || rule->sizes->axis != *axis)) {
@@ -43,12 +43,11 @@ static axm_status expand(axm_move *move, const axm_operands *operands, axm_error
 }
 
 /* Whether the tensor's record agrees with a layout and its extents. If so, it adds to them. */
-static bool follows_record(const axm_entry *entry, const axm_full_layout *layout,
-                           axm_extents *extents) {
+static bool follows_record(const axm_entry *entry, const axm_layout *layout, axm_extents *extents) {
     axm_record record;
     if (entry->layout == NULL ||
         axm_record_parse(&record, entry->layout, entry->dtype, NULL) != AXM_OK ||
-        !axm_full_layout_equal(&record.layout, layout) ||
+        !axm_layout_equal(&record.layout, layout) ||
         axm_extents_merge(&record.extents, extents, NULL) != AXM_OK) {
         return false;
     }
@@ -102,7 +101,7 @@ static axm_status settle(const axm_rule *rule, const axm_move *move, const axm_s
     /* Where the layout stays, a second order is most likely a correction of the first. */
     const char *order = tensor->records[AXM_ORDER_RECORD];
     if (order != NULL && rule->orders != NULL && !rule->starts_afresh &&
-        axm_full_layout_equal(&move->from, &move->to)) {
+        axm_layout_equal(&move->from, &move->to)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the rule contradicts its order on record, \"%.200s\"; convert the "
                         "original file, or add afresh to the rule to reorder it again",
@@ -110,7 +109,7 @@ static axm_status settle(const axm_rule *rule, const axm_move *move, const axm_s
     }
     const axm_extents given = *extents;
     const axm_status status =
-        axm_full_layout_extents(&move->from, &entry->shape, &given, extents, error);
+        axm_layout_extents(&move->from, &entry->shape, &given, extents, error);
     if (move->from.rank != entry->shape.rank) {
         axm_add_remedy(status, "narrow the glob, or put a rule for this tensor first", error);
     }
@@ -118,7 +117,7 @@ static axm_status settle(const axm_rule *rule, const axm_move *move, const axm_s
 }
 
 /* Makes the pieces lie along `uneven` if their sizes along it differ, and else along their axis. */
-static axm_status lay_pieces(axm_move *move, axm_full_layout *fused, char uneven, int count,
+static axm_status lay_pieces(axm_move *move, axm_layout *fused, char uneven, int count,
                              axm_error *error) {
     int64_t total = 0;
     for (int i = 0; uneven != '\0' && i < count; i++) {

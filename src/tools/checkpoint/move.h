@@ -12,8 +12,8 @@
 #include "tools/checkpoint/shards.h"
 
 typedef struct axm_move {
-    axm_full_layout from;
-    axm_full_layout to;
+    axm_layout from;
+    axm_layout to;
     axm_extents extents; /* of the fused side, if there is one */
 
     char axis;                     /* that the pieces lie along; '\0' without pieces */

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "layout/layout.h"
 #include "support/text.h"
 
@@ -48,7 +50,7 @@ axm_status axm_record_parse(axm_record *record, const char *text, axm_dtype dtyp
                             axm_error *error) {
     axm_record_text layout;
     AXM_TRY(split(text, &layout, &record->extents, error));
-    return axm_full_layout_resolve(&record->layout, layout.text, dtype, error);
+    return axm_layout_resolve(&record->layout, layout.text, dtype, error);
 }
 
 void axm_note_record(axm_notes *notes, const char *text, axm_dtype dtype,
@@ -63,11 +65,11 @@ void axm_note_record(axm_notes *notes, const char *text, axm_dtype dtype,
 axm_status axm_record_anonymous(axm_record *record, const axm_shape *shape, axm_error *error) {
     char letters[AXM_MAX_RANK + 1] = "ABCDEFGHIJKLMNOP";
     letters[shape->rank] = '\0';
-    AXM_TRY(axm_full_layout_parse(&record->layout, letters, error));
-    return axm_full_layout_extents(&record->layout, shape, NULL, &record->extents, error);
+    AXM_TRY(axm_layout_parse(&record->layout, letters, error));
+    return axm_layout_extents(&record->layout, shape, NULL, &record->extents, error);
 }
 
-axm_record_text axm_record_print(const axm_full_layout *layout, const axm_extents *extents) {
+axm_record_text axm_record_print(const axm_layout *layout, const axm_extents *extents) {
     const axm_extents_text list = axm_extents_print(layout, extents);
     axm_record_text record;
     snprintf(record.text, sizeof record.text, "%s%s%s", axm_layout_spelling(layout).text,

@@ -8,7 +8,7 @@
 #include "layout/notes.h"
 
 typedef struct axm_record {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
 } axm_record;
 
@@ -24,9 +24,9 @@ void axm_note_record(axm_notes *notes, const char *text, axm_dtype dtype,
 axm_status axm_record_anonymous(axm_record *record, const axm_shape *shape, axm_error *error);
 
 typedef struct axm_record_text {
-    char text[AXM_FULL_LAYOUT_TEXT_SIZE + sizeof(axm_extents_text)];
+    char text[AXM_LAYOUT_TEXT_SIZE + sizeof(axm_extents_text)];
 } axm_record_text;
 
-axm_record_text axm_record_print(const axm_full_layout *layout, const axm_extents *extents);
+axm_record_text axm_record_print(const axm_layout *layout, const axm_extents *extents);
 
 #endif

@@ -43,10 +43,10 @@ void axm_note_rule(axm_notes *notes, const axm_rule *rule, axm_dtype dtype,
     }
 }
 
-char axm_uneven_axis(const axm_full_layout *fused, char piece_axis) {
+char axm_uneven_axis(const axm_layout *fused, char piece_axis) {
     for (int i = 0; i + 1 < fused->factor_count; i++) {
-        const axm_full_factor *outer = &fused->factors[i];
-        const axm_full_factor *inner = outer + 1;
+        const axm_factor *outer = &fused->factors[i];
+        const axm_factor *inner = outer + 1;
         if (outer->axis == piece_axis && outer->dimension == inner->dimension &&
             inner->axis != AXM_UNIT_AXIS && !outer->reversed && !inner->reversed &&
             axm_layout_block_product(fused, outer->axis) == 1 &&
@@ -57,18 +57,18 @@ char axm_uneven_axis(const axm_full_layout *fused, char piece_axis) {
     return '\0';
 }
 
-static bool has_axis(const axm_full_layout *layout, char axis) {
+static bool has_axis(const axm_layout *layout, char axis) {
     return (axm_layout_axis_bits(layout) >> (axis - 'A') & 1) != 0;
 }
 
-static axm_status check_axes(const axm_rule *rule, const axm_full_layout *from,
-                             const axm_full_layout *to, axm_error *error) {
+static axm_status check_axes(const axm_rule *rule, const axm_layout *from, const axm_layout *to,
+                             axm_error *error) {
     if (rule->pieces == NULL) {
         return axm_layout_check_same_axes(from, to, error);
     }
     const char axis = rule->pieces->axis;
-    const axm_full_layout *fused = rule->joins ? to : from;
-    const axm_full_layout *piece = rule->joins ? from : to;
+    const axm_layout *fused = rule->joins ? to : from;
+    const axm_layout *piece = rule->joins ? from : to;
     if (has_axis(piece, axis) ||
         axm_layout_axis_bits(fused) != (axm_layout_axis_bits(piece) | 1U << (axis - 'A'))) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -99,7 +99,7 @@ static axm_status imply_extent(axm_extents *extents, char axis, int count, const
 }
 
 axm_status axm_rule_expand(const axm_rule *rule, axm_dtype source, axm_dtype target,
-                           axm_record *from, axm_full_layout *to, axm_error *error) {
+                           axm_record *from, axm_layout *to, axm_error *error) {
     axm_record result;
     AXM_TRY(axm_record_parse(from, rule->from, source, error));
     AXM_TRY(axm_record_parse(&result, rule->to, target, error));
@@ -338,7 +338,7 @@ static axm_status parse_names(axm_rule *rule, axm_arena *arena, axm_error *error
 /* Any type shows a rule's own faults, before a checkpoint is opened. */
 static axm_status check_layouts(const axm_rule *rule, axm_error *error) {
     axm_record from;
-    axm_full_layout to;
+    axm_layout to;
     return axm_rule_expand(rule, AXM_U8, AXM_U8, &from, &to, error);
 }
 

@@ -52,7 +52,7 @@ static inline bool axm_rule_splits(const axm_rule *rule) {
  * `from`, with those that its orders and its pieces imply.
  */
 axm_status axm_rule_expand(const axm_rule *rule, axm_dtype source, axm_dtype target,
-                           axm_record *from, axm_full_layout *to, axm_error *error);
+                           axm_record *from, axm_layout *to, axm_error *error);
 
 /* As axm_note_layout(), for both layouts. The rule may be one that was refused. */
 void axm_note_rule(axm_notes *notes, const axm_rule *rule, axm_dtype dtype,
@@ -68,6 +68,6 @@ axm_status axm_rule_add_place(const axm_rule *rule, axm_status status, axm_error
  * Pieces may differ in the axis that follows theirs in the fused layout, since the two then act as
  * one axis. Gives that axis, or '\0' if none follows, or if either has a block or is reversed.
  */
-char axm_uneven_axis(const axm_full_layout *fused, char piece_axis);
+char axm_uneven_axis(const axm_layout *fused, char piece_axis);
 
 #endif

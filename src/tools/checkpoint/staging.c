@@ -19,7 +19,7 @@ static axm_status describe(const axm_staged_move *work, const axm_extents *exten
                            axm_error *error) {
     const char first = work->move->axis;
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&work->move->from, letters);
+    axm_layout_axes(&work->move->from, letters);
     *described = (part){.extents = *extents};
     char *end = described->letters;
     if (axm_extents_get(extents, first) != AXM_UNKNOWN) {

@@ -221,7 +221,7 @@ static axm_status bind(planner *work, step *next, axm_error *error) {
     } else {
         const axm_extents given = move->extents;
         const axm_status status =
-            axm_full_layout_extents(&move->to, &first->shape, &given, &move->extents, error);
+            axm_layout_extents(&move->to, &first->shape, &given, &move->extents, error);
         AXM_TRY(axm_entry_add_context(first, status, error));
     }
     note_presets(work, next);
@@ -335,7 +335,7 @@ static axm_status add_result(planner *work, const step *next, int piece, axm_err
     return shape_result(work, result, error);
 }
 
-static const char *spell(planner *work, const axm_full_layout *layout) {
+static const char *spell(planner *work, const axm_layout *layout) {
     const axm_layout_text spelling = axm_layout_spelling(layout);
     const size_t size = strlen(spelling.text) + 1;
     return axm_table_intern(&work->spellings, work->arena, spelling.text, size, size);

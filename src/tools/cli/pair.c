@@ -2,9 +2,8 @@
 
 #include "support/byte_order.h"
 
-axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b,
-                         const axm_full_layout *a_layout, const axm_extents *extents,
-                         const axm_options *options, axm_error *error) {
+axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b, const axm_layout *a_layout,
+                         const axm_extents *extents, const axm_options *options, axm_error *error) {
     AXM_TRY(axm_source_load(a, &pair->a, error));
     AXM_TRY(axm_source_load(b, &pair->b, error));
     pair->a_layout = axm_layout_spelling(a_layout);

@@ -15,9 +15,8 @@ typedef struct axm_pair {
 } axm_pair;
 
 /* Reads both tensors, and fills in all of the spec but `b_layout`. It borrows `extents`. */
-axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b,
-                         const axm_full_layout *a_layout, const axm_extents *extents,
-                         const axm_options *options, axm_error *error);
+axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b, const axm_layout *a_layout,
+                         const axm_extents *extents, const axm_options *options, axm_error *error);
 
 axm_difference_style axm_pair_style(const axm_pair *pair, bool names_axes);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "tools/checkpoint/record.h"
 #include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
@@ -174,7 +176,7 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
 
 /* What the file knows of the extents counts only for the layout that it names. */
 static axm_status find_layout(const axm_entry *entry, const char *text, const char *option,
-                              axm_full_layout *layout, axm_extents *known, axm_error *error) {
+                              axm_layout *layout, axm_extents *known, axm_error *error) {
     if (text == NULL && entry->layout == NULL) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the layout of its shape %s is unknown; name its dimensions with %s",
@@ -191,18 +193,18 @@ static axm_status find_layout(const axm_entry *entry, const char *text, const ch
     if (text == NULL) {
         *layout = record.layout;
     } else {
-        AXM_TRY(axm_add_context(option, axm_full_layout_resolve(layout, text, entry->dtype, error),
-                                error));
+        AXM_TRY(
+            axm_add_context(option, axm_layout_resolve(layout, text, entry->dtype, error), error));
     }
-    if (recorded == AXM_OK && axm_full_layout_equal(layout, &record.layout)) {
+    if (recorded == AXM_OK && axm_layout_equal(layout, &record.layout)) {
         *known = record.extents;
     }
     return AXM_OK;
 }
 
 axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
-                             const axm_extents *given, axm_full_layout *layout,
-                             axm_extents *extents, axm_error *error) {
+                             const axm_extents *given, axm_layout *layout, axm_extents *extents,
+                             axm_error *error) {
     const axm_shape *shape = &source->entry->shape;
     axm_extents known = {0};
     axm_status status = find_layout(source->entry, text, option, layout, &known, error);
@@ -211,7 +213,7 @@ axm_status axm_source_layout(const axm_source *source, const char *text, const c
                                 "leave out --axis, as the file has that extent on record", error);
     }
     if (status == AXM_OK) {
-        status = axm_full_layout_extents(layout, shape, &known, extents, error);
+        status = axm_layout_extents(layout, shape, &known, extents, error);
         if (layout->rank != shape->rank && axm_source_is_raw(source)) {
             axm_add_remedy(status, "give the stored shape with --shape", error);
         }

@@ -57,11 +57,11 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
 /*
  * Finds the tensor's layout and true extents. The layout is `text` (notation or a preset), else
  * what the file says, else there is an error that asks for `option`, such as "--from". `given` may
- * be NULL; see axm_full_layout_extents().
+ * be NULL; see axm_layout_extents().
  */
 axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
-                             const axm_extents *given, axm_full_layout *layout,
-                             axm_extents *extents, axm_error *error);
+                             const axm_extents *given, axm_layout *layout, axm_extents *extents,
+                             axm_error *error);
 
 /*
  * Finds the tensor of this name, or for NULL the only one. Its error lists the names. A column of

@@ -32,10 +32,10 @@ typedef struct report {
     axm_arena arena;
 } report;
 
-axm_status axm_detect_check(const axm_full_layout *layout, const axm_extents *extents,
+axm_status axm_detect_check(const axm_layout *layout, const axm_extents *extents,
                             axm_error *error) {
     char letters[AXM_MAX_AXES + 1];
-    const int axis_count = axm_full_layout_axes(layout, letters);
+    const int axis_count = axm_layout_axes(layout, letters);
     if (axis_count > AXM_DETECT_MAX_AXES) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "layout \"%s\" has %d axes, and detect takes rank %d at most; to test one "
@@ -131,9 +131,9 @@ static axm_status make_report(axm_search *search, report *made, axm_error *error
 static axm_status detect(axm_operands *operands, axm_search **search, report *made,
                          axm_error *error) {
     const axm_compare_spec *spec = &operands->spec;
-    const axm_full_layout *layout = &operands->golden_layout;
+    const axm_layout *layout = &operands->golden_layout;
     axm_extents extents;
-    AXM_TRY(axm_full_layout_extents(layout, &spec->a->shape, spec->extents, &extents, error));
+    AXM_TRY(axm_layout_extents(layout, &spec->a->shape, spec->extents, &extents, error));
     AXM_TRY(axm_detect_check(layout, &extents, error));
     AXM_TRY(axm_operands_load(operands, &extents, error));
     AXM_TRY(search_alignments(operands, search, error));

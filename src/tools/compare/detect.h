@@ -5,7 +5,6 @@
 #include "layout/layout.h"
 
 /* Fails for a golden tensor that axm_detect() refuses, so that none has to be read first. */
-axm_status axm_detect_check(const axm_full_layout *layout, const axm_extents *extents,
-                            axm_error *error);
+axm_status axm_detect_check(const axm_layout *layout, const axm_extents *extents, axm_error *error);
 
 #endif

@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <axismap/preset.h>
+
 #include "support/arena.h"
 #include "support/context.h"
 
@@ -144,22 +146,21 @@ void axm_difference_destroy(axm_difference *difference) {
 }
 
 /* What the shape of one tensor leaves open, a merged or padded axis, the other's may settle. */
-static axm_status find_extents(const axm_operands *operands, const axm_full_layout *b_layout,
+static axm_status find_extents(const axm_operands *operands, const axm_layout *b_layout,
                                axm_extents *extents, axm_error *error) {
     const axm_compare_spec *spec = &operands->spec;
-    const axm_full_layout *layouts[] = {&operands->golden_layout, b_layout};
+    const axm_layout *layouts[] = {&operands->golden_layout, b_layout};
     const axm_shape *shapes[] = {&spec->a->shape, &spec->b->shape};
     const char *const names[] = {"the first tensor", "the second tensor"};
     const int shaped_count = spec->b_dtype == AXM_NO_DTYPE ? 2 : 1;
     axm_extents given = spec->extents != NULL ? *spec->extents : (axm_extents){0};
     for (int i = 0; i < shaped_count; i++) {
-        if (axm_full_layout_extents(layouts[i], shapes[i], &given, extents, NULL) == AXM_OK) {
+        if (axm_layout_extents(layouts[i], shapes[i], &given, extents, NULL) == AXM_OK) {
             axm_share_extents(layouts[i], extents, &given);
         }
     }
     for (int i = 0; i < shaped_count; i++) {
-        const axm_status status =
-            axm_full_layout_extents(layouts[i], shapes[i], &given, extents, error);
+        const axm_status status = axm_layout_extents(layouts[i], shapes[i], &given, extents, error);
         AXM_TRY(axm_add_context(names[i], status, error));
         given = *extents;
     }
@@ -170,16 +171,16 @@ static axm_status diff(axm_operands *operands, axm_scratch scratch[2], axm_diffe
                        axm_error *error) {
     const axm_compare_spec *spec = &operands->spec;
     const char *b_text = spec->b_layout != NULL ? spec->b_layout : spec->a_layout;
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
-    AXM_TRY(axm_full_layout_resolve(&layout, b_text, operands->b_dtype, error));
+    AXM_TRY(axm_layout_resolve(&layout, b_text, operands->b_dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&operands->golden_layout, &layout, error));
     AXM_TRY(find_extents(operands, &layout, &extents, error));
     AXM_TRY(axm_operands_load(operands, &extents, error));
 
     axm_shape shape;
     int64_t count = 0;
-    AXM_TRY(axm_full_layout_shape(&layout, &extents, &shape, error));
+    AXM_TRY(axm_layout_shape(&layout, &extents, &shape, error));
     AXM_TRY(axm_shape_count(&shape, &count, error));
     if (spec->b_offset < 0 || (spec->b_offset > 0 && spec->b_dtype == AXM_NO_DTYPE)) {
         return AXM_FAIL(error, AXM_INVALID,

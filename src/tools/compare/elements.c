@@ -7,9 +7,9 @@
 #include "layout/element.h"
 #include "support/arithmetic.h"
 
-void axm_axes_init(axm_axes *axes, const axm_full_layout *layout, const axm_extents *extents) {
+void axm_axes_init(axm_axes *axes, const axm_layout *layout, const axm_extents *extents) {
     *axes = (axm_axes){.by_letter = *extents};
-    axes->count = axm_full_layout_axes(layout, axes->letters);
+    axes->count = axm_layout_axes(layout, axes->letters);
     int64_t stride = 1;
     for (int axis = axes->count - 1; axis >= 0; axis--) {
         axes->extents[axis] = axm_extents_get(extents, axes->letters[axis]);
@@ -30,7 +30,7 @@ static axm_status run_into_scratch(const axm_plan *plan, const axm_elements *sto
     return AXM_OK;
 }
 
-axm_status axm_elements_unpack(const axm_elements *stored, const axm_full_layout *layout,
+axm_status axm_elements_unpack(const axm_elements *stored, const axm_layout *layout,
                                const axm_axes *axes, axm_scratch *scratch, axm_elements *plain,
                                axm_error *error) {
     const axm_layout_text from = axm_layout_spelling(layout);
@@ -49,7 +49,7 @@ axm_status axm_elements_unpack(const axm_elements *stored, const axm_full_layout
         .extents = &axes->by_letter,
     };
     axm_plan *plan = NULL;
-    AXM_TRY(axm_full_layout_shape(layout, spec.extents, &spec.shape, error));
+    AXM_TRY(axm_layout_shape(layout, spec.extents, &spec.shape, error));
     AXM_TRY(axm_plan_create(&plan, &spec, error));
     const axm_status status = run_into_scratch(plan, stored, scratch, plain, error);
     axm_plan_destroy(plan);

@@ -29,7 +29,7 @@ typedef struct axm_axes {
     axm_extents by_letter;
 } axm_axes;
 
-void axm_axes_init(axm_axes *axes, const axm_full_layout *layout, const axm_extents *extents);
+void axm_axes_init(axm_axes *axes, const axm_layout *layout, const axm_extents *extents);
 
 static inline int64_t axm_coordinate(const axm_axes *axes, int axis, int64_t position) {
     return position / axes->strides[axis] % axes->extents[axis];
@@ -39,7 +39,7 @@ static inline int64_t axm_coordinate(const axm_axes *axes, int axis, int64_t pos
  * Takes elements out of `layout`, in order of position and without padding. The result lies in
  * `scratch`, unless the stored elements are in that order already.
  */
-axm_status axm_elements_unpack(const axm_elements *stored, const axm_full_layout *layout,
+axm_status axm_elements_unpack(const axm_elements *stored, const axm_layout *layout,
                                const axm_axes *axes, axm_scratch *scratch, axm_elements *plain,
                                axm_error *error);
 

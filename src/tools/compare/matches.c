@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "support/arithmetic.h"
 #include "tools/compare/samples.h"
 
@@ -19,10 +21,10 @@ static bool is_preset(const axm_spelling *spelling) {
 }
 
 /* How many pairs of axes stand in another order than in the golden tensor. */
-static int count_swaps(const axm_full_layout *layout, const char *golden_letters) {
+static int count_swaps(const axm_layout *layout, const char *golden_letters) {
     char letters[AXM_MAX_AXES + 1];
     int swaps = 0;
-    for (int i = axm_full_layout_axes(layout, letters) - 1; i > 0; i--) {
+    for (int i = axm_layout_axes(layout, letters) - 1; i > 0; i--) {
         for (int j = 0; j < i; j++) {
             swaps +=
                 strchr(golden_letters, letters[j]) > strchr(golden_letters, letters[i]) ? 1 : 0;
@@ -31,13 +33,13 @@ static int count_swaps(const axm_full_layout *layout, const char *golden_letters
     return swaps;
 }
 
-static void set_penalties(axm_spelling *spelling, const axm_full_layout *layout,
-                          const axm_shape *shape, const axm_search *search) {
+static void set_penalties(axm_spelling *spelling, const axm_layout *layout, const axm_shape *shape,
+                          const axm_search *search) {
     int *penalties = spelling->penalties;
     int blocks = axm_layout_find_token(layout, "%") != '\0' ? USUAL_BLOCK : 0;
     bool is_innermost = true;
     for (int i = layout->factor_count - 1; i >= 0; i--) {
-        const axm_full_factor *factor = &layout->factors[i];
+        const axm_factor *factor = &layout->factors[i];
         penalties[ODDITY] += factor->reversed ? REVERSAL : 0;
         is_innermost = is_innermost && factor->block != 0;
         if (factor->block != 0) {
@@ -76,12 +78,12 @@ static axm_match *find_match(axm_search *search, const axm_placement *placement)
 }
 
 void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_shape shape;
     axm_spelling spelling = {.start = start};
-    if (axm_full_layout_resolve(&layout, text, search->dump.dtype, NULL) != AXM_OK ||
+    if (axm_layout_resolve(&layout, text, search->dump.dtype, NULL) != AXM_OK ||
         axm_layout_axis_bits(&layout) != axm_layout_axis_bits(&search->operands->golden_layout) ||
-        axm_full_layout_shape(&layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
+        axm_layout_shape(&layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
         axm_shape_count(&shape, &spelling.size, NULL) != AXM_OK ||
         (size != AXM_ANY_SIZE && spelling.size != size)) {
         return;
@@ -137,8 +139,8 @@ axm_status axm_match_unpack(axm_search *search, const axm_match *match, axm_elem
     }
     stored.bytes += (size_t)spelling->start * stored.element_size;
     stored.count = spelling->size;
-    axm_full_layout layout;
-    AXM_TRY(axm_full_layout_resolve(&layout, spelling->text, stored.dtype, error));
+    axm_layout layout;
+    AXM_TRY(axm_layout_resolve(&layout, spelling->text, stored.dtype, error));
     return axm_elements_unpack(&stored, &layout, search->axes, &search->unpacked, plain, error);
 }
 
@@ -258,8 +260,8 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
     const axm_spelling *first = match->spellings.items;
     const int64_t element_size = (int64_t)search->dump.element_size;
     const int64_t count = search->golden->count;
-    axm_full_layout layout;
-    axm_full_layout_resolve(&layout, first->text, search->dump.dtype, NULL);
+    axm_layout layout;
+    axm_layout_resolve(&layout, first->text, search->dump.dtype, NULL);
     const axm_layout_text notation = axm_layout_spelling(&layout);
     axm_fit fit = {
         .layout = copy_text(arena, notation.text),
@@ -270,6 +272,6 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
         .spellings = list_names(match, notation.text, false, arena),
     };
     fit.bytes_after = search->operands->b_size - fit.offset - first->size * element_size;
-    axm_full_layout_shape(&layout, &search->axes->by_letter, &fit.shape, NULL);
+    axm_layout_shape(&layout, &search->axes->by_letter, &fit.shape, NULL);
     return axm_arena_copy(arena, &fit, sizeof fit);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "layout/checks.h"
 #include "layout/element.h"
 #include "support/arithmetic.h"
@@ -15,9 +17,6 @@ axm_status axm_operands_open(axm_operands *operands, const axm_compare_spec *spe
     if (spec->a == NULL || spec->b == NULL || spec->a_layout == NULL) {
         return AXM_FAIL(error, AXM_INVALID, "a comparison needs a, b and a_layout");
     }
-    if (spec->reserved != 0) {
-        return AXM_FAIL(error, AXM_UNSUPPORTED, "the spec sets a field of a later release");
-    }
     AXM_TRY(axm_add_context("the first tensor", axm_tensor_check(spec->a, error), error));
     AXM_TRY(axm_add_context("the second tensor", axm_tensor_check(spec->b, error), error));
     operands->b_dtype = spec->b_dtype != AXM_NO_DTYPE ? spec->b_dtype : spec->b->dtype;
@@ -28,7 +27,7 @@ axm_status axm_operands_open(axm_operands *operands, const axm_compare_spec *spe
             "%s is narrower than a byte, and cannot be compared; cast it to a wider type",
             axm_dtype_name(operands->b_dtype));
     }
-    return axm_full_layout_resolve(&operands->golden_layout, spec->a_layout, spec->a->dtype, error);
+    return axm_layout_resolve(&operands->golden_layout, spec->a_layout, spec->a->dtype, error);
 }
 
 static axm_status row_major(const axm_tensor *tensor, axm_scratch *scratch, axm_elements *elements,
@@ -87,10 +86,9 @@ axm_status axm_operands_read(const axm_operands *operands, axm_reading reading,
     return AXM_OK;
 }
 
-void axm_share_extents(const axm_full_layout *layout, const axm_extents *extents,
-                       axm_extents *given) {
+void axm_share_extents(const axm_layout *layout, const axm_extents *extents, axm_extents *given) {
     char letters[AXM_MAX_AXES + 1];
-    for (int i = axm_full_layout_axes(layout, letters) - 1; i >= 0; i--) {
+    for (int i = axm_layout_axes(layout, letters) - 1; i >= 0; i--) {
         if (axm_layout_block_product(layout, letters[i]) == 1) {
             axm_extents_set(given, letters[i], axm_extents_get(extents, letters[i]), NULL);
         }

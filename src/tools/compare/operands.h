@@ -7,7 +7,7 @@
 /* Zero-initialised, it may be released. */
 typedef struct axm_operands {
     axm_compare_spec spec;
-    axm_full_layout golden_layout;
+    axm_layout golden_layout;
     axm_axes axes;
     axm_elements golden; /* unpacked */
     axm_tolerance tolerance;
@@ -42,7 +42,6 @@ axm_status axm_operands_read(const axm_operands *operands, axm_reading reading,
                              axm_scratch *scratch, axm_elements *elements, axm_error *error);
 
 /* Adds to `given` the extents that one tensor knows for sure: those of its axes without blocks. */
-void axm_share_extents(const axm_full_layout *layout, const axm_extents *extents,
-                       axm_extents *given);
+void axm_share_extents(const axm_layout *layout, const axm_extents *extents, axm_extents *given);
 
 #endif

@@ -12,8 +12,8 @@ void axm_placement_add(axm_placement *placement, axm_placed_digit digit) {
     placement->digits[place] = digit;
 }
 
-void axm_placement_init(axm_placement *placement, const axm_full_layout *layout,
-                        const axm_axes *axes, int64_t start) {
+void axm_placement_init(axm_placement *placement, const axm_layout *layout, const axm_axes *axes,
+                        int64_t start) {
     axm_digits all;
     axm_layout_digits(layout, &axes->by_letter, NULL, &all);
     memset(placement, 0, offsetof(axm_placement, digits));
@@ -43,7 +43,7 @@ int64_t axm_placement_offset(const axm_placement *placement, const axm_axes *axe
             digit->reversed ? axes->extents[digit->axis] - 1 - coordinate : coordinate;
         offset += along / digit->step % digit->extent * digit->stride;
     }
-    return placement->start + axm_swizzle_apply(placement->swizzle, offset);
+    return placement->start + axm_private_swizzle(placement->swizzle, offset);
 }
 
 int64_t axm_placement_position(const axm_placement *placement, const axm_axes *axes,
@@ -51,7 +51,7 @@ int64_t axm_placement_position(const axm_placement *placement, const axm_axes *a
     if (offset < placement->start) {
         return -1;
     }
-    int64_t rest = axm_swizzle_apply(placement->swizzle, offset - placement->start);
+    int64_t rest = axm_private_swizzle(placement->swizzle, offset - placement->start);
     int64_t along[AXM_MAX_AXES] = {0};
     bool reversed[AXM_MAX_AXES] = {false};
     for (int i = placement->count - 1; i >= 0; i--) {

@@ -21,9 +21,9 @@ typedef struct axm_placement {
     axm_placed_digit digits[AXM_MAX_FACTORS]; /* by ascending stride */
 } axm_placement;
 
-/* The layout has just these axes, and has passed axm_full_layout_shape(). */
-void axm_placement_init(axm_placement *placement, const axm_full_layout *layout,
-                        const axm_axes *axes, int64_t start);
+/* The layout has just these axes, and has passed axm_layout_shape(). */
+void axm_placement_init(axm_placement *placement, const axm_layout *layout, const axm_axes *axes,
+                        int64_t start);
 
 /* Puts a digit in its place among the others. There must be room. */
 void axm_placement_add(axm_placement *placement, axm_placed_digit digit);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include "support/arithmetic.h"
 #include "tools/compare/candidates.h"
@@ -20,7 +20,7 @@ static void try_usual_layouts(axm_search *search, int64_t start, int64_t size) {
     const axm_preset *preset = NULL;
     axm_matches_try(search, axm_layout_spelling(&search->operands->golden_layout).text, start,
                     size);
-    for (size_t i = 0; (preset = axm_notation_preset_at(i)) != NULL; i++) {
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         axm_matches_try(search, preset->name, start, size);
     }
     axm_visit_candidates(search, start, size);

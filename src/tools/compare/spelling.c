@@ -180,10 +180,10 @@ static void visit_spelling(axm_search *search, const axm_placement *placement, s
                     digit->step, digit->extent, .stride = digit->stride};
     }
     add_missing_letters(&layout);
-    char notation[AXM_FULL_LAYOUT_TEXT_SIZE] = "";
+    char notation[AXM_LAYOUT_TEXT_SIZE] = "";
     write_draft(&layout, &(axm_text){notation, sizeof notation, 0});
-    axm_full_layout parsed;
-    if (axm_full_layout_parse(&parsed, notation, NULL) == AXM_OK) {
+    axm_layout parsed;
+    if (axm_layout_parse(&parsed, notation, NULL) == AXM_OK) {
         axm_matches_try(search, axm_layout_spelling(&parsed).text, placement->start, AXM_ANY_SIZE);
     }
 }

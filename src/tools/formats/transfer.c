@@ -50,12 +50,12 @@ static bool has_packed_side(const axm_transfer *transfer) {
 }
 
 /* Whether the layout can be cut along `axis`, which a pitch there or a swizzle would prevent. */
-static bool starts_with(const axm_full_layout *layout, char axis) {
+static bool starts_with(const axm_layout *layout, char axis) {
     return layout->rank > 0 && axis != AXM_UNIT_AXIS && layout->factors[0].axis == axis &&
            layout->factors[0].block == 0 && layout->pitches[0] == 0 && layout->swizzle.bits == 0;
 }
 
-static bool starts_with_rows(const axm_full_layout *layout, char axis) {
+static bool starts_with_rows(const axm_layout *layout, char axis) {
     return starts_with(layout, axis) && !layout->factors[0].reversed &&
            axm_layout_block_product(layout, axis) == 1 &&
            (layout->factor_count == 1 || layout->factors[1].dimension == 1);
@@ -108,17 +108,17 @@ static int64_t choose_step(const axm_transfer *transfer, int64_t size) {
     return unit * axm_max(wanted / (axm_max(size / extent, 1) * unit), least);
 }
 
-static void drop_unknown_axes(axm_full_layout *layout, const axm_extents *extents) {
-    const axm_full_layout whole = *layout;
+static void drop_unknown_axes(axm_layout *layout, const axm_extents *extents) {
+    const axm_layout whole = *layout;
     layout->rank = layout->factor_count = 0;
     for (int i = 0, last_dimension = -1; i < whole.factor_count; i++) {
-        axm_full_factor factor = whole.factors[i];
+        axm_factor factor = whole.factors[i];
         const int64_t pitch = whole.pitches[factor.dimension];
         const bool is_known = axm_extents_get(extents, factor.axis) != AXM_UNKNOWN;
         if (is_known || pitch != 0) {
             layout->rank += factor.dimension != last_dimension ? 1 : 0;
             last_dimension = factor.dimension;
-            factor = is_known ? factor : (axm_full_factor){.axis = AXM_UNIT_AXIS};
+            factor = is_known ? factor : (axm_factor){.axis = AXM_UNIT_AXIS};
             factor.dimension = layout->rank - 1;
             layout->pitches[factor.dimension] = pitch;
             layout->factors[layout->factor_count++] = factor;
@@ -129,7 +129,7 @@ static void drop_unknown_axes(axm_full_layout *layout, const axm_extents *extent
 /* A 1, or a batch of one, moves no element, but would hide a shared axis that follows it. */
 static axm_status drop_ones(axm_transfer *transfer, axm_error *error) {
     char axes[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&transfer->from, axes);
+    axm_layout_axes(&transfer->from, axes);
     for (const char *axis = axes; *axis != '\0'; axis++) {
         if (axm_extents_get(&transfer->extents, *axis) == 1 &&
             axm_layout_block_product(&transfer->from, *axis) == 1 &&
@@ -149,9 +149,9 @@ static axm_status drop_ones(axm_transfer *transfer, axm_error *error) {
     drop_unknown_axes(&transfer->to, &transfer->extents);
     transfer->reshaped = *transfer->entry;
     transfer->source = &transfer->reshaped;
-    AXM_TRY(axm_full_layout_shape(&transfer->from, &transfer->extents, &transfer->reshaped.shape,
-                                  error));
-    return axm_full_layout_shape(&transfer->to, &transfer->extents, &transfer->shape, error);
+    AXM_TRY(
+        axm_layout_shape(&transfer->from, &transfer->extents, &transfer->reshaped.shape, error));
+    return axm_layout_shape(&transfer->to, &transfer->extents, &transfer->shape, error);
 }
 
 /* A list of 4-byte numbers, seen as [outer, extent, inner] around the first axis. */
@@ -247,7 +247,7 @@ static axm_status start_spec(axm_transfer *transfer, axm_error *error) {
 }
 
 axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
-                              const axm_full_layout *from, const axm_full_layout *to,
+                              const axm_layout *from, const axm_layout *to,
                               const axm_extents *extents, axm_target *target, axm_error *error) {
     transfer->entry = transfer->source = entry;
     transfer->from = *from;
@@ -310,7 +310,7 @@ static axm_status make_slab(axm_transfer *transfer, const axm_plan *plan, const 
 }
 
 /* How many rows a side has for each value of the first axis's letter. */
-static int64_t rows_per_digit(const axm_transfer *transfer, const axm_full_layout *layout,
+static int64_t rows_per_digit(const axm_transfer *transfer, const axm_layout *layout,
                               const axm_shape *shape) {
     return shape->extents[0] / axm_factor_extent(layout, layout->factors, &transfer->extents);
 }

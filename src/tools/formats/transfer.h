@@ -35,8 +35,8 @@ typedef struct axm_transfer {
     const axm_entry *entry;
     const axm_entry *source; /* `entry`, or `reshaped` if the layouts have lost their ones */
     axm_entry reshaped;
-    axm_full_layout from;
-    axm_full_layout to;
+    axm_layout from;
+    axm_layout to;
     axm_extents extents;
     axm_plan_spec spec;           /* its type, padding and arithmetic */
     char along[AXM_MAX_AXES + 1]; /* the axes of its lists, less any that were dropped */
@@ -58,7 +58,7 @@ void axm_transfer_close(axm_transfer *transfer);
  * target's source, dtype and shape, as the file will hold them.
  */
 axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
-                              const axm_full_layout *from, const axm_full_layout *to,
+                              const axm_layout *from, const axm_layout *to,
                               const axm_extents *extents, axm_target *target, axm_error *error);
 
 /* Whether each row of the source becomes the same row of the target. */

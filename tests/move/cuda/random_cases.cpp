@@ -91,7 +91,8 @@ void describe(layout_case &c, Layouts layouts, const std::vector<int64_t> &exten
 /* From u8 into floats, so each list may be there or not. Some overflow, and some underflow. */
 void add_steps(layout_case &c, random_state *random) {
     const size_t count = size_t(c.extents[1]);
-    c.spec.along = 'B';
+    c.along[0] = 'B';
+    c.spec.along_axes = c.along;
     for (size_t i = 0; i < count; i++) {
         c.zero_points[i] = random_between(random, 0, 255);
         for (float *list : c.floats) {
@@ -152,7 +153,7 @@ int check_random_layouts(const Runner &run) {
         } else {
             case_make(&c, &random, unsigned(seed / 2 % 16), 12000);
         }
-        if (c.spec.along_axes != nullptr && !has_nests(c.spec)) {
+        if (c.along[1] != '\0' && !has_nests(c.spec)) {
             continue; /* refused: see test_refusals.c */
         }
         check_case(

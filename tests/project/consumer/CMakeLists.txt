@@ -7,7 +7,7 @@ if(GIT_URL)
   FetchContent_Declare(axismap GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(axismap)
 else()
-  find_package(axismap 1.0 REQUIRED)
+  find_package(axismap 2.0 REQUIRED)
 endif()
 
 foreach(suffix "" _static)

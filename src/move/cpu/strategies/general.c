@@ -65,8 +65,8 @@ void axm_run_element(const axm_plan *plan, const uint8_t *source, int64_t from, 
 static void run_element(const axm_plan *plan, const uint8_t *source, int64_t from, uint8_t *target,
                         int64_t to, int64_t set) {
     const axm_problem *problem = &plan->problem;
-    from = set >= 0 ? axm_general_offset(&problem->from, &problem->source, from) : 0;
-    to = axm_general_offset(&problem->to, &problem->target, to);
+    from = set >= 0 ? axm_general_offset(&problem->source.layout, &problem->source, from) : 0;
+    to = axm_general_offset(&problem->target.layout, &problem->target, to);
     axm_run_element(plan, source, from, target, to, set);
 }
 
@@ -78,8 +78,9 @@ static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
     const axm_indexer *to = &general->target;
     const axm_indexer_factor *last = &to->factors[to->factor_count - 1];
     const size_t size = axm_dtype_size(problem->target.dtype);
-    const bool copies = axm_conversion_is_move(&problem->conversion) && size > 0 &&
-                        problem->from.swizzle.bits + problem->to.swizzle.bits == 0;
+    const bool copies =
+        axm_conversion_is_move(&problem->conversion) && size > 0 &&
+        problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits == 0;
     int64_t origins[AXM_OPERAND_COUNT] = {0};
     bool inside = true;
     for (int axis = 0; inside && axis < to->axis_count; axis++) {

@@ -143,7 +143,7 @@ static void propose(axm_search *search) {
     const axm_problem *problem = &search->plan->problem;
     const axm_general *general = search->plan->general;
     if (general == NULL || search->converts || general->target.factor_count < 2 ||
-        problem->from.swizzle.bits + problem->to.swizzle.bits > 0 ||
+        problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits > 0 ||
         general->target.size != problem->target_count) {
         return;
     }

@@ -2,6 +2,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <axismap/preset.h>
+
 #include "layout/layout.h"
 #include "support/json/utf8.h"
 #include "tools/checkpoint/record.h"
@@ -18,7 +20,7 @@ typedef struct request {
     const char *path;
     const axm_format *format;
     axm_source source;
-    axm_full_layout from; /* as --from or the file gives it; else of no axes */
+    axm_layout from; /* as --from or the file gives it; else of no axes */
     axm_thread_pool *pool;
     axm_transfer transfer;
     axm_target target;
@@ -41,21 +43,20 @@ static axm_status start_transfer(request *work, axm_error *error) {
                                                             AXM_OPTION_AXIS | AXM_OPTION_ALONG)) {
         AXM_TRY(found);
     }
-    work->from = found == AXM_OK ? from.layout : (axm_full_layout){0};
+    work->from = found == AXM_OK ? from.layout : (axm_layout){0};
     const axm_dtype dtype = options->cast != AXM_NO_DTYPE ? options->cast : entry->dtype;
     if (found == AXM_OK) {
         axm_hold_layout_notes(options->from, entry->dtype, &from.extents);
         axm_hold_layout_notes(options->to, dtype, &from.extents);
     }
-    axm_full_layout to = {0};
+    axm_layout to = {0};
     if (options->to != NULL) {
-        AXM_TRY(axm_add_context("--to", axm_full_layout_resolve(&to, options->to, dtype, error),
-                                error));
+        AXM_TRY(axm_add_context("--to", axm_layout_resolve(&to, options->to, dtype, error), error));
     }
-    const axm_full_layout *layout = options->to != NULL ? &to : &from.layout;
-    if (found == AXM_OK && axm_full_layout_is_plain(layout)) {
+    const axm_layout *layout = options->to != NULL ? &to : &from.layout;
+    if (found == AXM_OK && axm_layout_is_plain(layout)) {
         char letters[AXM_MAX_AXES + 1];
-        memcpy(work->target.letters, letters, (size_t)axm_full_layout_axes(layout, letters));
+        memcpy(work->target.letters, letters, (size_t)axm_layout_axes(layout, letters));
     }
     /* A record is kept true, but only `weights` starts one. */
     if (options->to != NULL && entry->layout != NULL && work->source.reader.format->has_records) {
@@ -119,7 +120,7 @@ static void note_overruled_layout(const request *work) {
     if (entry->layout != NULL &&
         axm_record_parse(&own, entry->layout, entry->dtype, NULL) == AXM_OK &&
         axm_layout_axis_bits(&own.layout) == axm_layout_axis_bits(&work->from) &&
-        !axm_full_layout_equal(&own.layout, &work->from)) {
+        !axm_layout_equal(&own.layout, &work->from)) {
         axm_print_message("note: %.200s: read as %s, as --from says, though the file says %s",
                           work->source.path, axm_layout_spelling(&work->from).text,
                           axm_layout_spelling(&own.layout).text);

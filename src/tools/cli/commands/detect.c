@@ -13,7 +13,7 @@ typedef struct request {
 
 static axm_status detect(request *work, const axm_options *options, int *exit_status,
                          axm_error *error) {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     AXM_TRY(axm_source_open_pair(&work->golden, &work->dump, options, true, error));
     AXM_TRY(axm_source_layout(&work->golden, options->from, "--from", &options->extents, &layout,

@@ -1,6 +1,8 @@
 /* axismap diff: finds the layouts of two tensors, and compares them. */
 #include <inttypes.h>
 
+#include <axismap/preset.h>
+
 #include "tools/cli/commands/command.h"
 #include "tools/cli/commands/diff_files.h"
 #include "tools/cli/pair.h"
@@ -13,7 +15,7 @@ typedef struct operand {
     const char *option;      /* "--from" or "--to" */
     const char *layout_text; /* NULL leaves it to the file */
     bool has_shape;          /* else it is raw, and read as one row so far */
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     axm_status status; /* of finding those two */
     axm_error error;
@@ -40,7 +42,7 @@ static void settle_by_other(operand *side, const operand *other, const axm_optio
     }
     axm_extents given = options->extents;
     axm_share_extents(&other->layout, &other->extents, &given);
-    axm_full_layout layout;
+    axm_layout layout;
     axm_extents extents;
     if (axm_source_layout(&side->source, side->layout_text, side->option, &given, &layout, &extents,
                           NULL) == AXM_OK) {
@@ -55,9 +57,9 @@ static axm_status take_shape(operand *side, const operand *other, const axm_opti
                              axm_error *error) {
     const char *path = side->source.path;
     axm_shape shape;
-    AXM_TRY(axm_full_layout_resolve(&side->layout, side->layout_text, options->dtype, error));
+    AXM_TRY(axm_layout_resolve(&side->layout, side->layout_text, options->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&other->layout, &side->layout, error));
-    AXM_TRY(axm_full_layout_shape(&side->layout, &other->extents, &shape, error));
+    AXM_TRY(axm_layout_shape(&side->layout, &other->extents, &shape, error));
     axm_source_close(&side->source);
     const axm_status status = axm_source_open(&side->source, path, options,
                                               (axm_description){options->dtype, &shape}, error);
@@ -74,7 +76,7 @@ static axm_status check_same_extents(const comparison *both, axm_error *error) {
     const operand *b = &both->b;
     AXM_TRY(axm_layout_check_same_axes(&a->layout, &b->layout, error));
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(&a->layout, letters);
+    axm_layout_axes(&a->layout, letters);
     for (const char *axis = letters; *axis != '\0'; axis++) {
         const int64_t in_a = axm_extents_get(&a->extents, *axis);
         const int64_t in_b = axm_extents_get(&b->extents, *axis);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "support/json/json.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
@@ -120,11 +122,11 @@ static axm_status compare_tensors(files *both, outcome *result, axm_error *error
     if (is_known[A] != is_known[B]) {
         const int unknown = is_known[A] ? B : A;
         axm_tensor *tensor = unknown == A ? &pair.a : &pair.b;
-        axm_full_layout layout;
+        axm_layout layout;
         axm_shape shape;
         AXM_TRY(detect_layout(&pair, unknown, result, error));
-        AXM_TRY(axm_full_layout_parse(&layout, result->layouts[unknown].text, error));
-        AXM_TRY(axm_full_layout_shape(&layout, &known->extents, &shape, error));
+        AXM_TRY(axm_layout_parse(&layout, result->layouts[unknown].text, error));
+        AXM_TRY(axm_layout_shape(&layout, &known->extents, &shape, error));
         AXM_TRY(axm_tensor_init(tensor, tensor->dtype, &shape, NULL,
                                 (char *)tensor->buffer + tensor->offset,
                                 tensor->buffer_size - tensor->offset, error));
@@ -262,10 +264,10 @@ static axm_status report(files *both, int *exit_status, axm_error *error) {
     }
     for (int side = A; side <= B; side++) {
         const char *text = side == A ? options->from : options->to;
-        axm_full_layout layout;
+        axm_layout layout;
         if (text != NULL) {
             AXM_TRY(axm_add_context(side == A ? "--from" : "--to",
-                                    axm_full_layout_resolve(&layout, text, AXM_U8, error), error));
+                                    axm_layout_resolve(&layout, text, AXM_U8, error), error));
         }
     }
     const size_t *counts = both->counts;

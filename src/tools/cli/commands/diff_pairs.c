@@ -54,7 +54,7 @@ static int64_t element_count(const axm_entry *entry) {
         return axm_shape_count(&entry->shape, &count, NULL) == AXM_OK ? count : -1;
     }
     char axes[AXM_MAX_AXES + 1];
-    for (int i = axm_full_layout_axes(&record.layout, axes) - 1; i >= 0; i--) {
+    for (int i = axm_layout_axes(&record.layout, axes) - 1; i >= 0; i--) {
         const int64_t extent = axm_extents_get(&record.extents, axes[i]);
         if (extent == AXM_UNKNOWN || !axm_checked_multiply(count, extent, &count)) {
             return -1;

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <axismap/preset.h>
+
 #include "layout/element.h"
 #include "layout/layout.h"
 #include "tools/cli/commands/command.h"
@@ -14,7 +16,7 @@ static void print_side(const char *label, const axm_explained_side *explained) {
     const axm_plan_side *side = explained->side;
     const axm_indexer *indexer = &explained->indexer;
     printf("%-8s%s: %s %s, %s strides %s, %zu bytes", label,
-           axm_layout_spelling(explained->layout).text, axm_dtype_name(side->dtype),
+           axm_layout_spelling(&explained->side->layout).text, axm_dtype_name(side->dtype),
            axm_shape_print(&side->shape).text,
            axm_dtype_is_packed(side->dtype) ? "element" : "byte",
            axm_list_print(side->strides, side->shape.rank).text, side->buffer_size);
@@ -43,12 +45,13 @@ static axm_status print_kernels(const axm_plan *plan, axm_error *error) {
 
 static axm_status print_numpy(const axm_plan *plan, const char *pad, axm_error *error) {
     const axm_problem *problem = &plan->problem;
-    if (problem->from.swizzle.bits != 0 || problem->to.swizzle.bits != 0) {
+    if (problem->source.layout.swizzle.bits != 0 || problem->target.layout.swizzle.bits != 0) {
         axm_print_labelled("numpy", "# no reshape or transpose makes a swizzle");
         return AXM_OK;
     }
     axm_steps *steps = NULL;
-    AXM_TRY(axm_steps_between(&steps, &problem->from, &problem->to, &problem->extents, error));
+    AXM_TRY(axm_steps_between(&steps, &problem->source.layout, &problem->target.layout,
+                              &problem->extents, error));
     const axm_status status =
         axm_print_steps(steps, "numpy", pad, problem->target.dtype, "numpy", error);
     axm_steps_destroy(steps);
@@ -57,14 +60,12 @@ static axm_status print_numpy(const axm_plan *plan, const char *pad, axm_error *
 
 static axm_status explain(const axm_plan *plan, const axm_options *options, axm_error *error) {
     const axm_extents *extents = axm_plan_extents(plan);
-    axm_explained_side source = {.layout = &plan->problem.from, .side = axm_plan_source(plan)};
-    axm_explained_side target = {.layout = &plan->problem.to, .side = axm_plan_target(plan)};
+    axm_explained_side source = {.side = axm_plan_source(plan)};
+    axm_explained_side target = {.side = axm_plan_target(plan)};
     char letters[AXM_MAX_AXES + 1];
-    axm_full_layout_axes(source.layout, letters);
-    AXM_TRY(axm_full_layout_indexer(source.layout, extents, letters, &source.indexer,
-                                    &source.swizzle, error));
-    AXM_TRY(axm_full_layout_indexer(target.layout, extents, letters, &target.indexer,
-                                    &target.swizzle, error));
+    axm_layout_axes(&source.side->layout, letters);
+    AXM_TRY(axm_layout_indexer(&source.side->layout, extents, letters, &source.indexer, error));
+    AXM_TRY(axm_layout_indexer(&target.side->layout, extents, letters, &target.indexer, error));
 
     axm_hold_layout_notes(options->operands[0], source.side->dtype, extents);
     axm_hold_layout_notes(options->operands[1], target.side->dtype, extents);
@@ -72,7 +73,7 @@ static axm_status explain(const axm_plan *plan, const axm_options *options, axm_
 
     print_side("from", &source);
     print_side("to", &target);
-    printf("%-8s%s\n", "axes", axm_extents_print(source.layout, extents).text);
+    printf("%-8s%s\n", "axes", axm_extents_print(&source.side->layout, extents).text);
     printf("%-8s%s\n", "kind", axm_plan_kind_name(axm_plan_get_kind(plan)));
     AXM_TRY(print_numpy(plan, options->pad, error));
     if (axm_option_given(options, AXM_OPTIONS_ARITHMETIC)) {
@@ -95,13 +96,13 @@ static axm_status explain_as_code(const axm_plan_spec *spec, const axm_options *
         return AXM_FAIL(error, AXM_INVALID, "--lang writes the move alone; leave out --%s",
                         axm_option_name(options->given & AXM_OPTIONS_ARITHMETIC));
     }
-    axm_full_layout from;
-    axm_full_layout to;
+    axm_layout from;
+    axm_layout to;
     axm_extents extents;
-    AXM_TRY(axm_full_layout_resolve(&from, spec->from, spec->dtype, error));
-    AXM_TRY(axm_full_layout_resolve(&to, spec->to, spec->dtype, error));
+    AXM_TRY(axm_layout_resolve(&from, spec->from, spec->dtype, error));
+    AXM_TRY(axm_layout_resolve(&to, spec->to, spec->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&from, &to, error));
-    AXM_TRY(axm_full_layout_partial_extents(&from, &spec->shape, spec->extents, &extents, error));
+    AXM_TRY(axm_layout_partial_extents(&from, &spec->shape, spec->extents, &extents, error));
     axm_hold_layout_notes(spec->from, spec->dtype, &extents);
     axm_hold_layout_notes(spec->to, spec->dtype, &extents);
     axm_steps *steps = NULL;

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <axismap/preset.h>
+
 #include "layout/layout.h"
 #include "layout/packed.h"
 #include "tools/cli/commands/command.h"
@@ -10,10 +12,9 @@
 
 /* A layout bound to extents. */
 typedef struct placement {
-    axm_full_layout layout;
+    axm_layout layout;
     axm_shape shape;
     axm_indexer indexer;
-    axm_swizzle swizzle;
 } placement;
 
 typedef struct question {
@@ -29,36 +30,32 @@ typedef struct question {
 static axm_status bind_extents(const question *asked, const axm_extents *extents, placement *side,
                                axm_error *error) {
     int64_t strides[AXM_MAX_RANK];
-    AXM_TRY(axm_full_layout_shape(&side->layout, extents, &side->shape, error));
+    AXM_TRY(axm_layout_shape(&side->layout, extents, &side->shape, error));
     /* Byte offsets are printed, so the size in bytes has to fit. */
     AXM_TRY(axm_contiguous_strides(axm_dtype_is_packed(asked->dtype) ? AXM_U8 : asked->dtype,
                                    &side->shape, AXM_ROW_MAJOR, strides, error));
-    return axm_full_layout_indexer(&side->layout, extents, asked->letters, &side->indexer,
-                                   &side->swizzle, error);
+    return axm_layout_indexer(&side->layout, extents, asked->letters, &side->indexer, error);
 }
 
 static int64_t offset_in(const placement *side, const int64_t *coordinates) {
-    const axm_indexer *indexer = &side->indexer;
-    return axm_swizzle_apply(side->swizzle,
-                             axm_indexer_offset(indexer, indexer->axis_count, coordinates));
+    return axm_indexer_offset(&side->indexer, side->indexer.axis_count, coordinates);
 }
 
 static axm_status read_layouts(const axm_options *options, question *asked, axm_error *error) {
     axm_extents extents;
     asked->dtype = options->dtype != AXM_NO_DTYPE ? options->dtype : AXM_F32;
     axm_hold_layout_notes(options->operands[0], AXM_NO_DTYPE, NULL);
-    AXM_TRY(
-        axm_full_layout_resolve(&asked->from.layout, options->operands[0], asked->dtype, error));
-    AXM_TRY(axm_full_layout_extents(&asked->from.layout, &options->shape, &options->extents,
-                                    &extents, error));
+    AXM_TRY(axm_layout_resolve(&asked->from.layout, options->operands[0], asked->dtype, error));
+    AXM_TRY(axm_layout_extents(&asked->from.layout, &options->shape, &options->extents, &extents,
+                               error));
     axm_hold_layout_notes(options->operands[0], asked->dtype, &extents);
     axm_hold_layout_notes(options->to, asked->dtype, &extents);
-    axm_full_layout_axes(&asked->from.layout, asked->letters);
+    axm_layout_axes(&asked->from.layout, asked->letters);
     AXM_TRY(bind_extents(asked, &extents, &asked->from, error));
     if (options->to == NULL) {
         return AXM_OK;
     }
-    AXM_TRY(axm_full_layout_resolve(&asked->to.layout, options->to, asked->dtype, error));
+    AXM_TRY(axm_layout_resolve(&asked->to.layout, options->to, asked->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&asked->from.layout, &asked->to.layout, error));
     return bind_extents(asked, &extents, &asked->to, error);
 }
@@ -128,9 +125,8 @@ static axm_status read_offset(const axm_options *options, question *asked, axm_e
                         options->offset, indexer->size);
     }
     asked->offset = options->offset;
-    asked->is_padding = !axm_indexer_coordinates(
-        indexer, indexer->axis_count, axm_swizzle_apply(asked->from.swizzle, asked->offset),
-        asked->coordinates);
+    asked->is_padding =
+        !axm_indexer_coordinates(indexer, indexer->axis_count, asked->offset, asked->coordinates);
     return AXM_OK;
 }
 

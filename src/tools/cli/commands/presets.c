@@ -1,5 +1,5 @@
 /* axismap presets: the names that stand for layouts. */
-#include <axismap/notation.h>
+#include <axismap/preset.h>
 
 #include "tools/cli/commands/command.h"
 
@@ -8,7 +8,7 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     (void)exit_status;
     (void)error;
     const axm_preset *preset = NULL;
-    for (size_t i = 0; (preset = axm_notation_preset_at(i)) != NULL; i++) {
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         printf("%-23s %-17s  %s", preset->name, preset->layout,
                preset->was_run ? "run" : "from documentation");
         if (preset->block_bytes != 0) {

@@ -6,10 +6,8 @@
 
 /* One side of a plan. The indexers of both sides list their coordinates in the source's order. */
 typedef struct axm_explained_side {
-    const axm_full_layout *layout;
     const axm_plan_side *side;
     axm_indexer indexer;
-    axm_swizzle swizzle;
 } axm_explained_side;
 
 /* Draws the corners of `drawn`, where each cell holds the offset of its element in `source`. */

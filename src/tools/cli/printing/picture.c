@@ -47,10 +47,7 @@ static axm_list_text row_label(const picture *view, int64_t row) {
 /* Negative for padding. */
 static int64_t source_offset(const picture *view, int64_t drawn_offset) {
     const axm_indexer *source = &view->source->indexer;
-    const int64_t offset =
-        axm_indexer_translate(&view->drawn->indexer, source, source->axis_count,
-                              axm_swizzle_apply(view->drawn->swizzle, drawn_offset));
-    return offset < 0 ? offset : axm_swizzle_apply(view->source->swizzle, offset);
+    return axm_indexer_translate(&view->drawn->indexer, source, source->axis_count, drawn_offset);
 }
 
 static void print_row(const picture *view, int64_t row) {
