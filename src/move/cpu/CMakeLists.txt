@@ -1,5 +1,5 @@
 target_sources(axismap_core_objects PRIVATE
-  cost.c
+  rules.c
   folding.c
   footprint.c
   heap.c
@@ -9,8 +9,8 @@ target_sources(axismap_core_objects PRIVATE
   run.c
   runner.c
   schedule.c
-  search.c
-  staging.c
+  scheduler.c
+  scratch_map.c
   tensor_copy.c
   tiler.c
   writer.c
@@ -21,7 +21,7 @@ target_sources(axismap_core_objects PRIVATE
   strategies/general.c
   strategies/halves.c
   strategies/loops.c
-  strategies/pattern.c
+  strategies/find_shuffle.c
   strategies/planes.c
   strategies/repeat.c
   strategies/shuffle.c

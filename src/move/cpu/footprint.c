@@ -4,7 +4,10 @@
 
 enum { PAGE = 4096, MOST_SETS = 128, MOST_STEPS = 256 };
 
-/* A run of bytes from `start`, and loops that repeat it, by ascending stride. */
+/*
+ * A run of bytes from `start`, and loops that repeat it, by ascending stride. A gap that could not
+ * hide a cache line does not end a run.
+ */
 typedef struct runs {
     int64_t start;
     int64_t bytes;
@@ -16,9 +19,9 @@ typedef struct runs {
     } loops[AXM_MAX_LOOPS];
 } runs;
 
-static void add_group(runs *r, const axm_tiling *tiling, const axm_group *group, int64_t steps,
+static void add_range(runs *r, const axm_tiling *tiling, const axm_loop_range *range, int64_t steps,
                       axm_operand operand) {
-    for (int i = group->first; i < group->first + group->count; i++) {
+    for (int i = range->first; i < range->first + range->count; i++) {
         const int64_t stride = tiling->loops[i].strides[operand];
         const int64_t padding = i == 0 ? tiling->row_padding : 0;
         const int64_t whole = tiling->loops[i].extent + padding;
@@ -38,48 +41,20 @@ static void find_runs(runs *r, const axm_tiling *tiling, int64_t columns, int64_
                       int64_t batches, axm_operand operand) {
     r->start = r->first = r->end = 0;
     r->bytes = operand == AXM_SOURCE ? tiling->source_size : tiling->target_size;
-    add_group(r, tiling, &tiling->element, tiling->scalars, operand);
-    add_group(r, tiling, &tiling->columns, columns, operand);
-    add_group(r, tiling, &tiling->rows, rows, operand);
-    add_group(r, tiling, &tiling->batches, batches, operand);
+    add_range(r, tiling, &tiling->element, tiling->scalars, operand);
+    add_range(r, tiling, &tiling->columns, columns, operand);
+    add_range(r, tiling, &tiling->rows, rows, operand);
+    add_range(r, tiling, &tiling->batches, batches, operand);
     for (; r->first < r->end && r->loops[r->first].stride < r->bytes + AXM_LINE; r->first++) {
         r->bytes += (r->loops[r->first].extent - 1) * r->loops[r->first].stride;
     }
 }
 
-/* Loops whose strides share a large power of two send their runs to the same few sets. */
-static int64_t crowding_of(const runs *r, const axm_cache *cache) {
-    const int64_t way_bytes = cache->bytes / cache->ways;
-    int64_t most = 1;
-    for (int i = r->first; i < r->end; i++) {
-        const int64_t power = r->loops[i].stride & -r->loops[i].stride;
-        int64_t count = 1;
-        for (int other = r->first; other < r->end; other++) {
-            count *= (r->loops[other].stride & (power - 1)) == 0 ? r->loops[other].extent : 1;
-        }
-        most = axm_max(most, count * axm_min(power, way_bytes) / way_bytes);
-    }
-    return most;
-}
-
-axm_footprint axm_footprint_of(const axm_tiling *tiling, axm_operand operand,
-                               const axm_caches *caches) {
+bool axm_has_few_long_runs(const axm_tiling *tiling, axm_operand operand) {
     runs r;
     find_runs(&r, tiling, tiling->columns.per_tile, tiling->rows.per_tile, tiling->batches.per_tile,
               operand);
-    axm_footprint footprint = {r.bytes, 1, 1, crowding_of(&r, &caches->l1),
-                               crowding_of(&r, &caches->l2)};
-    int64_t span = r.bytes;
-    for (int i = r.first; i < r.end; i++) {
-        footprint.run_count *= r.loops[i].extent;
-        if (r.loops[i].stride < span + PAGE) {
-            span += (r.loops[i].extent - 1) * r.loops[i].stride;
-        } else {
-            footprint.page_count *= r.loops[i].extent;
-        }
-    }
-    footprint.page_count *= axm_divide_up(span, PAGE);
-    return footprint;
+    return r.bytes >= PAGE;
 }
 
 ptrdiff_t axm_list_lines(int32_t *offsets, ptrdiff_t room, const axm_tiling *tiling,
@@ -114,14 +89,14 @@ int64_t axm_source_reach(const axm_tiling *tiling, int64_t columns) {
     return r.start + r.bytes;
 }
 
-int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_group *group,
+int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
                                   axm_operand operand, const axm_cache *cache) {
     ptrdiff_t offsets[MOST_STEPS];
     uint8_t lines_in_set[MOST_SETS] = {0};
     const size_t sets =
         (size_t)axm_max(axm_min(cache->bytes / cache->ways / AXM_LINE, MOST_SETS), 1);
-    const ptrdiff_t count = axm_min(group->per_tile, MOST_STEPS);
-    axm_list_offsets(offsets, count, axm_loops_of(tiling, group), group->count, operand);
+    const ptrdiff_t count = axm_min(range->per_tile, MOST_STEPS);
+    axm_list_offsets(offsets, count, axm_loops_of(tiling, range), range->count, operand);
     for (ptrdiff_t i = 0; i < count; i++) {
         const size_t line = (size_t)offsets[i] / AXM_LINE;
         const bool is_new = i == 0 || line != (size_t)offsets[i - 1] / AXM_LINE;

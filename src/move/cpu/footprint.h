@@ -2,20 +2,11 @@
 #ifndef AXM_MOVE_CPU_FOOTPRINT_H
 #define AXM_MOVE_CPU_FOOTPRINT_H
 
-#include "move/cpu/candidate.h"
 #include "move/cpu/machine.h"
+#include "move/cpu/proposal.h"
 
-/* Runs of bytes. A gap that could not hide a cache line does not end a run. */
-typedef struct axm_footprint {
-    int64_t run_bytes;
-    int64_t run_count;
-    int64_t page_count;  /* roughly */
-    int64_t l1_crowding; /* the most runs that fall in one set of the cache */
-    int64_t l2_crowding;
-} axm_footprint;
-
-axm_footprint axm_footprint_of(const axm_tiling *tiling, axm_operand operand,
-                               const axm_caches *caches);
+/* Whether the processor's own prefetcher can follow a tile on one side. */
+bool axm_has_few_long_runs(const axm_tiling *tiling, axm_operand operand);
 
 /*
  * Lists an offset in each line of a tile of so many columns, and returns their count. They are only
@@ -27,8 +18,8 @@ ptrdiff_t axm_list_lines(int32_t *offsets, ptrdiff_t room, const axm_tiling *til
 /* No element of a tile of so many columns ends further than this from its start, in the source. */
 int64_t axm_source_reach(const axm_tiling *tiling, int64_t columns);
 
-/* How many of a group's steps have their lines in a cache before one of its sets overflows. */
-int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_group *group,
+/* How many of a range's steps have their lines in a cache before one of its sets overflows. */
+int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
                                   axm_operand operand, const axm_cache *cache);
 
 #endif

@@ -13,7 +13,7 @@ enum { LEAST_TASK_BYTES = 128 << 10 };
 
 void axm_planner_init(axm_planner *planner, axm_isa max_isa) {
     axm_machine_detect(&planner->machine, max_isa);
-    planner->cost = AXM_HAS_TILES ? axm_cost : NULL;
+    planner->forced = NULL;
     planner->table_bytes = AXM_TABLE_BYTES;
     planner->least_task_bytes = LEAST_TASK_BYTES;
     planner->may_borrow = true;
@@ -27,7 +27,7 @@ axm_status axm_cpu_plan_draft(axm_plan_draft *draft, const axm_plan_spec *spec, 
     return axm_plan_draft_finish(draft, error);
 }
 
-/* What a plan may need, before any search. */
+/* What a plan may need, before any strategy is asked. */
 typedef struct sizes {
     size_t passes;
     size_t schedules; /* for each pass */
@@ -44,7 +44,7 @@ static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) 
     /* No table is longer than the tensor, but for a lane of spare columns. */
     const int64_t entries = 4 * axm_min(problem->target_count, INT32_MAX) + 4 * AXM_LANE;
     const bool borrows = AXM_HAS_TILES && planner->may_borrow &&
-                         axm_working_set(problem) > planner->machine.caches.l2.bytes / 4;
+                         axm_working_set(problem) > planner->machine.caches.l2.bytes;
     return (sizes){
         (draft->general ? 1U : 0U) + (size_t)draft->nest_count + (size_t)draft->padded_count,
         borrows ? 2 : 1,
@@ -68,13 +68,13 @@ static void *take(char **next, size_t size) {
 }
 
 static const axm_nest *part_of_nest(const axm_pass *pass, axm_nest *room) {
-    if (!AXM_HAS_TILES || pass->nest == NULL || pass->part == AXM_WHOLE_NEST) {
+    if (!AXM_HAS_TILES || pass->nest == NULL || pass->scope == AXM_WHOLE_NEST) {
         return pass->nest;
     }
     axm_nest other;
-    axm_nest *rows = pass->part == AXM_ROWS_ONLY ? room : &other;
+    axm_nest *rows = pass->scope == AXM_ROWS_ONLY ? room : &other;
     *rows = *pass->nest;
-    axm_nest_split_padding(rows, pass->part == AXM_ROWS_ONLY ? &other : room);
+    axm_nest_split_padding(rows, pass->scope == AXM_ROWS_ONLY ? &other : room);
     return room;
 }
 
@@ -93,6 +93,16 @@ static bool has_halves(const axm_problem *problem, const axm_nest *nest) {
            (axm_dtype_is_packed(problem->source.dtype) && (nest == NULL || !nest->fills));
 }
 
+/* Takes the schedule and its tables from `*next`. NULL if nothing can run the nest. */
+static const axm_schedule *make_schedule(axm_scheduler *scheduler, char **next) {
+    scheduler->schedule = take(next, sizeof(axm_schedule));
+    if (!axm_scheduler_run(scheduler)) {
+        return NULL;
+    }
+    axm_schedule_bind(scheduler, take(next, (size_t)scheduler->table_room));
+    return scheduler->schedule;
+}
+
 /* Adds a pass, with its schedules at `*next`. False if nothing can run it. */
 static bool add_pass(axm_cpu_plan *cpu, axm_pass pass, const axm_planner *planner, const sizes *r,
                      char **next) {
@@ -103,26 +113,25 @@ static bool add_pass(axm_cpu_plan *cpu, axm_pass pass, const axm_planner *planne
     pass.pairs_halves = AXM_HAS_TILES && is_packed && nest != NULL &&
                         axm_conversion_is_move(&cpu->plan.problem.conversion) &&
                         axm_nest_keeps_pairs(nest);
-    axm_search search = {.plan = &cpu->plan,
-                         .nest = axm_pass_nest(&pass, &part),
-                         .has_halves = is_packed && !pass.pairs_halves,
-                         .machine = &planner->machine,
-                         .strategies = axm_strategies,
-                         .cost = planner->cost,
-                         .table_room = (ptrdiff_t)r->table_bytes,
-                         .scratch_room = AXM_STACK_SCRATCH};
-    search.on_stack = take(&memory, sizeof(axm_schedule));
-    search.with_scratch = r->schedules > 1 ? take(&memory, sizeof(axm_schedule)) : NULL;
-    if (!axm_search_run(&search)) {
+    axm_scheduler scheduler = {.plan = &cpu->plan,
+                               .nest = axm_pass_nest(&pass, &part),
+                               .has_halves = is_packed && !pass.pairs_halves,
+                               .machine = &planner->machine,
+                               .strategies = axm_strategies,
+                               .forced = planner->forced,
+                               .table_room = (ptrdiff_t)r->table_bytes,
+                               .scratch_room = AXM_STACK_SCRATCH};
+    pass.on_stack = make_schedule(&scheduler, &memory);
+    if (pass.on_stack == NULL) {
         return false;
     }
-    pass.on_stack = search.on_stack;
-    axm_schedule_bind(search.on_stack, &search, take(&memory, r->table_bytes));
-    const ptrdiff_t bytes = r->schedules > 1 ? search.with_scratch->winner.choice.scratch_bytes : 0;
-    if (bytes > AXM_STACK_SCRATCH) {
-        pass.with_scratch = search.with_scratch;
-        axm_schedule_bind(search.with_scratch, &search, take(&memory, r->table_bytes));
-        cpu->scratch_bytes = axm_max(cpu->scratch_bytes, bytes);
+    if (r->schedules > 1) {
+        scheduler.scratch_room = AXM_MOST_SCRATCH;
+        const axm_schedule *roomy = make_schedule(&scheduler, &memory);
+        if (roomy != NULL && roomy->winner.choice.scratch_bytes > AXM_STACK_SCRATCH) {
+            pass.with_scratch = roomy;
+            cpu->scratch_bytes = axm_max(cpu->scratch_bytes, roomy->winner.choice.scratch_bytes);
+        }
     }
     cpu->passes[cpu->pass_count++] = pass;
     *next = memory;
@@ -166,8 +175,8 @@ axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
     for (int i = 0; i < cpu->plan.nest_count; i++) {
         const axm_nest *nest = &cpu->plan.nests[i];
         if (!add_pass(cpu, (axm_pass){.nest = nest}, planner, &r, &next)) {
-            add_pass(cpu, (axm_pass){.nest = nest, .part = AXM_ROWS_ONLY}, planner, &r, &next);
-            add_pass(cpu, (axm_pass){.nest = nest, .part = AXM_PADDING_ONLY}, planner, &r, &next);
+            add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_ROWS_ONLY}, planner, &r, &next);
+            add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_PADDING_ONLY}, planner, &r, &next);
         }
     }
     if (cpu->plan.general != NULL) {

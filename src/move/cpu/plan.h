@@ -1,11 +1,11 @@
 /*
  * Runs a plan's nests on the CPU.
  *
- * Planning. Each *strategy* (strategies/) looks at a nest and proposes tiles for it, with the help
- * of the tiler (tiler.c). The search (search.c) makes *candidates* of each tile, one for each way
- * to load and store it; works out the scratch that each needs (staging.c); and asks the cost
- * function (cost.c) what it would take on this *machine*. The cheapest is bound to its kernel and
- * its tables of offsets, as a *schedule* (schedule.c).
+ * Planning. Each *strategy* (strategies/) looks at a nest and *proposes* a tile for it, with the
+ * help of the tiler (tiler.c). A few rules (rules.c) give each tile its *route* through the caches
+ * of this *machine*, and scratch_map.c works out the scratch that it needs. The scheduler
+ * (scheduler.c) keeps the proposal of fewest instructions, which is bound to its kernel and its
+ * tables of offsets, as a *schedule* (schedule.c).
  *
  * Running. Each thread gets a range of tiles (run.c), and takes each through four steps: load,
  * rearrange (runner.c), convert and store (writer.c). Only the second is the strategy's own. In a
@@ -14,25 +14,26 @@
  * Take f32 "HW" -> "WH" of [512,256], cast to f16. Its one nest is 256 (4 -> 1024) x 512 (1024 ->
  * 2). Copy finds no run that both sides share. Transpose and gather both propose tiles whose
  * *columns* run along the target's inner loop and whose *rows* run along the source's, so that both
- * sides use whole cache lines: 64 by 64, and other shapes. Transpose needs far fewer instructions,
- * and wins, with the shape that suits the caches. Each tile is transposed into scratch, a *strip*
+ * sides use whole cache lines: 256 rows of 64 columns. Transpose needs far fewer instructions,
+ * and wins. Each tile is transposed into scratch, a *strip*
  * of a few rows at a time, and the rows are converted from there into the target. To see the
  * choice and the runners-up, run `axismap explain HW WH --shape 512,256 --dtype f32 --cast f16`.
  *
- * Some strategies have no tiles. They cut a nest into *units* of their own, say what those cost,
- * and run any range of them. docs/architecture.md lists the strategies, and says how to add one.
+ * Some strategies have no tiles. They cut a nest into *units* of their own, count their
+ * instructions, and run any range of them. docs/architecture.md lists the strategies, and says how
+ * to add one.
  */
 #ifndef AXM_MOVE_CPU_PLAN_H
 #define AXM_MOVE_CPU_PLAN_H
 
-#include "move/cpu/search.h"
+#include "move/cpu/scheduler.h"
 
 /* Where no kernel can write a nest's row padding with its rows, the two take a pass each. */
-typedef enum axm_nest_part { AXM_WHOLE_NEST, AXM_ROWS_ONLY, AXM_PADDING_ONLY } axm_nest_part;
+typedef enum axm_pass_scope { AXM_WHOLE_NEST, AXM_ROWS_ONLY, AXM_PADDING_ONLY } axm_pass_scope;
 
 typedef struct axm_pass {
     const axm_nest *nest; /* the plan's, or NULL if it has none */
-    axm_nest_part part;
+    axm_pass_scope scope;
     bool pairs_halves; /* its 4-bit elements stay in their pairs, so they move as bytes */
     const axm_schedule *on_stack;
     const axm_schedule *with_scratch; /* NULL unless more scratch would make it faster */
@@ -56,13 +57,13 @@ typedef struct axm_cpu_plan {
     axm_pass *passes;
 } axm_cpu_plan;
 
-/* What a plan is made for. Tests and benchmarks change it, to force any candidate. */
+/* What a plan is made for. Tests and benchmarks change it, to force any strategy and route. */
 typedef struct axm_planner {
     axm_machine machine;
-    axm_cost_function *cost;
-    ptrdiff_t table_bytes;    /* for each schedule */
-    int64_t least_task_bytes; /* that are worth a thread's time; at least one element's */
-    bool may_borrow;          /* whether to plan for lent scratch too */
+    const axm_strategy *forced; /* NULL, or it wins wherever it applies */
+    ptrdiff_t table_bytes;      /* for each schedule */
+    int64_t least_task_bytes;   /* that are worth a thread's time; at least one element's */
+    bool may_borrow;            /* whether to plan for lent scratch too */
 } axm_planner;
 
 /* The planner of axm_plan_create(). */

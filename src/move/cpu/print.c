@@ -58,13 +58,13 @@ static void print_way(axm_text *text, const axm_choice *choice) {
                         choice->prefetches[AXM_SOURCE] ? ", source prefetched" : "",
                         choice->prefetches[AXM_TARGET] ? ", target prefetched" : "");
     }
-    axm_text_append(text, "cost %" PRId64 "\n",
-                    (int64_t)(choice->cost < 1e18 ? choice->cost : 1e18));
+    axm_text_append(text, "%" PRId64 " instructions\n",
+                    (int64_t)(choice->instructions < 1e18 ? choice->instructions : 1e18));
 }
 
 static void print_winner(axm_text *text, const char *label, const axm_schedule *schedule) {
     static const char *const parameters[] = {"one set", "listed", "repeated", "spread"};
-    const axm_candidate *winner = &schedule->winner;
+    const axm_proposal *winner = &schedule->winner;
     const axm_strategy *strategy = winner->choice.strategy;
     axm_text_append(text, "  %s: %s", label, strategy->name);
     if (schedule->kernel.move != NULL) {
@@ -76,8 +76,8 @@ static void print_winner(axm_text *text, const char *label, const axm_schedule *
     if (winner->choice.scratch_bytes > 0) {
         axm_text_append(text, ", %ld bytes of scratch", (long)winner->choice.scratch_bytes);
     }
-    if (winner->staging.parameters != AXM_ONE_SET) {
-        axm_text_append(text, ", parameters %s", parameters[winner->staging.parameters]);
+    if (winner->map.parameters != AXM_ONE_SET) {
+        axm_text_append(text, ", parameters %s", parameters[winner->map.parameters]);
     }
     axm_text_append(text, "\n    ");
     print_way(text, &winner->choice);

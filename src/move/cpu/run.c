@@ -19,7 +19,7 @@ static AXM_NEVER_INLINE void run_on_stack(axm_cpu_job job, int64_t first, int64_
 static void run_task(void *context, size_t index) {
     const tasks *all = context;
     axm_cpu_job job = all->job;
-    const axm_candidate *winner = &job.schedule->winner;
+    const axm_proposal *winner = &job.schedule->winner;
     const int64_t first = (int64_t)index * all->tiles_per_task;
     const int64_t end = axm_min(first + all->tiles_per_task, winner->tiling.tile_count);
     if (AXM_HAS_TILES && job.scratch == NULL && winner->choice.scratch_bytes > 0) {

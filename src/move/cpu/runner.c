@@ -15,9 +15,9 @@ static void seek(axm_runner *r, int64_t tile) {
     }
 }
 
-static ptrdiff_t extent_here(const axm_runner *r, const axm_group *group) {
-    const bool last = group->outer < 0 || r->indices[group->outer] == group->tile_count - 1;
-    return (ptrdiff_t)(last ? group->last_tile : group->per_tile);
+static ptrdiff_t extent_here(const axm_runner *r, const axm_loop_range *range) {
+    const bool last = range->outer < 0 || r->indices[range->outer] == range->tile_count - 1;
+    return (ptrdiff_t)(last ? range->last_tile : range->per_tile);
 }
 
 /* Makes the next tile this one. */
@@ -43,59 +43,14 @@ static void advance(axm_runner *r) {
     }
 }
 
-/*
- * Storing a line in two parts is slow, and streaming it so is slower. So it belongs to the tile
- * that it starts in: a tile gives up the columns before its first line, and takes those up to the
- * end of its last.
- */
-static void take_whole_lines(axm_runner *r) {
-    const axm_tiling *t = &r->winner->tiling;
-    const bool aligned = r->winner->staging.rows_share_alignment;
-    const ptrdiff_t size = t->target_element_size;
-    axm_tile *tile = &r->tile;
-    const ptrdiff_t beyond =
-        aligned ? axm_bytes_to_line(tile->target, tile->columns * size) : AXM_LINE - 1;
-    /* The writer can part an element between two tiles, but a kernel cannot. */
-    const bool direct = r->winner->choice.store == AXM_STORE_DIRECT;
-    const ptrdiff_t end = axm_min(tile->columns + (beyond + (direct ? 0 : size - 1)) / size,
-                                  t->columns.total - r->first_column);
-    r->skipped_columns = 0;
-    if (aligned && r->first_column > 0) {
-        r->skipped_columns = axm_max(axm_min(axm_bytes_to_line(tile->target, 0) / size,
-                                             end - r->winner->kernel.least_columns),
-                                     0);
-    }
-    tile->columns = end - r->skipped_columns;
-    tile->target += direct ? r->skipped_columns * size : 0;
-    if (r->winner->kernel.lists_columns) {
-        tile->source_columns = r->job.schedule->source_columns + r->skipped_columns;
-    } else {
-        tile->source += r->skipped_columns * tile->source_column_step;
-    }
-}
-
-/* Aims at the next tile. */
+/* Aims the prefetches at the next tile. */
 static void look_ahead(axm_runner *r) {
-    const axm_tiling *t = &r->winner->tiling;
     const uint8_t *const bases[] = {r->job.source + r->origins[AXM_SOURCE],
                                     r->job.target + r->origins[AXM_TARGET]};
     for (int side = AXM_SOURCE; side <= AXM_TARGET; side++) {
         const axm_lines *lines = &r->job.schedule->lines[side];
-        ptrdiff_t first = 0;
-        ptrdiff_t end = lines->count;
-        if (lines->per_column > 0) {
-            const ptrdiff_t skew = axm_bytes_to_line(bases[AXM_TARGET], 0);
-            const int64_t columns =
-                extent_here(r, &t->columns) + axm_divide_up(skew, t->target_element_size);
-            const int64_t left =
-                t->columns.total - r->indices[t->columns.outer] * t->columns.per_tile;
-            end = axm_min(axm_min(columns, left) * lines->per_column, end);
-            first = left < t->columns.total
-                        ? axm_min(skew / t->target_element_size * lines->per_column, end)
-                        : 0;
-        }
-        r->ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets + first,
-                                                 lines->offsets + end, lines->rate};
+        r->ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets,
+                                                 lines->offsets + lines->count, lines->rate};
     }
 }
 
@@ -112,7 +67,7 @@ static ptrdiff_t *table_at(const axm_runner *r, ptrdiff_t offset) {
 /* Lists the buffer's columns and batches. Columns of padding are written once, for all tiles. */
 static void prepare_load(const axm_runner *r) {
     const axm_tiling *t = &r->winner->tiling;
-    const axm_staging *s = &r->winner->staging;
+    const axm_scratch_map *s = &r->winner->map;
     ptrdiff_t *columns = table_at(r, s->load_tables_at);
     ptrdiff_t *batches = columns + s->columns + AXM_LANE;
     memset(columns + s->columns, 0, AXM_LANE * sizeof *columns);
@@ -128,7 +83,7 @@ static void prepare_load(const axm_runner *r) {
 
 /* Copies the tile's columns side by side, and returns the same tile there. */
 static axm_tile load(const axm_runner *r) {
-    const axm_staging *s = &r->winner->staging;
+    const axm_scratch_map *s = &r->winner->map;
     const axm_tile *tile = &r->tile;
     axm_tile loaded = *tile;
     loaded.source = r->job.scratch + s->load_at;
@@ -148,16 +103,16 @@ static axm_tile load(const axm_runner *r) {
     return loaded;
 }
 
-/* Rearranges some of the tile's rows, from `first`, and sees them into the target. */
+/* Rearranges some of the tile's rows, from `first`, and writes them to the target. */
 static void run_strip(axm_runner *r, axm_tile *strip, ptrdiff_t first) {
-    const axm_candidate *c = r->winner;
+    const axm_proposal *c = r->winner;
     const ptrdiff_t count = strip->batches * strip->rows;
-    if (c->staging.has_strip) {
+    if (c->map.has_strip) {
         c->choice.strategy->rearrange(r, strip);
         axm_write_rows(r, strip->target, r->strip_pitch, first, count);
     } else if (r->job.schedule->converts || c->choice.store != AXM_STORE_DIRECT) {
         /* The rows are read where they lie, as many at a time as are evenly spaced. */
-        const axm_group *batches = &c->tiling.batches;
+        const axm_loop_range *batches = &c->tiling.batches;
         const int64_t even =
             batches->count > 1 ? c->tiling.loops[batches->first].extent : INT32_MAX;
         for (ptrdiff_t row = 0, taken = 0; row < count; row += taken) {
@@ -172,7 +127,7 @@ static void run_strip(axm_runner *r, axm_tile *strip, ptrdiff_t first) {
 }
 
 static void aim_at_scratch(axm_runner *r, axm_tile *strip) {
-    const axm_staging *s = &r->winner->staging;
+    const axm_scratch_map *s = &r->winner->map;
     ptrdiff_t *rows = table_at(r, s->strip_table_at);
     if (r->strip_pitch != strip->columns * strip->element_size) {
         const axm_tiling *t = &r->winner->tiling;
@@ -189,10 +144,10 @@ static void aim_at_scratch(axm_runner *r, axm_tile *strip) {
 }
 
 static void run_strips(axm_runner *r, const axm_tile *tile) {
-    const axm_candidate *c = r->winner;
-    const ptrdiff_t strip_batches = axm_max(c->staging.strip_rows / tile->rows, 1);
+    const axm_proposal *c = r->winner;
+    const ptrdiff_t strip_batches = axm_max(c->map.strip_rows / tile->rows, 1);
     axm_tile strip = *tile;
-    if (c->staging.has_strip) {
+    if (c->map.has_strip) {
         aim_at_scratch(r, &strip);
     }
     for (ptrdiff_t batch = 0; batch < tile->batches; batch += strip_batches) {
@@ -200,8 +155,7 @@ static void run_strips(axm_runner *r, const axm_tile *tile) {
         strip.source_batches = tile->source_batches + batch;
         for (ptrdiff_t row = 0; row < tile->rows; row += strip.rows) {
             const ptrdiff_t first = batch * tile->rows + row;
-            strip.rows =
-                axm_next_part(tile->rows - row, c->staging.strip_rows, c->kernel.least_rows);
+            strip.rows = axm_next_part(tile->rows - row, c->map.strip_rows, c->kernel.least_rows);
             strip.source = tile->source + row * tile->source_row_step;
             run_strip(r, &strip, first);
         }
@@ -211,8 +165,12 @@ static void run_strips(axm_runner *r, const axm_tile *tile) {
 static void run_tile(axm_runner *r) {
     const axm_choice *way = &r->winner->choice;
     advance(r);
-    if (r->winner->staging.keeps_lines_whole) {
-        take_whole_lines(r);
+    if (r->winner->map.keeps_lines_whole) {
+        /* Each row goes on to the end of its last line. */
+        const axm_tiling *t = &r->winner->tiling;
+        r->tile.columns =
+            axm_min(r->own_columns + axm_divide_up(AXM_LINE - 1, t->target_element_size),
+                    t->columns.total - r->first_column);
     }
     if (r->tile.ahead != NULL) {
         look_ahead(r);
@@ -222,7 +180,7 @@ static void run_tile(axm_runner *r) {
         run_strips(r, &loaded);
     } else if (!r->job.schedule->converts && way->store == AXM_STORE_DIRECT) {
         way->strategy->rearrange(r, &r->tile);
-    } else if (!r->winner->staging.kernel_streams || !way->strategy->stream(r)) {
+    } else {
         run_strips(r, &r->tile);
     }
     for (int side = AXM_SOURCE; r->tile.ahead != NULL && side <= AXM_TARGET; side++) {
@@ -232,13 +190,13 @@ static void run_tile(axm_runner *r) {
 }
 
 void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
-    const axm_candidate *c = &job->schedule->winner;
+    const axm_proposal *c = &job->schedule->winner;
     const axm_tiling *t = &c->tiling;
     axm_runner r;
     r.job = *job;
     r.kernels = &job->cpu->kernels;
     r.winner = c;
-    r.skipped_columns = r.strip_pitch = 0;
+    r.strip_pitch = 0;
     r.spread = (axm_spread_key){0};
     r.tile = (axm_tile){.element_size = t->source_element_size,
                         .source_row_step = axm_step_of(t, &t->rows, AXM_SOURCE),
@@ -249,7 +207,7 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
                         .target_column_step = t->target_column_step,
                         .target_row_step = axm_step_of(t, &t->rows, AXM_TARGET),
                         .row_block = c->kernel.row_block,
-                        .pattern = &c->pattern,
+                        .shuffle = &c->shuffle,
                         .ahead = axm_prefetches(&c->choice) ? &r.ahead : NULL};
     if (c->choice.load == AXM_LOAD_BUFFERED) {
         prepare_load(&r);

@@ -20,25 +20,23 @@ typedef struct axm_spread_key {
     int64_t first_set;
     ptrdiff_t first_row;
     ptrdiff_t rows;
-    ptrdiff_t begin; /* the scalars of each row */
-    ptrdiff_t end;
+    ptrdiff_t length; /* the scalars of each row */
 } axm_spread_key;
 
 typedef struct axm_runner {
     axm_cpu_job job;
     const axm_kernels *kernels;
-    const axm_candidate *winner;
+    const axm_proposal *winner;
 
     /* The next tile. */
     int64_t indices[AXM_MAX_LOOPS];
     int64_t origins[AXM_OPERAND_COUNT];
     axm_lookahead ahead;
 
-    /* This tile. It may move other columns than its own: see take_whole_lines(). */
+    /* This tile. If it streams, it moves a few columns beyond its own: see stream_row_parts(). */
     axm_tile tile;
     int64_t first_column;
     ptrdiff_t own_columns;
-    ptrdiff_t skipped_columns;
     int64_t first_set; /* of parameters */
 
     ptrdiff_t strip_pitch;

@@ -12,29 +12,29 @@ typedef struct lengths {
     ptrdiff_t sets_by_scalar;
 } lengths;
 
-static lengths lengths_of(const axm_candidate *c, bool converts) {
+static lengths lengths_of(const axm_proposal *c, bool converts) {
     const axm_tiling *t = &c->tiling;
     lengths n = {axm_most_of(&t->batches), axm_most_of(&t->batches) * axm_most_of(&t->rows), 0, 0,
                  0};
-    n.columns = c->kernel.lists_columns ? axm_max(c->staging.columns, AXM_LANE) : 0;
+    n.columns = c->kernel.lists_columns ? axm_max(c->map.columns, AXM_LANE) : 0;
     n.sets_by_row = converts && axm_parameters_vary(t, &t->rows, &t->batches) ? n.rows : 0;
-    if (c->staging.parameters >= AXM_REPEATED_SETS &&
+    if (c->map.parameters >= AXM_REPEATED_SETS &&
         axm_parameters_vary(t, &t->element, &t->columns)) {
-        n.sets_by_scalar =
-            (c->staging.parameters == AXM_SPREAD_SETS ? c->staging.columns : 1) * t->scalars;
+        n.sets_by_scalar = (c->map.parameters == AXM_SPREAD_SETS ? c->map.columns : 1) * t->scalars;
     }
     return n;
 }
 
-ptrdiff_t axm_tables_size(const axm_candidate *candidate, bool converts) {
-    const lengths n = lengths_of(candidate, converts);
+ptrdiff_t axm_tables_size(const axm_proposal *proposal, bool converts) {
+    const lengths n = lengths_of(proposal, converts);
     return (n.batches + n.rows + n.columns + n.sets_by_row + n.sets_by_scalar) *
            (ptrdiff_t)sizeof(ptrdiff_t);
 }
 
-/* Lists the first steps of the groups from `first` to `last` at `*next`, and moves that on. */
+/* Lists the first steps of the ranges from `first` to `last` at `*next`, and moves that on. */
 static ptrdiff_t *list(ptrdiff_t **next, ptrdiff_t count, const axm_tiling *t,
-                       const axm_group *first, const axm_group *last, axm_operand operand) {
+                       const axm_loop_range *first, const axm_loop_range *last,
+                       axm_operand operand) {
     if (count == 0) {
         return NULL;
     }
@@ -64,72 +64,52 @@ static ptrdiff_t *list_tables(axm_schedule *s, ptrdiff_t *next) {
 
 /* The bytes that the steps of a tile report, each of them for its own output. */
 static int64_t bytes_handled(const axm_schedule *s) {
-    const axm_candidate *c = &s->winner;
+    const axm_proposal *c = &s->winner;
     const bool stores = c->choice.store != AXM_STORE_DIRECT;
     const int source_steps =
-        (c->choice.load == AXM_LOAD_BUFFERED) + (c->staging.has_strip || !(stores || s->converts));
+        (c->choice.load == AXM_LOAD_BUFFERED) + (c->map.has_strip || !(stores || s->converts));
     return c->choice.batches * c->choice.rows * c->choice.columns *
            (source_steps * c->tiling.source_element_size +
             (stores + s->converts) * c->tiling.target_element_size);
 }
 
-/* Which columns a tile takes may depend on the target's address: see take_whole_lines(). */
-static ptrdiff_t list_by_column(axm_lines *lines, int32_t *offsets, ptrdiff_t room,
-                                const axm_schedule *s) {
-    const axm_candidate *c = &s->winner;
-    const ptrdiff_t each = axm_list_lines(offsets, room, &c->tiling, 1, AXM_SOURCE);
-    lines->per_column = each;
-    lines->count = axm_min(each * c->staging.columns, room);
-    for (ptrdiff_t i = each; i < lines->count; i++) {
-        const ptrdiff_t offset = offsets[i % each] + s->source_columns[i / each];
-        offsets[i] = offset >= INT32_MIN && offset <= INT32_MAX ? (int32_t)offset : 0;
-    }
-    return axm_min(each * c->tiling.columns.per_tile, room);
-}
-
 static void list_lines(axm_schedule *s, int32_t *next, ptrdiff_t room) {
-    const axm_candidate *c = &s->winner;
+    const axm_proposal *c = &s->winner;
     const axm_tiling *t = &c->tiling;
-    const bool shifts = c->staging.keeps_lines_whole;
-    const bool by_column = shifts && c->staging.rows_share_alignment && c->kernel.lists_columns &&
-                           axm_abs(axm_step_of(t, &t->columns, AXM_SOURCE)) >=
-                               t->rows.per_tile * t->source_element_size + AXM_LINE;
     const bool *wanted = c->choice.prefetches;
     room = axm_min(room, 2 * AXM_MOST_LINES) / (wanted[AXM_SOURCE] && wanted[AXM_TARGET] ? 2 : 1);
     for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
         axm_lines *lines = &s->lines[side];
         const int64_t columns =
-            shifts && side == AXM_SOURCE ? c->staging.columns : t->columns.per_tile;
+            c->map.keeps_lines_whole && side == AXM_SOURCE ? c->map.columns : t->columns.per_tile;
         *lines = (axm_lines){.offsets = next};
         if (wanted[side] && room > 0) {
-            const ptrdiff_t fetched =
-                side == AXM_SOURCE && by_column
-                    ? list_by_column(lines, next, room, s)
-                    : (lines->count = axm_list_lines(next, room, t, columns, side));
-            lines->rate = axm_divide_up((int64_t)fetched << AXM_RATE_BITS, bytes_handled(s));
+            lines->count = axm_list_lines(next, room, t, columns, side);
+            lines->rate = axm_divide_up((int64_t)lines->count << AXM_RATE_BITS, bytes_handled(s));
             next += lines->count;
         }
     }
 }
 
-void axm_schedule_bind(axm_schedule *schedule, const axm_search *search, void *tables) {
-    const axm_nest *nest = search->nest;
-    const axm_candidate *winner = &schedule->winner;
+void axm_schedule_bind(const axm_scheduler *scheduler, void *tables) {
+    axm_schedule *schedule = scheduler->schedule;
+    const axm_nest *nest = scheduler->nest;
+    const axm_proposal *winner = &schedule->winner;
     const axm_strategy *strategy = winner->choice.strategy;
     schedule->fills = nest != NULL && nest->fills;
-    schedule->converts = search->converts;
+    schedule->converts = scheduler->converts;
     schedule->scalar_count = nest != NULL ? axm_loops_size(nest->loops, nest->loop_count)
-                                          : search->plan->problem.target_count;
-    schedule->kernel = strategy->bind != NULL ? strategy->bind(winner, &search->machine->kernels)
+                                          : scheduler->plan->problem.target_count;
+    schedule->kernel = strategy->bind != NULL ? strategy->bind(winner, &scheduler->machine->kernels)
                                               : (axm_kernel){0};
     schedule->steps = NULL;
     if (strategy->prepare != NULL) {
-        strategy->prepare(schedule, search, tables);
+        strategy->prepare(schedule, scheduler, tables);
     }
     if (AXM_HAS_TILES && strategy->rearrange != NULL) {
-        schedule->source_reach = axm_source_reach(&winner->tiling, winner->staging.columns);
+        schedule->source_reach = axm_source_reach(&winner->tiling, winner->map.columns);
         void *lines = list_tables(schedule, tables);
-        const ptrdiff_t room = search->table_room - ((char *)lines - (char *)tables);
+        const ptrdiff_t room = scheduler->table_room - ((char *)lines - (char *)tables);
         list_lines(schedule, lines, AXM_MOST_LINES > 0 ? room / (ptrdiff_t)sizeof(int32_t) : 0);
     }
 }

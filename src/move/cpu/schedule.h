@@ -1,8 +1,8 @@
-/* The winning candidate for a nest, bound to its functions and its tables of offsets. */
+/* The winning proposal for a nest, bound to its functions and its tables of offsets. */
 #ifndef AXM_MOVE_CPU_SCHEDULE_H
 #define AXM_MOVE_CPU_SCHEDULE_H
 
-#include "move/cpu/candidate.h"
+#include "move/cpu/proposal.h"
 #include "move/plan.h"
 #include "support/arithmetic.h"
 
@@ -19,12 +19,11 @@ enum { AXM_MOST_LINES = 1280, AXM_RUNNERS_UP = 3, AXM_HAS_TILES = true };
 typedef struct axm_lines {
     const int32_t *offsets;
     ptrdiff_t count;
-    ptrdiff_t rate;       /* see axm_lines_ahead */
-    ptrdiff_t per_column; /* if not 0, they are listed column by column, and a tile picks its own */
+    ptrdiff_t rate; /* see axm_lines_ahead */
 } axm_lines;
 
 typedef struct axm_schedule {
-    axm_candidate winner;
+    axm_proposal winner;
     axm_choice runners_up[AXM_RUNNERS_UP]; /* best first; a spare one has no strategy */
 
     bool fills; /* it writes the pad value, and reads nothing */
@@ -44,13 +43,14 @@ typedef struct axm_schedule {
     const struct axm_schedule *steps; /* NULL, or the two that it runs on each block */
 } axm_schedule;
 
-typedef struct axm_search axm_search;
+typedef struct axm_scheduler axm_scheduler;
 
-/* The bytes that a candidate's tables need. Its lists of lines make do with what is left. */
-ptrdiff_t axm_tables_size(const axm_candidate *candidate, bool converts);
+/* The bytes that a proposal's tables need. Its lists of lines make do with what is left. */
+ptrdiff_t axm_tables_size(const axm_proposal *proposal, bool converts);
 
-/* Binds the winner that a search has left. `tables` is aligned, and lasts as long as the plan. */
-void axm_schedule_bind(axm_schedule *schedule, const axm_search *search, void *tables);
+/* Binds the winner that a scheduler has left. `tables` is aligned, and lasts as long as the plan.
+ */
+void axm_schedule_bind(const axm_scheduler *scheduler, void *tables);
 
 /* The bytes of both tensors, up to a size that no cache has. */
 static inline int64_t axm_working_set(const axm_problem *problem) {

@@ -7,7 +7,7 @@
 #define AXM_MOVE_CPU_STRATEGY_H
 
 #include "move/cpu/runner.h"
-#include "move/cpu/search.h"
+#include "move/cpu/scheduler.h"
 #include "support/text.h"
 
 struct axm_strategy {
@@ -15,33 +15,30 @@ struct axm_strategy {
     bool takes_halves; /* only these are asked about a nest whose strides count halves of bytes */
 
     /*
-     * Offers its candidates for the search's nest, if it has any: see tiler.h. If the plan has
+     * Offers its proposals for the scheduler's nest, if it has any: see tiler.h. If the plan has
      * no nests, only a strategy without rearrange() is asked.
      */
-    void (*propose)(axm_search *search);
+    void (*propose)(axm_scheduler *scheduler);
 
     /* Runs a range of a schedule's tiles or units. Two ranges must never write the same byte. */
     void (*run)(const axm_cpu_job *job, int64_t first, int64_t end);
 
-    /* The next four serve the tiler and axm_run_tiles(). */
+    /* The next three serve the tiler and axm_run_tiles(). */
 
-    /* Fills in the candidate's `kernel`. False if the tiling does not suit it. */
-    bool (*assess)(axm_candidate *candidate, const axm_search *search);
+    /* Fills in the proposal's `kernel`. False if the tiling does not suit it. */
+    bool (*assess)(axm_proposal *proposal, const axm_scheduler *scheduler);
 
     /* Optional. The winner's kernel, where the table has several. */
-    axm_kernel (*bind)(const axm_candidate *candidate, const axm_kernels *kernels);
+    axm_kernel (*bind)(const axm_proposal *proposal, const axm_kernels *kernels);
 
     /* Moves a tile, or a strip of one. */
     void (*rearrange)(const axm_runner *runner, const axm_tile *tile);
 
-    /* For a kernel that can stream the runner's tile by itself. False if it cannot do this one. */
-    bool (*stream)(const axm_runner *runner);
-
-    /* Optional, without rearrange(). Fills the winner's tables, of the search's `table_room`. */
-    void (*prepare)(axm_schedule *schedule, const axm_search *search, void *tables);
+    /* Optional, without rearrange(). Fills the winner's tables, of the scheduler's `table_room`. */
+    void (*prepare)(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables);
 
     /* Optional. Appends what else it has decided. */
-    void (*describe)(axm_text *text, const axm_candidate *candidate);
+    void (*describe)(axm_text *text, const axm_proposal *proposal);
 };
 
 /* For strategies without kernels. `set` is the element's set of parameters, or -1 for padding. */

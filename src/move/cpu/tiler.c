@@ -7,15 +7,15 @@ enum {
     LEAST_SPACED_COLUMNS = 8
 };
 
-void axm_tiler_start(axm_tiler *t, axm_search *search, const axm_strategy *strategy) {
-    t->search = search;
-    t->loops = search->nest->loops;
-    t->loop_count = search->nest->loop_count;
+void axm_tiler_start(axm_tiler *t, axm_scheduler *scheduler, const axm_strategy *strategy) {
+    t->scheduler = scheduler;
+    t->loops = scheduler->nest->loops;
+    t->loop_count = scheduler->nest->loop_count;
     t->taken_bits = t->reversed_bits = 0;
     t->element = t->columns = t->rows = t->batches = (axm_chain){.size = 1, .tile_extent = 1};
     t->tile_bytes = AXM_TILE_BYTES;
     t->batches_follow_source = false;
-    t->candidate.choice.strategy = strategy;
+    t->proposal.choice.strategy = strategy;
 }
 
 static bool is_free(const axm_tiler *t, int loop) {
@@ -30,7 +30,7 @@ void axm_tiler_take(axm_tiler *t, axm_chain *chain, int loop) {
 
 void axm_tiler_take_padded_row(axm_tiler *t) {
     axm_tiler_take(t, &t->columns, 0);
-    t->columns.size += t->search->nest->row_padding;
+    t->columns.size += t->scheduler->nest->row_padding;
 }
 
 static void give_back_last(axm_tiler *t, axm_chain *chain) {
@@ -41,12 +41,12 @@ static void give_back_last(axm_tiler *t, axm_chain *chain) {
 }
 
 bool axm_tiler_run_continues(const axm_tiler *t) {
-    if (t->element.count == t->loop_count || t->search->nest->row_padding > 0) {
+    if (t->element.count == t->loop_count || t->scheduler->nest->row_padding > 0) {
         return false;
     }
     const axm_loop *loop = &t->loops[t->element.count];
     return loop->extent == 1 ||
-           (loop->strides[AXM_TARGET] == t->element.size * t->search->target_size &&
+           (loop->strides[AXM_TARGET] == t->element.size * t->scheduler->target_size &&
             loop->strides[AXM_SOURCE] == axm_tiler_element_bytes(t));
 }
 
@@ -92,10 +92,10 @@ static void grow(axm_tiler *t, axm_chain *c, axm_operand operand, int64_t step, 
 /* Columns have gaps between them if the target does, unless they would be few. */
 static void grow_columns(axm_tiler *t, int64_t size, int barred) {
     const axm_loop *first = &t->loops[t->element.count];
-    if (t->search->nest->row_padding == 0) {
+    if (t->scheduler->nest->row_padding == 0) {
         grow(t, &t->columns, AXM_TARGET,
              first->extent >= LEAST_SPACED_COLUMNS ? first->strides[AXM_TARGET]
-                                                   : t->element.size * t->search->target_size,
+                                                   : t->element.size * t->scheduler->target_size,
              size, barred);
     }
 }
@@ -104,7 +104,6 @@ static void grow_columns(axm_tiler *t, int64_t size, int barred) {
 void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
     const ptrdiff_t size = axm_tiler_element_bytes(t);
     const int64_t lane = axm_steps_in(AXM_LANE, size, AXM_LANE);
-    const int64_t most = shape.single_loops ? 2 * lane : INT64_MAX;
     axm_chain *columns = &t->columns;
     axm_chain *rows = &t->rows;
     columns->tile_extent = axm_max(axm_min(shape.row_bytes / size, AXM_TILE_SIDE), 8);
@@ -113,25 +112,21 @@ void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
                 axm_steps_in(shape.column_bytes, size, AXM_TILE_SIDE));
 
     const int across = innermost_free(t, AXM_SOURCE);
-    if (t->search->nest->row_padding > 0) {
+    if (t->scheduler->nest->row_padding > 0) {
         axm_tiler_take_padded_row(t);
     }
     grow_columns(t, 2 * lane, shape.columns_first ? -1 : across);
     const int64_t row_step =
         across >= 0 && is_free(t, across) ? axm_abs(t->loops[across].strides[AXM_SOURCE]) : 0;
     grow(t, rows, AXM_SOURCE, row_step, axm_max(lane, 2), -1);
-    grow_columns(t, axm_min(columns->tile_extent, most), -1);
-    if (shape.long_rows && columns->size <= axm_min(2 * columns->tile_extent, AXM_TILE_SIDE)) {
-        columns->tile_extent = axm_max(columns->tile_extent, columns->size);
-        grow_columns(t, columns->size + 1, -1);
-    }
-    grow(t, rows, AXM_SOURCE, row_step, axm_min(rows->tile_extent, most), -1);
+    grow_columns(t, columns->tile_extent, -1);
+    grow(t, rows, AXM_SOURCE, row_step, rows->tile_extent, -1);
 
     /* A short side leaves room in the tile for more of the other. */
     if (rows->size < rows->tile_extent / 2) {
         columns->tile_extent = axm_max(
             columns->tile_extent, axm_steps_in(AXM_TILE_BYTES, rows->size * size, AXM_TILE_SIDE));
-        grow_columns(t, axm_min(columns->tile_extent, most), -1);
+        grow_columns(t, columns->tile_extent, -1);
     }
     /* Cutting a row of the target that is only a little too long would leave two short ones. */
     if (columns->size <= axm_min(2 * columns->tile_extent, AXM_TILE_SIDE)) {
@@ -139,25 +134,6 @@ void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
         rows->tile_extent = axm_max(
             rows->tile_extent, axm_steps_in(AXM_TILE_BYTES, columns->size * size, AXM_TILE_SIDE));
     }
-}
-
-bool axm_tile_shape_at(const axm_search *search, int index, axm_tile_shape *shape) {
-    static const axm_tile_shape shapes[] = {
-        {.row_bytes = 256, .column_bytes = 256},
-        {.row_bytes = 256, .column_bytes = 256, .single_loops = true},
-        {.row_bytes = 128, .column_bytes = 128},
-        {.row_bytes = 128, .column_bytes = 512},
-        {.row_bytes = 128, .column_bytes = 1024},
-        {.row_bytes = 512, .column_bytes = 64},
-        {.row_bytes = 256, .column_bytes = 1024},
-        {.row_bytes = 256, .column_bytes = 1024, .long_rows = true},
-        {.row_bytes = 128, .column_bytes = 256, .long_rows = true},
-        {.row_bytes = 1024, .column_bytes = 256},
-        {.row_bytes = 1024, .column_bytes = 1024},
-    };
-    const int count = search->breadth == AXM_ALL_SHAPES ? (int)AXM_COUNT_OF(shapes) : 1;
-    *shape = shapes[index < count ? index : 0];
-    return index < count;
 }
 
 /* Tiles cut only the last loop of a chain, so the others alone must fit in one. */
@@ -192,11 +168,11 @@ static int64_t whole_lines(int64_t steps, int64_t step) {
 }
 
 /* `step` is the bytes from one step of the chain to the next. */
-static axm_group write_group(axm_tiler *t, const axm_chain *c, int64_t step,
-                             const axm_group *before) {
-    axm_tiling *tiling = &t->candidate.tiling;
+static axm_loop_range write_range(axm_tiler *t, const axm_chain *c, int64_t step,
+                                  const axm_loop_range *before) {
+    axm_tiling *tiling = &t->proposal.tiling;
     const int first = before != NULL ? before->first + before->count : 0;
-    axm_group group = {first, c->count, c->size, c->size, c->size, 1, -1};
+    axm_loop_range range = {first, c->count, c->size, c->size, c->size, 1, -1};
     axm_loop *loops = tiling->loops + first;
     for (int i = 0; i < c->count; i++) {
         loops[i] = t->loops[c->loops[i]];
@@ -208,35 +184,35 @@ static axm_group write_group(axm_tiler *t, const axm_chain *c, int64_t step,
         const int64_t inner = axm_loops_size(loops, c->count - 1);
         const int64_t per_tile =
             inner * whole_lines(axm_max(c->tile_extent / inner, 1), inner * step);
-        group.tile_count = axm_max((c->size + per_tile / 2) / per_tile, 1);
-        group.per_tile = group.tile_count > 1 ? per_tile : c->size;
-        group.last_tile = c->size - (group.tile_count - 1) * group.per_tile;
+        range.tile_count = axm_max((c->size + per_tile / 2) / per_tile, 1);
+        range.per_tile = range.tile_count > 1 ? per_tile : c->size;
+        range.last_tile = c->size - (range.tile_count - 1) * range.per_tile;
     }
-    return group;
+    return range;
 }
 
-/* The loops that no chain took, and one for each group that has several tiles. */
+/* The loops that no chain took, and one for each range that has several tiles. */
 static void write_outer_loops(axm_tiler *t) {
-    axm_tiling *tiling = &t->candidate.tiling;
-    axm_group *outer = &tiling->outer;
-    *outer = (axm_group){.first = tiling->batches.first + tiling->batches.count};
+    axm_tiling *tiling = &t->proposal.tiling;
+    axm_loop_range *outer = &tiling->outer;
+    *outer = (axm_loop_range){.first = tiling->batches.first + tiling->batches.count};
     axm_loop *loops = tiling->loops + outer->first;
     for (int i = 0; i < t->loop_count; i++) {
         if (is_free(t, i)) {
             loops[outer->count++] = t->loops[i];
         }
     }
-    axm_group *const groups[] = {&tiling->columns, &tiling->rows, &tiling->batches};
-    for (size_t i = 0; i < AXM_COUNT_OF(groups); i++) {
-        axm_group *group = groups[i];
-        if (group->tile_count > 1) {
-            const axm_loop *own = axm_loops_of(tiling, group);
-            const int64_t steps = group->per_tile / axm_loops_size(own, group->count - 1);
-            group->outer = outer->count++;
-            loops[group->outer].extent = group->tile_count;
+    axm_loop_range *const ranges[] = {&tiling->columns, &tiling->rows, &tiling->batches};
+    for (size_t i = 0; i < AXM_COUNT_OF(ranges); i++) {
+        axm_loop_range *range = ranges[i];
+        if (range->tile_count > 1) {
+            const axm_loop *own = axm_loops_of(tiling, range);
+            const int64_t steps = range->per_tile / axm_loops_size(own, range->count - 1);
+            range->outer = outer->count++;
+            loops[range->outer].extent = range->tile_count;
             for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
-                loops[group->outer].strides[operand] =
-                    own[group->count - 1].strides[operand] * steps;
+                loops[range->outer].strides[operand] =
+                    own[range->count - 1].strides[operand] * steps;
             }
         }
     }
@@ -258,19 +234,19 @@ static int64_t count_adjacent_rows(const axm_tiling *t) {
 }
 
 static void write_tiling(axm_tiler *t) {
-    axm_tiling *tiling = &t->candidate.tiling;
+    axm_tiling *tiling = &t->proposal.tiling;
     t->element.tile_extent = t->element.size;
     tiling->scalars = (ptrdiff_t)t->element.size;
-    tiling->source_size = t->search->source_size;
-    tiling->target_size = t->search->target_size;
-    tiling->source_element_size = tiling->scalars * t->search->source_size;
-    tiling->target_element_size = tiling->scalars * t->search->target_size;
-    tiling->row_padding = t->search->nest->row_padding;
-    memcpy(tiling->origins, t->search->nest->origins, sizeof tiling->origins);
-    tiling->element = write_group(t, &t->element, AXM_LINE, NULL);
-    tiling->columns = write_group(t, &t->columns, tiling->target_element_size, &tiling->element);
-    tiling->rows = write_group(t, &t->rows, tiling->source_element_size, &tiling->columns);
-    tiling->batches = write_group(t, &t->batches, AXM_LINE, &tiling->rows);
+    tiling->source_size = t->scheduler->source_size;
+    tiling->target_size = t->scheduler->target_size;
+    tiling->source_element_size = tiling->scalars * t->scheduler->source_size;
+    tiling->target_element_size = tiling->scalars * t->scheduler->target_size;
+    tiling->row_padding = t->scheduler->nest->row_padding;
+    memcpy(tiling->origins, t->scheduler->nest->origins, sizeof tiling->origins);
+    tiling->element = write_range(t, &t->element, AXM_LINE, NULL);
+    tiling->columns = write_range(t, &t->columns, tiling->target_element_size, &tiling->element);
+    tiling->rows = write_range(t, &t->rows, tiling->source_element_size, &tiling->columns);
+    tiling->batches = write_range(t, &t->batches, AXM_LINE, &tiling->rows);
     tiling->target_column_step = t->columns.size > 1
                                      ? axm_step_of(tiling, &tiling->columns, AXM_TARGET)
                                      : tiling->target_element_size;
@@ -280,8 +256,8 @@ static void write_tiling(axm_tiler *t) {
 
 /* Halves the batches, or else the longer side. False if the tile is one element. */
 static bool shrink(axm_tiler *t) {
-    const axm_tiling *tiling = &t->candidate.tiling;
-    const int64_t rows = t->candidate.kernel.least_rows == 0 ? 1 : tiling->rows.per_tile;
+    const axm_tiling *tiling = &t->proposal.tiling;
+    const int64_t rows = t->proposal.kernel.least_rows == 0 ? 1 : tiling->rows.per_tile;
     if (tiling->batches.per_tile > 1) {
         t->tile_bytes = t->batches.tile_extent / 2 * t->rows.size * t->columns.size *
                         axm_tiler_element_bytes(t);
@@ -294,7 +270,7 @@ static bool shrink(axm_tiler *t) {
 }
 
 void axm_tiler_offer(axm_tiler *t) {
-    axm_candidate *candidate = &t->candidate;
+    axm_proposal *proposal = &t->proposal;
     do {
         while (t->batches.count > 0) {
             give_back_last(t, &t->batches);
@@ -303,7 +279,7 @@ void axm_tiler_offer(axm_tiler *t) {
         shorten(t, &t->rows);
         take_batches(t);
         write_tiling(t);
-        candidate->kernel = (axm_assessment){0};
-    } while (candidate->choice.strategy->assess(candidate, t->search) &&
-             !axm_offer_tiling(t->search, candidate) && shrink(t));
+        proposal->kernel = (axm_assessment){0};
+    } while (proposal->choice.strategy->assess(proposal, t->scheduler) &&
+             !axm_offer_tiling(t->scheduler, proposal) && shrink(t));
 }

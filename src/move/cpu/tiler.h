@@ -5,7 +5,7 @@
 #ifndef AXM_MOVE_CPU_TILER_H
 #define AXM_MOVE_CPU_TILER_H
 
-#include "move/cpu/search.h"
+#include "move/cpu/scheduler.h"
 
 enum {
     AXM_TILE_BYTES = 16384, /* enough to repay a tile's overhead; half of a small L1 cache */
@@ -21,7 +21,7 @@ typedef struct axm_chain {
 } axm_chain;
 
 typedef struct axm_tiler {
-    axm_search *search;
+    axm_scheduler *scheduler;
     const axm_loop *loops; /* the nest's */
     int loop_count;
     uint32_t taken_bits;
@@ -32,20 +32,21 @@ typedef struct axm_tiler {
     axm_chain batches;
     int64_t tile_bytes;         /* batches fill a tile up to this */
     bool batches_follow_source; /* at first */
-    axm_candidate candidate;
+    axm_proposal proposal;
 } axm_tiler;
 
-/* How long a tile's pieces should be, in bytes: along the target, and along the source. */
+/* How long a tile's runs should be, in bytes: along the target, and along the source. */
 typedef struct axm_tile_shape {
     int64_t row_bytes;
     int64_t column_bytes;
-    bool single_loops;  /* a side that fills a vector takes no second loop */
-    bool long_rows;     /* columns take a loop more than a tile holds, to stream with fewer ends */
     bool columns_first; /* they may take even the loop that is innermost in the source */
 } axm_tile_shape;
 
+/* Runs long enough for the processor to see a stream, in a tile that fits any L2 cache. */
+#define AXM_USUAL_TILE ((axm_tile_shape){.row_bytes = 256, .column_bytes = 1024})
+
 /* Starts, or starts again, with every loop free. */
-void axm_tiler_start(axm_tiler *t, axm_search *search, const axm_strategy *strategy);
+void axm_tiler_start(axm_tiler *t, axm_scheduler *scheduler, const axm_strategy *strategy);
 
 void axm_tiler_take(axm_tiler *t, axm_chain *chain, int loop);
 
@@ -61,14 +62,11 @@ bool axm_tiler_take_element(axm_tiler *t);
 /* Takes columns along the target and rows along the source, so that both use whole lines. */
 void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape);
 
-/* The shapes to try in turn with axm_tiler_take_sides(). False after the last. */
-bool axm_tile_shape_at(const axm_search *search, int index, axm_tile_shape *shape);
-
-/* Adds batches and offers the tile, and then smaller ones, until one fits the stack. */
+/* Adds batches and offers the tile, and then smaller ones, until one fits the scratch. */
 void axm_tiler_offer(axm_tiler *t);
 
 static inline ptrdiff_t axm_tiler_element_bytes(const axm_tiler *t) {
-    return (ptrdiff_t)t->element.size * t->search->source_size;
+    return (ptrdiff_t)t->element.size * t->scheduler->source_size;
 }
 
 /* How many steps fit in so many bytes: at least one, and at most `most`. */

@@ -1,23 +1,21 @@
 /* The last steps of a tile: rows that are in the target's order are converted and stored. */
 #include "move/cpu/runner.h"
 
-/* Each line of a row belongs to the tile that it starts in. */
+/* Streaming a line in two parts is slow, so each line belongs to the tile that it starts in. */
 static void stream_row_parts(axm_runner *r, axm_rows rows) {
     const axm_tiling *t = &r->winner->tiling;
-    const ptrdiff_t size = t->target_element_size;
-    const ptrdiff_t own = r->own_columns * size;
-    const int64_t left = (t->columns.total - r->first_column) * size;
-    const ptrdiff_t at_once = r->winner->staging.rows_share_alignment ? rows.count : 1;
-    for (ptrdiff_t row = 0; row < rows.count; row += at_once) {
+    const ptrdiff_t own = r->own_columns * t->target_element_size;
+    const int64_t left = (t->columns.total - r->first_column) * t->target_element_size;
+    for (ptrdiff_t row = 0; row < rows.count; row++) {
         const uint8_t *start = rows.target + rows.target_rows[row];
         const ptrdiff_t begin = r->first_column == 0 ? 0 : axm_bytes_to_line(start, 0);
         const ptrdiff_t end = axm_min(own + axm_bytes_to_line(start, own), left);
         if (begin < end) {
             axm_rows part = rows;
-            part.source += row * rows.source_pitch + (begin - r->skipped_columns * size);
+            part.source += row * rows.source_pitch + begin;
             part.target += begin;
             part.target_rows += row;
-            part.count = at_once;
+            part.count = 1;
             part.size = end - begin;
             r->kernels->stream(&part);
         }
@@ -52,7 +50,7 @@ static void store(axm_runner *r, const uint8_t *source, ptrdiff_t pitch, ptrdiff
                                .count = r->tile.columns,
                                .size = t->target_element_size});
         }
-    } else if (r->winner->staging.keeps_lines_whole) {
+    } else if (r->winner->map.keeps_lines_whole) {
         stream_row_parts(r, rows);
     } else if (t->adjacent_rows == 1 || t->adjacent_rows * size < AXM_LINE || pitch != size) {
         put(r, &rows);
@@ -73,7 +71,7 @@ static void spread_one(const axm_runner *r, const axm_spread_key *key, ptrdiff_t
                        float *spread) {
     const axm_schedule *s = r->job.schedule;
     const float *list = r->job.cpu->parameters + which;
-    const ptrdiff_t length = key->end - key->begin;
+    const ptrdiff_t length = key->length;
     for (ptrdiff_t row = 0; row < key->rows; row++, spread += length) {
         const int64_t first =
             key->first_set + (s->sets_by_row != NULL ? s->sets_by_row[key->first_row + row] : 0);
@@ -88,30 +86,24 @@ static void spread_one(const axm_runner *r, const axm_spread_key *key, ptrdiff_t
             continue;
         }
         for (ptrdiff_t i = 0; i < length; i++) {
-            spread[i] = list[(first + s->sets_by_scalar[key->begin + i]) * AXM_PARAMETER_COUNT];
+            spread[i] = list[(first + s->sets_by_scalar[i]) * AXM_PARAMETER_COUNT];
         }
     }
 }
 
-/*
- * Lists the parameters of each scalar in scratch, unless they are there from the last call, and
- * returns the first scalar's. A single row is listed from column 0, so that every tile can share
- * it.
- */
+/* Lists the parameters of each scalar in scratch, unless they are there from the last call. */
 static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t count) {
-    const axm_staging *s = &r->winner->staging;
+    const axm_scratch_map *s = &r->winner->map;
     const ptrdiff_t scalars = r->winner->tiling.scalars;
     const bool repeats = s->parameters == AXM_REPEATED_SETS;
     float *spread = (float *)(void *)(r->job.scratch + s->spread_at);
-    const ptrdiff_t skipped = repeats ? 0 : r->skipped_columns * scalars;
     count = repeats ? 1 : count;
     const axm_spread_key key = {r->first_set, r->job.schedule->sets_by_row != NULL ? first : 0,
-                                count, count == 1 ? 0 : skipped,
-                                skipped + (repeats ? 1 : r->tile.columns) * scalars};
+                                count, (repeats ? 1 : r->tile.columns) * scalars};
     const axm_spread_key *held = &r->spread;
     if (held->first_set != key.first_set || held->first_row != key.first_row ||
-        held->begin != key.begin || held->rows < count ||
-        (count == 1 ? held->end < key.end : held->end != key.end)) {
+        held->rows < count ||
+        (count == 1 ? held->length < key.length : held->length != key.length)) {
         r->spread = key;
         for (ptrdiff_t p = 0; p < AXM_PARAMETER_COUNT; p++) {
             float *list = spread + p * s->spread_pitch;
@@ -125,7 +117,7 @@ static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t 
             }
         }
     }
-    return spread + (skipped - key.begin);
+    return spread;
 }
 
 /* Converts rows that are adjacent on both sides. */
@@ -133,14 +125,14 @@ static void convert(axm_runner *r, const uint8_t *source, uint8_t *target, ptrdi
                     ptrdiff_t count) {
     const axm_cpu_plan *cpu = r->job.cpu;
     const axm_tiling *t = &r->winner->tiling;
-    const axm_staging *s = &r->winner->staging;
+    const axm_scratch_map *s = &r->winner->map;
     const ptrdiff_t *sets_by_row = r->job.schedule->sets_by_row;
     const int64_t set = r->first_set + (sets_by_row != NULL ? sets_by_row[first] : 0);
     const ptrdiff_t scalars = count * r->tile.columns * t->scalars;
     const float *parameters = cpu->parameters + set * AXM_PARAMETER_COUNT;
     ptrdiff_t pitch = 0;
     if (s->parameters == AXM_LISTED_SETS) {
-        parameters = cpu->parameter_lists + set + r->skipped_columns;
+        parameters = cpu->parameter_lists + set;
         pitch = (ptrdiff_t)cpu->plan.problem.parameter_count;
     } else if (s->parameters != AXM_ONE_SET) {
         parameters = spread_parameters(r, first, count);
@@ -176,7 +168,7 @@ void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, pt
         store(runner, rows, pitch, first, count);
         return;
     }
-    const axm_staging *s = &runner->winner->staging;
+    const axm_scratch_map *s = &runner->winner->map;
     const axm_tile *tile = &runner->tile;
     const int64_t adjacent = runner->winner->tiling.adjacent_rows;
     const bool direct = runner->winner->choice.store == AXM_STORE_DIRECT;

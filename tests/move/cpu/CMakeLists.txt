@@ -1,5 +1,5 @@
 axismap_test(folding LIBRARIES axismap_layout_cases)
-axismap_test(search LIBRARIES axismap_layout_cases)
+axismap_test(rules LIBRARIES axismap_layout_cases)
 axismap_test(strategies LIBRARIES axismap_layout_cases)
 find_package(Threads)
 if(CMAKE_USE_PTHREADS_INIT)

@@ -37,19 +37,7 @@ static int row_of(const axm_strategy *strategy) {
 }
 
 static const axm_strategy *forced;
-static uint32_t offered_bits; /* the rows of the strategies that have had a candidate */
 static random_state lottery;
-
-/*
- * Any tile of the forced strategy wins. Where that has none, a strategy without tiles does, since
- * it works out its own cost; or else any tile. The steps of convert-first take any tile.
- */
-static double draw_cost(const axm_offer *offer, const axm_search *search) {
-    const axm_choice *choice = &offer->candidate->choice;
-    offered_bits |= 1U << row_of(choice->strategy);
-    const bool loses = search->step == AXM_ALL_STEPS && choice->strategy != forced;
-    return (double)random_between(&lottery, 1, 1000) + (loses ? 1e12 : 0);
-}
 
 /* Tasks may run at once, so no two may write one byte, even with the same value. */
 static void check_tasks_apart(const guarded_buffer *target, axm_task task, void *context,
@@ -94,16 +82,25 @@ static void note_paths(const axm_plan *plan) {
         const axm_pass *pass = &cpu->passes[i];
         const axm_schedule *schedule =
             pass->with_scratch != NULL ? pass->with_scratch : pass->on_stack;
-        const axm_candidate *winner = &schedule->winner;
+        const axm_proposal *winner = &schedule->winner;
         seen.strategies[row_of(winner->choice.strategy)]++;
         seen.loads[winner->choice.load]++;
         seen.stores[winner->choice.store]++;
-        seen.parameters[winner->staging.parameters]++;
+        seen.parameters[winner->map.parameters]++;
         seen.prefetched += axm_prefetches(&winner->choice);
         seen.lent += pass->with_scratch != NULL;
         seen.converted_in_blocks += schedule->steps != NULL && winner->tiling.tile_count > 1;
         seen.converted_with_padding += schedule->converts && winner->tiling.row_padding > 0;
     }
+}
+
+static bool uses(const axm_plan *plan, const axm_strategy *strategy) {
+    const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
+    bool found = false;
+    for (int i = 0; i < cpu->pass_count; i++) {
+        found = found || cpu->passes[i].on_stack->winner.choice.strategy == strategy;
+    }
+    return found;
 }
 
 typedef struct buffers {
@@ -136,6 +133,10 @@ static void check_plan(const axm_planner *planner, const layout_case *c, const b
     assert_ok(axm_plan_create_with(&plan, &c->spec, planner, &error));
     assert_true(axm_shape_equal(&axm_plan_target(plan)->shape, &c->target.shape));
     assert_int_equal(axm_plan_source(plan)->buffer_size, c->source.size);
+    if (planner->forced != NULL && !uses(plan, planner->forced)) {
+        axm_plan_destroy(plan);
+        return;
+    }
     note_paths(plan);
     check_run(plan, c, b, skew, &(guarded_buffer){0});
     if (axm_plan_scratch_size(plan, 3) > 0) {
@@ -146,8 +147,16 @@ static void check_plan(const axm_planner *planner, const layout_case *c, const b
     axm_plan_destroy(plan);
 }
 
-/* First as a user would get it. Then each strategy, on a machine whose caches hold nothing, and in
- * many tasks. */
+/* Each limit is one that every case exceeds, or none does, so that the rules take every route. */
+static void draw_machine(axm_machine *machine) {
+    static const axm_cache caches[] = {{128, 2}, {2048, 2}, {1 << 30, 16}};
+    machine->caches.l1 = caches[random_between(&lottery, 0, 2)];
+    machine->caches.l2 = caches[random_between(&lottery, 0, 2)];
+    machine->prefetch_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
+    machine->stream_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
+}
+
+/* First as a user would get it. Then each strategy, on a made-up machine and in many tasks. */
 static void check_tier(axm_isa isa, const layout_case *c, const buffers *b, size_t skew) {
     axm_planner planner;
     axm_planner_init(&planner, isa);
@@ -155,15 +164,11 @@ static void check_tier(axm_isa isa, const layout_case *c, const buffers *b, size
     axm_kernels_use_avx512(&planner.machine.kernels);
 #endif
     check_plan(&planner, c, b, skew);
-    planner.machine.caches = (axm_caches){.l1 = {128, 2}, .l2 = {128, 2}, .l3 = {128, 2}};
-    planner.cost = draw_cost;
     planner.least_task_bytes = AXM_MAX_ELEMENT_SIZE;
-    offered_bits = 1;
     for (int row = 0; axm_strategies[row] != NULL; row++) {
-        forced = axm_strategies[row];
-        if ((offered_bits >> row & 1) != 0) {
-            check_plan(&planner, c, b, skew);
-        }
+        planner.forced = forced = axm_strategies[row];
+        draw_machine(&planner.machine);
+        check_plan(&planner, c, b, skew);
     }
 }
 

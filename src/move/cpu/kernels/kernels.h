@@ -76,15 +76,15 @@ typedef struct axm_tile {
     ptrdiff_t target_row_step;
     ptrdiff_t target_column_step; /* kernels take it to be the element size */
     ptrdiff_t row_block;
-    const struct axm_pattern *pattern;
+    const struct axm_shuffle *shuffle;
     axm_lookahead *ahead; /* NULL, or told of what the kernel moves */
 } axm_tile;
 
 /*
- * A byte pattern that repeats: each step loads `vectors` lanes and stores as many. Byte i of output
+ * A byte shuffle that repeats: each step loads `vectors` lanes and stores as many. Byte i of output
  * n is byte selectors[n][i] of the inputs laid end to end, or fill[n][i] if the selector is 0xFF.
  */
-typedef struct axm_pattern {
+typedef struct axm_shuffle {
     int vectors;
     /*
      * If not 0, a faster way: selectors[n] rearranges input n alone, and then the inputs are
@@ -99,7 +99,7 @@ typedef struct axm_pattern {
     int rows[AXM_MAX_SHUFFLE_VECTORS]; /* the row that each output is counted from */
     uint8_t selectors[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
     uint8_t fill[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
-} axm_pattern;
+} axm_shuffle;
 
 /* The bytes from an address, plus an offset, to the start of a cache line. */
 static inline ptrdiff_t axm_bytes_to_line(const uint8_t *address, ptrdiff_t offset) {
@@ -173,9 +173,9 @@ typedef struct axm_kernels {
      */
     axm_kernel (*transpose)(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
 
-    /* Optional. For tiles whose columns are a pattern's items, and at least one step of them. Most
+    /* Optional. For tiles whose columns are a shuffle's items, and at least one step of them. Most
      * tiles have about `columns`. */
-    axm_kernel (*shuffle)(const axm_pattern *pattern, ptrdiff_t columns);
+    axm_kernel (*shuffle)(const axm_shuffle *shuffle, ptrdiff_t columns);
 
     axm_converter (*converter)(const axm_conversion *conversion);
 
@@ -186,12 +186,6 @@ typedef struct axm_kernels {
 
     /* Optional. Copies past the cache, from a pitch to a table. */
     void (*stream)(const axm_rows *rows);
-
-    /*
-     * With stream(). Transposes straight past the cache. Elements are of 4 bytes or more, the rows
-     * are whole lanes, and the columns whole lines: writing a line twice would be slow.
-     */
-    void (*stream_transposed)(const axm_tile *tile, bool uniform);
 
     /* Orders earlier streams before whatever this thread does next. */
     void (*end_streams)(void);
@@ -232,7 +226,7 @@ void axm_kernels_use_neon(axm_kernels *kernels);
 
 /* What the higher tiers hand on, when a job does not suit them. */
 axm_convert_function axm_convert_portable;
-axm_kernel axm_shuffle_avx2(const axm_pattern *pattern, ptrdiff_t columns);
+axm_kernel axm_shuffle_avx2(const axm_shuffle *shuffle, ptrdiff_t columns);
 void axm_copy_avx2(const axm_rows *rows);
 axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
 

@@ -266,7 +266,7 @@ static bool arrange(axm_tiling *t, const division *d) {
         }
     }
     t->element.total = axm_loops_size(t->loops, t->element.count);
-    t->outer = (axm_group){.first = t->element.count, .count = d->count - t->element.count};
+    t->outer = (axm_loop_range){.first = t->element.count, .count = d->count - t->element.count};
     t->tile_count = axm_loops_size(axm_loops_of(t, &t->outer), t->outer.count);
     return odd % 2 == 0;
 }
@@ -275,10 +275,10 @@ static bool is_fit_run(int64_t halves) {
     return halves >= SHORTEST_RUN && halves <= LONGEST_RUN && halves % 2 == 0;
 }
 
-static void propose(axm_search *search) {
-    static const double CYCLES_PER_ELEMENT = 0.5;
-    const axm_nest *nest = search->nest;
-    if (nest == NULL || !search->has_halves || search->converts || nest->fills ||
+static void propose(axm_scheduler *scheduler) {
+    static const double INSTRUCTIONS_PER_ELEMENT = 1.5;
+    const axm_nest *nest = scheduler->nest;
+    if (nest == NULL || !scheduler->has_halves || scheduler->converts || nest->fills ||
         nest->row_padding > 0) {
         return;
     }
@@ -291,7 +291,7 @@ static void propose(axm_search *search) {
     const int64_t target_run = claim_run(&d, AXM_TARGET, SHORTEST_RUN, IN_CELL);
     /* Cells follow the target, but first use up the source's cache lines. */
     claim_run(&d, AXM_SOURCE, 2 * AXM_LINE, ALONG_LINE);
-    axm_candidate c = {
+    axm_proposal c = {
         .choice = {.strategy = &axm_cells_strategy, .scratch_bytes = sizeof(workspace)}};
     axm_tiling *t = &c.tiling;
     memcpy(t->origins, nest->origins, sizeof t->origins);
@@ -299,20 +299,20 @@ static void propose(axm_search *search) {
     t->target_element_size = (ptrdiff_t)target_run / 2;
     if (is_fit_run(source_run) && is_fit_run(target_run) && arrange(t, &d) &&
         t->element.total <= LARGEST_CELL) {
-        c.choice.cost = (double)axm_max(t->tile_count, lane_count(t)) * (double)t->element.total *
-                        CYCLES_PER_ELEMENT;
-        axm_offer_candidate(search, &c);
+        c.choice.instructions = (double)axm_max(t->tile_count, lane_count(t)) *
+                                (double)t->element.total * INSTRUCTIONS_PER_ELEMENT;
+        axm_offer(scheduler, &c);
     }
 }
 
-static axm_kernel bind(const axm_candidate *candidate, const axm_kernels *kernels) {
-    (void)candidate;
+static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
+    (void)proposal;
     return kernels->transpose != NULL ? kernels->transpose(1, AXM_LANE, false)
                                       : kernels->gather(1, false);
 }
 
-static void describe(axm_text *text, const axm_candidate *candidate) {
-    const axm_tiling *t = &candidate->tiling;
+static void describe(axm_text *text, const axm_proposal *proposal) {
+    const axm_tiling *t = &proposal->tiling;
     axm_text_append(text, ", %ld at a time, of %ld bytes", (long)lane_count(t),
                     (long)t->element.total / 2);
 }

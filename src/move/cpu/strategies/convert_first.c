@@ -8,7 +8,7 @@
  */
 #include "move/cpu/strategy.h"
 
-enum { BLOCK_COST = 200, WHOLE_VECTORS = 64 };
+enum { BLOCK_INSTRUCTIONS = 400, WHOLE_VECTORS = 64 };
 
 /* The loop that a block would next take more of, to lengthen its runs on one side; or -1. */
 static int next_loop(const axm_nest *nest, const int64_t *taken, axm_operand side) {
@@ -79,8 +79,8 @@ static void write_tiling(axm_tiling *t, const axm_nest *nest, int64_t *taken) {
             continue;
         }
         if (loop.extent % taken[i] != 0) {
-            *(t->columns.outer < 0 ? &t->columns : &t->rows) =
-                (axm_group){.total = loop.extent, .per_tile = taken[i], .outer = t->outer.count};
+            *(t->columns.outer < 0 ? &t->columns : &t->rows) = (axm_loop_range){
+                .total = loop.extent, .per_tile = taken[i], .outer = t->outer.count};
         }
         loop.extent /= taken[i];
         for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
@@ -118,80 +118,77 @@ static ptrdiff_t block_bytes(const axm_tiling *t) {
 }
 
 /* The steps' schedules come first in the tables, and share the rest. */
-static ptrdiff_t step_table_room(const axm_search *search) {
-    return (search->table_room / 2 - (ptrdiff_t)sizeof(axm_schedule)) / AXM_LINE * AXM_LINE;
+static ptrdiff_t step_table_room(const axm_scheduler *scheduler) {
+    return (scheduler->table_room / 2 - (ptrdiff_t)sizeof(axm_schedule)) / AXM_LINE * AXM_LINE;
 }
 
 /* Binds the winner too, unless `tables` is NULL. */
-static bool search_step(axm_schedule *schedule, const axm_search *whole, const axm_candidate *c,
-                        axm_block_step step, void *tables) {
+static bool schedule_step(axm_schedule *schedule, const axm_scheduler *whole, const axm_proposal *c,
+                          axm_block_step step, void *tables) {
     axm_nest nest;
     write_step(&nest, &c->tiling, step);
-    axm_search search = {.plan = whole->plan,
-                         .nest = &nest,
-                         .step = step,
-                         .machine = whole->machine,
-                         .strategies = whole->strategies,
-                         .cost = whole->cost,
-                         .table_room = step_table_room(whole),
-                         .scratch_room = c->choice.scratch_bytes - block_bytes(&c->tiling),
-                         .on_stack = schedule};
-    const bool found = axm_search_run(&search);
+    axm_scheduler scheduler = {.plan = whole->plan,
+                               .nest = &nest,
+                               .step = step,
+                               .machine = whole->machine,
+                               .strategies = whole->strategies,
+                               .forced = whole->forced,
+                               .table_room = step_table_room(whole),
+                               .scratch_room = c->choice.scratch_bytes - block_bytes(&c->tiling),
+                               .schedule = schedule};
+    const bool found = axm_scheduler_run(&scheduler);
     if (tables != NULL) {
-        axm_schedule_bind(schedule, &search, tables);
+        axm_schedule_bind(&scheduler, tables);
     }
     return found;
 }
 
-static void offer(axm_search *search, ptrdiff_t scratch_bytes) {
+static void offer(axm_scheduler *scheduler, ptrdiff_t scratch_bytes) {
     int64_t taken[AXM_MAX_LOOPS] = {0};
-    axm_candidate c = {
+    axm_proposal c = {
         .choice = {.strategy = &axm_convert_first_strategy, .scratch_bytes = scratch_bytes},
-        .tiling = {.target_size = search->target_size}};
-    if (!choose_block(taken, search->nest, scratch_bytes / 2 / search->target_size)) {
+        .tiling = {.target_size = scheduler->target_size}};
+    if (!choose_block(taken, scheduler->nest, scratch_bytes / 2 / scheduler->target_size)) {
         return;
     }
-    write_tiling(&c.tiling, search->nest, taken);
-    double cost = BLOCK_COST;
+    write_tiling(&c.tiling, scheduler->nest, taken);
+    double instructions = BLOCK_INSTRUCTIONS;
     for (axm_block_step step = AXM_CONVERTING_STEP; step <= AXM_MOVING_STEP; step++) {
         axm_schedule schedule;
-        if (!search_step(&schedule, search, &c, step, NULL)) {
+        if (!schedule_step(&schedule, scheduler, &c, step, NULL)) {
             return;
         }
-        cost += schedule.winner.choice.cost;
+        instructions += schedule.winner.choice.instructions;
     }
-    for (int i = 0; i < search->nest->loop_count; i++) {
-        cost *= (double)axm_divide_up(search->nest->loops[i].extent, taken[i]);
+    for (int i = 0; i < scheduler->nest->loop_count; i++) {
+        instructions *= (double)axm_divide_up(scheduler->nest->loops[i].extent, taken[i]);
     }
-    c.choice.cost = cost;
-    axm_offer_candidate(search, &c);
+    c.choice.instructions = instructions;
+    axm_offer(scheduler, &c);
 }
 
-static void propose(axm_search *search) {
-    const axm_nest *nest = search->nest;
-    if (nest == NULL || !search->converts || search->step != AXM_ALL_STEPS ||
-        search->breadth == AXM_FIRST_FIT || step_table_room(search) <= 0 ||
+static void propose(axm_scheduler *scheduler) {
+    const axm_nest *nest = scheduler->nest;
+    if (nest == NULL || !scheduler->converts || scheduler->step != AXM_ALL_STEPS ||
+        scheduler->is_tiny || step_table_room(scheduler) <= 0 ||
         (nest->row_padding == 0 &&
-         (nest->loop_count == 1 || search->target_size >= search->source_size))) {
+         (nest->loop_count == 1 || scheduler->target_size >= scheduler->source_size))) {
         return;
     }
-    offer(search, AXM_STACK_SCRATCH);
-    if (search->with_scratch != NULL) {
-        offer(search, AXM_MOST_SCRATCH / 2);
-    }
+    offer(scheduler, (ptrdiff_t)axm_min(scheduler->scratch_room, AXM_MOST_SCRATCH / 2));
 }
 
-static void prepare(axm_schedule *schedule, const axm_search *search, void *tables) {
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables) {
     axm_schedule *steps = tables;
     char *rest = (char *)(steps + 2);
-    search_step(&steps[0], search, &schedule->winner, AXM_CONVERTING_STEP, rest);
-    search_step(&steps[1], search, &schedule->winner, AXM_MOVING_STEP,
-                rest + step_table_room(search));
+    schedule_step(&steps[0], scheduler, &schedule->winner, AXM_CONVERTING_STEP, rest);
+    schedule_step(&steps[1], scheduler, &schedule->winner, AXM_MOVING_STEP,
+                  rest + step_table_room(scheduler));
     schedule->steps = steps;
 }
 
 static void run_step(const axm_cpu_job *job) {
-    const axm_candidate *winner = &job->schedule->winner;
+    const axm_proposal *winner = &job->schedule->winner;
     winner->choice.strategy->run(job, 0, winner->tiling.tile_count);
 }
 
@@ -222,7 +219,7 @@ static bool locate(int64_t *origins, const axm_tiling *t, int64_t unit, unsigned
         const axm_loop *loop = &t->loops[t->outer.first + i];
         const int64_t index = unit % loop->extent;
         const unsigned edge = (t->columns.outer == i ? 1U : 0) | (t->rows.outer == i ? 2U : 0);
-        const axm_group *cut = edge == 1 ? &t->columns : &t->rows;
+        const axm_loop_range *cut = edge == 1 ? &t->columns : &t->rows;
         const bool moves_on = (edges & edge) != 0 && index == loop->extent - 1;
         for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
             const int64_t stride = loop->strides[operand];
@@ -247,8 +244,8 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     }
 }
 
-static void describe(axm_text *text, const axm_candidate *candidate) {
-    axm_text_append(text, ", in blocks of %ld elements", (long)candidate->tiling.element.total);
+static void describe(axm_text *text, const axm_proposal *proposal) {
+    axm_text_append(text, ", in blocks of %ld elements", (long)proposal->tiling.element.total);
 }
 
 const axm_strategy axm_convert_first_strategy = {.name = "convert-first",

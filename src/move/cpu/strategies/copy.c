@@ -2,39 +2,33 @@
 #include "move/cpu/strategy.h"
 #include "move/cpu/tiler.h"
 
-enum { LONG_TILE_BYTES = 16 * AXM_TILE_BYTES, SHORT_ROW_BYTES = 64 };
-
 /* Where parameters change along a shared run, it is several loops, and any may be the columns. */
-static void propose(axm_search *search) {
+static void propose(axm_scheduler *scheduler) {
     for (int depth = 0;; depth++) {
-        for (int64_t bytes = LONG_TILE_BYTES; bytes >= AXM_TILE_BYTES / 4; bytes /= 32) {
-            axm_tiler t;
-            axm_tiler_start(&t, search, &axm_copy_strategy);
-            while (t.element.count < depth) {
-                axm_tiler_take(&t, &t.element, t.element.count);
-            }
-            if (!axm_tiler_run_continues(&t) || axm_tiler_element_bytes(&t) > AXM_TILE_BYTES) {
-                return;
-            }
-            axm_tiler_take(&t, &t.columns, depth);
-            t.columns.tile_extent = axm_steps_in(bytes, axm_tiler_element_bytes(&t), INT64_MAX);
-            const bool is_short = t.columns.size < SHORT_ROW_BYTES / axm_tiler_element_bytes(&t);
-            if (!is_short || depth + 1 == t.loop_count || search->breadth != AXM_FIRST_FIT) {
-                axm_tiler_offer(&t);
-            }
-            if (search->breadth != AXM_ALL_SHAPES) {
-                break;
-            }
+        axm_tiler t;
+        axm_tiler_start(&t, scheduler, &axm_copy_strategy);
+        while (t.element.count < depth) {
+            axm_tiler_take(&t, &t.element, t.element.count);
+        }
+        const ptrdiff_t size = axm_tiler_element_bytes(&t);
+        if (!axm_tiler_run_continues(&t) || size > AXM_TILE_BYTES) {
+            return;
+        }
+        axm_tiler_take(&t, &t.columns, depth);
+        t.columns.tile_extent = axm_steps_in(4 * AXM_TILE_BYTES, size, INT64_MAX);
+        /* A tiny tensor takes its first proposal, and short rows have better ones. */
+        if (!scheduler->is_tiny || t.columns.size >= AXM_LINE / size || depth + 1 == t.loop_count) {
+            axm_tiler_offer(&t);
         }
     }
 }
 
-static bool assess(axm_candidate *candidate, const axm_search *search) {
-    const axm_tiling *t = &candidate->tiling;
+static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
+    const axm_tiling *t = &proposal->tiling;
     const int64_t moves = axm_divide_up(t->columns.per_tile * t->source_element_size, 32);
-    candidate->kernel.only_copies = true;
-    candidate->kernel.instructions =
-        search->converts ? 0 : (double)t->batches.per_tile * (double)(14 + 3 * moves);
+    proposal->kernel.only_copies = true;
+    proposal->kernel.instructions =
+        scheduler->converts ? 0 : (double)t->batches.per_tile * (double)(14 + 3 * moves);
     return true;
 }
 
@@ -50,7 +44,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
 
 /* One plain run is copied in one piece, since the C library chooses its way by the size. */
 static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
-    const axm_candidate *c = &job->schedule->winner;
+    const axm_proposal *c = &job->schedule->winner;
     const axm_tiling *t = &c->tiling;
     if (job->schedule->converts || c->choice.store != AXM_STORE_DIRECT ||
         axm_prefetches(&c->choice) || t->batches.count > 0 ||

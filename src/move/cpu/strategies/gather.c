@@ -4,41 +4,35 @@
 
 enum { FEW_COLUMNS = 4 };
 
-/* Sets `columns_first` if that is worth a try. A long shared run is left to the copy strategy. */
-static void offer(axm_search *search, axm_tile_shape *shape) {
+/* Returns how many columns the tile had. A long shared run is left to the copy strategy. */
+static int64_t offer(axm_scheduler *scheduler, bool columns_first) {
     axm_tiler t;
-    axm_tiler_start(&t, search, &axm_gather_strategy);
+    axm_tiler_start(&t, scheduler, &axm_gather_strategy);
     if (!axm_tiler_take_element(&t)) {
-        return;
+        return INT64_MAX;
     }
-    axm_tiler_take_sides(&t, *shape);
-    if (t.columns.size < FEW_COLUMNS && !shape->columns_first) {
-        shape->columns_first = true;
-    }
+    axm_tile_shape shape = AXM_USUAL_TILE;
+    shape.columns_first = columns_first;
+    axm_tiler_take_sides(&t, shape);
+    const int64_t columns = t.columns.size;
     axm_tiler_offer(&t);
+    return columns;
 }
 
-static void propose(axm_search *search) {
-    axm_tile_shape shape;
-    for (int i = 0; search->nest->row_padding == 0 && axm_tile_shape_at(search, i, &shape); i++) {
-        offer(search, &shape);
-        if (shape.columns_first) {
-            offer(search, &shape);
-        }
+static void propose(axm_scheduler *scheduler) {
+    if (scheduler->nest->row_padding == 0 && offer(scheduler, false) < FEW_COLUMNS) {
+        offer(scheduler, true);
     }
 }
 
-static bool assess(axm_candidate *candidate, const axm_search *search) {
-    const axm_tiling *t = &candidate->tiling;
-    const axm_cache *l1 = &search->machine->caches.l1;
-    axm_assessment *kernel = &candidate->kernel;
+static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
+    const axm_tiling *t = &proposal->tiling;
+    (void)scheduler;
+    axm_assessment *kernel = &proposal->kernel;
     const int64_t columns = t->columns.per_tile;
     kernel->lists_columns = true;
     kernel->least_rows = kernel->least_columns = 1;
     kernel->must_buffer_store = t->target_column_step != t->target_element_size;
-    kernel->source_conflicts = search->working_set > l1->bytes &&
-                               t->source_element_size < AXM_LINE && t->rows.count > 0 &&
-                               axm_steps_before_conflict(t, &t->columns, AXM_SOURCE, l1) < columns;
     kernel->instructions =
         (double)(t->batches.per_tile * t->rows.per_tile) *
         ((columns > 1 ? 20 : 2) +
@@ -46,8 +40,8 @@ static bool assess(axm_candidate *candidate, const axm_search *search) {
     return true;
 }
 
-static axm_kernel bind(const axm_candidate *candidate, const axm_kernels *kernels) {
-    return kernels->gather(candidate->tiling.source_element_size, true);
+static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
+    return kernels->gather(proposal->tiling.source_element_size, true);
 }
 
 static void rearrange(const axm_runner *runner, const axm_tile *tile) {

@@ -137,14 +137,14 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     }
 }
 
-static void propose(axm_search *search) {
-    enum { CYCLES_PER_ELEMENT = 15 };
-    if (search->nest == NULL) {
-        const int64_t count = search->plan->general->target.size;
+static void propose(axm_scheduler *scheduler) {
+    enum { INSTRUCTIONS_PER_ELEMENT = 45 };
+    if (scheduler->nest == NULL) {
+        const int64_t count = scheduler->plan->general->target.size;
         /* In this order, two elements of one byte may lie far apart, so one thread takes all. */
-        const bool packs = axm_dtype_is_packed(search->plan->problem.target.dtype);
-        axm_offer_units(search, &axm_general_strategy, packs ? 1 : count,
-                        (double)count * CYCLES_PER_ELEMENT);
+        const bool packs = axm_dtype_is_packed(scheduler->plan->problem.target.dtype);
+        axm_offer_units(scheduler, &axm_general_strategy, packs ? 1 : count,
+                        (double)count * INSTRUCTIONS_PER_ELEMENT);
     }
 }
 

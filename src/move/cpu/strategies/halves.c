@@ -219,13 +219,13 @@ static bool may_grow(int64_t inner, const axm_loop *next) {
     return inner < WORTH_A_CALL || next->strides[AXM_PARAMETERS] == 0;
 }
 
-static void propose(axm_search *search) {
-    enum { CYCLES_PER_ELEMENT = 4 };
-    const axm_nest *nest = search->nest;
-    if (nest == NULL || !search->has_halves || nest->row_padding > 0) {
+static void propose(axm_scheduler *scheduler) {
+    enum { INSTRUCTIONS_PER_ELEMENT = 12 };
+    const axm_nest *nest = scheduler->nest;
+    if (nest == NULL || !scheduler->has_halves || nest->row_padding > 0) {
         return;
     }
-    axm_candidate c = {
+    axm_proposal c = {
         .choice = {.strategy = &axm_halves_strategy, .scratch_bytes = sizeof(workspace)}};
     axm_tiling *t = &c.tiling;
     memcpy(t->origins, nest->origins, sizeof t->origins);
@@ -241,8 +241,8 @@ static void propose(axm_search *search) {
     t->rows.total = next->extent;
     t->rows.per_tile =
         may_grow(t->columns.total, next) ? axm_min(CHUNK / t->columns.total, next->extent) : 1;
-    c.choice.cost = (double)t->tile_count * CYCLES_PER_ELEMENT;
-    axm_offer_candidate(search, &c);
+    c.choice.instructions = (double)t->tile_count * INSTRUCTIONS_PER_ELEMENT;
+    axm_offer(scheduler, &c);
 }
 
 const axm_strategy axm_halves_strategy = {

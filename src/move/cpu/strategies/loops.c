@@ -47,9 +47,9 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     } while (level < nest->loop_count);
 }
 
-static void propose(axm_search *search) {
-    if (search->nest != NULL) {
-        axm_offer_units(search, &axm_loops_strategy, 1, 0);
+static void propose(axm_scheduler *scheduler) {
+    if (scheduler->nest != NULL) {
+        axm_offer_units(scheduler, &axm_loops_strategy, 1, 0);
     }
 }
 

@@ -4,7 +4,8 @@
  */
 #include "move/cpu/strategy.h"
 
-enum { MOST_COLUMNS = 256, MOST_ROWS = 8192, CYCLES_PER_PLANE = 300, CYCLES_PER_ELEMENT = 1 };
+enum { MOST_COLUMNS = 256, MOST_ROWS = 8192 };
+enum { INSTRUCTIONS_PER_PLANE = 900, INSTRUCTIONS_PER_ELEMENT = 3 };
 enum { BYTES_AT_ONCE = 8192 }; /* of the target, which stay in the L1 cache from column to column */
 
 static int factors_of_axis(const axm_indexer *indexer, int axis) {
@@ -139,10 +140,10 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     }
 }
 
-static void propose(axm_search *search) {
-    const axm_problem *problem = &search->plan->problem;
-    const axm_general *general = search->plan->general;
-    if (general == NULL || search->converts || general->target.factor_count < 2 ||
+static void propose(axm_scheduler *scheduler) {
+    const axm_problem *problem = &scheduler->plan->problem;
+    const axm_general *general = scheduler->plan->general;
+    if (general == NULL || scheduler->converts || general->target.factor_count < 2 ||
         problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits > 0 ||
         general->target.size != problem->target_count) {
         return;
@@ -156,8 +157,9 @@ static void propose(axm_search *search) {
     }
     const int64_t units =
         to->size / columns->extent / row_count * axm_divide_up(row_count, MOST_ROWS);
-    axm_offer_units(search, &axm_planes_strategy, units,
-                    (double)units * CYCLES_PER_PLANE + (double)to->size * CYCLES_PER_ELEMENT);
+    axm_offer_units(scheduler, &axm_planes_strategy, units,
+                    (double)units * INSTRUCTIONS_PER_PLANE +
+                        (double)to->size * INSTRUCTIONS_PER_ELEMENT);
 }
 
 const axm_strategy axm_planes_strategy = {.name = "planes", .propose = propose, .run = run};

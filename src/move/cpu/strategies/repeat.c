@@ -2,15 +2,15 @@
 #include "move/cpu/strategy.h"
 #include "move/cpu/tiler.h"
 
-static void propose(axm_search *search) {
+static void propose(axm_scheduler *scheduler) {
     axm_tiler t;
-    axm_tiler_start(&t, search, &axm_repeat_strategy);
-    if (search->nest->row_padding > 0 || !axm_tiler_take_element(&t)) {
+    axm_tiler_start(&t, scheduler, &axm_repeat_strategy);
+    if (scheduler->nest->row_padding > 0 || !axm_tiler_take_element(&t)) {
         return;
     }
     const axm_loop *row = &t.loops[t.element.count];
     if (row->strides[AXM_SOURCE] == 0 &&
-        row->strides[AXM_TARGET] == t.element.size * search->target_size) {
+        row->strides[AXM_TARGET] == t.element.size * scheduler->target_size) {
         axm_tiler_take(&t, &t.columns, t.element.count);
         t.columns.tile_extent =
             axm_steps_in(4 * AXM_TILE_BYTES, axm_tiler_element_bytes(&t), INT64_MAX);
@@ -18,14 +18,14 @@ static void propose(axm_search *search) {
     }
 }
 
-static bool assess(axm_candidate *candidate, const axm_search *search) {
-    (void)search;
-    const axm_tiling *t = &candidate->tiling;
+static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
+    (void)scheduler;
+    const axm_tiling *t = &proposal->tiling;
     const ptrdiff_t size = t->source_element_size;
     const int64_t start = 8 % size == 0 ? 15 : 120; /* others are first doubled up to a long row */
-    candidate->kernel.only_writes = true;
+    proposal->kernel.only_writes = true;
     const int64_t stores = t->columns.per_tile * size / 32;
-    candidate->kernel.instructions = (double)t->batches.per_tile * (double)(start + stores);
+    proposal->kernel.instructions = (double)t->batches.per_tile * (double)(start + stores);
     return true;
 }
 

@@ -1,7 +1,7 @@
 #include "move/cpu/strategy.h"
 
 #if defined(AXM_SMALL)
-/* No strategy has tiles, so the tiler, the cost function and the kernels are not linked. */
+/* No strategy has tiles, so the tiler, the rules and the kernels are not linked. */
 const axm_strategy *const axm_strategies[] = {
     &axm_general_strategy, /* what is not affine */
     &axm_loops_strategy,   /* any nest */

@@ -1,4 +1,5 @@
 /* Elements of 1, 2, 4, 8 or 16 bytes, as squares in registers. A ragged edge overlaps the last. */
+#include "move/cpu/footprint.h"
 #include "move/cpu/strategy.h"
 #include "move/cpu/tiler.h"
 
@@ -7,16 +8,12 @@ enum {
     NEAR_BYTES = 4096
 };
 
-static void propose(axm_search *search) {
-    axm_tile_shape shape;
-    for (int i = 0; axm_tile_shape_at(search, i, &shape); i++) {
-        axm_tiler t;
-        axm_tiler_start(&t, search, &axm_transpose_strategy);
-        if (search->machine->kernels.transpose == NULL || !axm_tiler_take_element(&t) ||
-            AXM_LANE % axm_tiler_element_bytes(&t) != 0) {
-            return;
-        }
-        axm_tiler_take_sides(&t, shape);
+static void propose(axm_scheduler *scheduler) {
+    axm_tiler t;
+    axm_tiler_start(&t, scheduler, &axm_transpose_strategy);
+    if (scheduler->machine->kernels.transpose != NULL && axm_tiler_take_element(&t) &&
+        AXM_LANE % axm_tiler_element_bytes(&t) == 0) {
+        axm_tiler_take_sides(&t, AXM_USUAL_TILE);
         axm_tiler_offer(&t);
     }
 }
@@ -54,50 +51,50 @@ static double count_instructions(const axm_tiling *t, int lanes) {
            (double)(30 + blocks * (per_square + (wide ? 0 : side) + 6));
 }
 
-static bool assess(axm_candidate *candidate, const axm_search *search) {
-    const axm_tiling *t = &candidate->tiling;
-    axm_assessment *kernel = &candidate->kernel;
+static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
+    const axm_tiling *t = &proposal->tiling;
+    axm_assessment *kernel = &proposal->kernel;
     const ptrdiff_t size = t->source_element_size;
     const ptrdiff_t side = AXM_LANE / size;
     const bool padded = t->row_padding > 0;
     if (axm_step_of(t, &t->rows, AXM_SOURCE) != size ||
         axm_step_of(t, &t->columns, AXM_SOURCE) == 0 ||
         (t->columns.tile_count > 1 && (padded || axm_least_of(&t->columns) < side)) ||
-        (t->rows.tile_count > 1 && axm_least_of(&t->rows) < side) || (search->converts && padded)) {
+        (t->rows.tile_count > 1 && axm_least_of(&t->rows) < side) ||
+        (scheduler->converts && padded)) {
         return false;
     }
-    kernel->instructions = count_instructions(t, search->machine->kernels.lanes);
-    kernel->lists_columns = kernel->may_buffer_load = true;
+    kernel->instructions = count_instructions(t, scheduler->machine->kernels.lanes);
+    kernel->lists_columns = true;
     kernel->least_rows = side;
     kernel->least_columns = axm_min(axm_least_of(&t->columns), AXM_LINE / size);
-    kernel->can_stream = size >= 4;
     kernel->must_buffer_load = padded;
     kernel->must_buffer_store =
         t->columns.total < side || t->target_column_step != t->target_element_size;
     /* Where the rows lie far apart, it is the target's lines that should be finished soon. */
     const bool near = axm_abs(axm_step_of(t, &t->rows, AXM_TARGET)) <= NEAR_BYTES;
     kernel->row_block = (near ? ROW_BLOCK_BYTES : AXM_LINE) / size;
-    if (search->working_set > search->machine->caches.l1.bytes) {
-        find_conflicts(kernel, t, &search->machine->caches.l1);
+    if (scheduler->working_set > scheduler->machine->caches.l1.bytes) {
+        find_conflicts(kernel, t, &scheduler->machine->caches.l1);
     }
     return true;
 }
 
 /* Too few columns for a lane are made up from the table, so they are never evenly spaced. */
-static axm_kernel bind(const axm_candidate *candidate, const axm_kernels *kernels) {
-    const axm_tiling *t = &candidate->tiling;
-    const bool uniform = (t->columns.count == 1 || candidate->choice.load == AXM_LOAD_BUFFERED) &&
-                         (t->rows.count == 1 || candidate->staging.has_strip) &&
+static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
+    const axm_tiling *t = &proposal->tiling;
+    const bool uniform = (t->columns.count == 1 || proposal->choice.load == AXM_LOAD_BUFFERED) &&
+                         (t->rows.count == 1 || proposal->map.has_strip) &&
                          t->columns.total * t->source_element_size >= AXM_LANE;
-    return kernels->transpose(t->source_element_size, candidate->kernel.least_columns, uniform);
+    return kernels->transpose(t->source_element_size, proposal->kernel.least_columns, uniform);
 }
 
 /* With less than a lane of rows the kernel reads past them, so the source's end is gathered. */
 static void rearrange(const axm_runner *runner, const axm_tile *tile) {
-    const axm_candidate *c = runner->winner;
+    const axm_proposal *c = runner->winner;
     const ptrdiff_t spare = AXM_LANE - tile->rows * tile->element_size;
     axm_tile part = *tile;
-    part.row_block = c->staging.has_strip ? ROW_BLOCK_BYTES / tile->element_size : tile->row_block;
+    part.row_block = c->map.has_strip ? ROW_BLOCK_BYTES / tile->element_size : tile->row_block;
     if (spare > 0 && c->choice.load == AXM_LOAD_DIRECT) {
         part.batches = axm_batches_with_margin(runner, tile, spare);
     }
@@ -110,45 +107,9 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     }
 }
 
-static void gather_columns(const axm_runner *runner, axm_tile tile, ptrdiff_t first,
-                           ptrdiff_t end) {
-    if (first < end) {
-        tile.source_columns += first;
-        tile.target += first * tile.element_size;
-        tile.columns = end - first;
-        tile.ahead = NULL;
-        runner->kernels->gather(tile.element_size, false).move(&tile);
-    }
-}
-
-/* Wide elements need no strip, if few of the target's lines are partial. Those are gathered. */
-static bool stream(const axm_runner *runner) {
-    const axm_tiling *t = &runner->winner->tiling;
-    axm_tile whole = runner->tile;
-    whole.source_columns = runner->job.schedule->source_columns;
-    const ptrdiff_t size = whole.element_size;
-    const ptrdiff_t skew = axm_bytes_to_line(whole.target, 0);
-    const int64_t row_bytes = t->columns.total * size;
-    const bool few_partial = (skew == 0 && row_bytes % AXM_LINE == 0) ||
-                             (t->adjacent_rows == 1 && row_bytes >= 16 * AXM_LINE);
-    if (skew % size != 0 || !few_partial || whole.rows * size % AXM_LANE != 0) {
-        return false;
-    }
-    const ptrdiff_t end = runner->skipped_columns + whole.columns;
-    const ptrdiff_t first = axm_min(skew / size, end);
-    axm_tile lines = whole;
-    lines.source_columns += first;
-    lines.target += first * size;
-    lines.columns = (end - first) * size / AXM_LINE * AXM_LINE / size;
-    runner->kernels->stream_transposed(&lines, t->columns.count == 1 && t->rows.count == 1);
-    gather_columns(runner, whole, 0, runner->first_column == 0 ? first : 0);
-    gather_columns(runner, whole, first + lines.columns, end);
-    return true;
-}
-
-static void describe(axm_text *text, const axm_candidate *candidate) {
-    if (!candidate->staging.has_strip) {
-        axm_text_append(text, ", in blocks of %ld rows", (long)candidate->kernel.row_block);
+static void describe(axm_text *text, const axm_proposal *proposal) {
+    if (!proposal->map.has_strip) {
+        axm_text_append(text, ", in blocks of %ld rows", (long)proposal->kernel.row_block);
     }
 }
 
@@ -158,5 +119,5 @@ const axm_strategy axm_transpose_strategy = {.name = "transpose",
                                              .assess = assess,
                                              .bind = bind,
                                              .rearrange = rearrange,
-                                             .stream = stream,
+
                                              .describe = describe};

@@ -1,6 +1,6 @@
 /*
  * The shuffle kernel, included once for each tier. Each lane takes one step of
- * the pattern.
+ * the shuffle.
  *
  * Beyond what transpose.h needs, the tier defines load_vector(), and pick_bytes(), in which an
  * index with its top bit set gives zero.
@@ -9,7 +9,7 @@
 
 typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
 
-/* A pattern, held where the compiler can keep it in registers. */
+/* A shuffle, held where the compiler can keep it in registers. */
 typedef struct shuffle_masks {
     vector picks[AXM_MAX_SHUFFLE_VECTORS][AXM_MAX_SHUFFLE_VECTORS];
     vector fill[AXM_MAX_SHUFFLE_VECTORS];
@@ -27,20 +27,20 @@ AXM_SPECIALISED vector load_repeated(const uint8_t *bytes) {
 
 AXM_SPECIALISED void load_masks(shuffle_masks *masks, const axm_tile *tile, int vectors,
                                 int piece) {
-    const axm_pattern *pattern = tile->pattern;
+    const axm_shuffle *shuffle = tile->shuffle;
     const int picks = piece != 0 ? 1 : vectors;
     AXM_UNROLLED
     for (int n = 0; n < vectors; n++) {
-        const byte_vector selectors = (byte_vector)load_repeated(pattern->selectors[n]);
+        const byte_vector selectors = (byte_vector)load_repeated(shuffle->selectors[n]);
         AXM_UNROLLED
         for (int i = 0; i < picks; i++) {
             const byte_vector own = selectors - (uint8_t)(i * AXM_LANE);
             masks->picks[n][i] = (vector)(own | (byte_vector)(own >= AXM_LANE));
         }
-        masks->fill[n] = load_repeated(pattern->fill[n]);
-        masks->inputs[n] = pattern->inputs[n];
+        masks->fill[n] = load_repeated(shuffle->fill[n]);
+        masks->inputs[n] = shuffle->inputs[n];
         masks->outputs[n] =
-            tile->target_rows[pattern->rows[n]] - tile->target_rows[0] + pattern->outputs[n];
+            tile->target_rows[shuffle->rows[n]] - tile->target_rows[0] + shuffle->outputs[n];
     }
 }
 
@@ -93,13 +93,13 @@ AXM_SPECIALISED void shuffle_step(const shuffle_masks *masks, const uint8_t *sou
 }
 
 /* Each lane is `spacing` items after the last. The last pass overlaps the one before. */
-AXM_SPECIALISED void shuffle_batches(const axm_tile *tile, const axm_pattern *pattern,
+AXM_SPECIALISED void shuffle_batches(const axm_tile *tile, const axm_shuffle *shuffle,
                                      const shuffle_masks *masks, ptrdiff_t spacing,
                                      adjacency adjacent, int vectors, int piece) {
     const axm_tile t = *tile; /* a copy, which stores of bytes cannot be taken to change */
-    const ptrdiff_t source_step = pattern->source_item_step;
-    const ptrdiff_t target_step = pattern->target_item_step;
-    const ptrdiff_t pass = pattern->items + (LANES - 1) * spacing;
+    const ptrdiff_t source_step = shuffle->source_item_step;
+    const ptrdiff_t target_step = shuffle->target_item_step;
+    const ptrdiff_t pass = shuffle->items + (LANES - 1) * spacing;
     const ptrdiff_t item_bytes = t.rows * t.element_size;
     const ptrdiff_t segment =
         t.ahead != NULL ? pass * axm_divide_up(2 * AXM_FETCH_STEP, pass * item_bytes) : t.columns;
@@ -129,17 +129,17 @@ AXM_SPECIALISED void shuffle_batches(const axm_tile *tile, const axm_pattern *pa
 }
 
 AXM_SPECIALISED void shuffle_sized(const axm_tile *tile, int vectors, int piece) {
-    const axm_pattern *pattern = tile->pattern;
+    const axm_shuffle *shuffle = tile->shuffle;
     shuffle_masks masks;
     load_masks(&masks, tile, vectors, piece);
-    const ptrdiff_t spare = tile->columns - pattern->items;
-    const ptrdiff_t spacing = axm_min(pattern->items, LANES > 2 ? spare / 3 : (LANES - 1) * spare);
-    if (spacing * pattern->target_item_step == AXM_LANE) {
-        shuffle_batches(tile, pattern, &masks, spacing, ADJACENT_IN_TARGET, vectors, piece);
-    } else if (spacing * pattern->source_item_step == AXM_LANE) {
-        shuffle_batches(tile, pattern, &masks, spacing, ADJACENT_IN_SOURCE, vectors, piece);
+    const ptrdiff_t spare = tile->columns - shuffle->items;
+    const ptrdiff_t spacing = axm_min(shuffle->items, LANES > 2 ? spare / 3 : (LANES - 1) * spare);
+    if (spacing * shuffle->target_item_step == AXM_LANE) {
+        shuffle_batches(tile, shuffle, &masks, spacing, ADJACENT_IN_TARGET, vectors, piece);
+    } else if (spacing * shuffle->source_item_step == AXM_LANE) {
+        shuffle_batches(tile, shuffle, &masks, spacing, ADJACENT_IN_SOURCE, vectors, piece);
     } else {
-        shuffle_batches(tile, pattern, &masks, spacing, APART, vectors, piece);
+        shuffle_batches(tile, shuffle, &masks, spacing, APART, vectors, piece);
     }
 }
 
@@ -163,7 +163,7 @@ DEFINE_SHUFFLE(interleave_4_by_4, 4, 4)
 DEFINE_SHUFFLE(interleave_8_by_1, 8, 1)
 DEFINE_SHUFFLE(interleave_8_by_2, 8, 2)
 
-static axm_kernel choose_shuffle(const axm_pattern *pattern, ptrdiff_t columns) {
+static axm_kernel choose_shuffle(const axm_shuffle *shuffle, ptrdiff_t columns) {
     (void)columns;
     static void (*const kernels[][AXM_MAX_SHUFFLE_VECTORS + 1])(const axm_tile *) = {
         [0] = {NULL, pick_1, pick_2, pick_3, pick_4, pick_5, pick_6, pick_7, pick_8},
@@ -171,5 +171,5 @@ static axm_kernel choose_shuffle(const axm_pattern *pattern, ptrdiff_t columns) 
         [2] = {[4] = interleave_4_by_2, [8] = interleave_8_by_2},
         [4] = {[4] = interleave_4_by_4},
     };
-    return (axm_kernel){kernels[pattern->piece][pattern->vectors], TIER};
+    return (axm_kernel){kernels[shuffle->piece][shuffle->vectors], TIER};
 }

@@ -115,8 +115,8 @@ axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool un
     return choose_transpose(element_size, columns, uniform);
 }
 
-axm_kernel axm_shuffle_avx2(const axm_pattern *pattern, ptrdiff_t columns) {
-    return choose_shuffle(pattern, columns);
+axm_kernel axm_shuffle_avx2(const axm_shuffle *shuffle, ptrdiff_t columns) {
+    return choose_shuffle(shuffle, columns);
 }
 
 void axm_copy_avx2(const axm_rows *rows) {
@@ -132,6 +132,5 @@ void axm_kernels_use_avx2(axm_kernels *kernels) {
     kernels->shuffle = axm_shuffle_avx2;
     kernels->converter = choose_converter;
     kernels->stream = stream;
-    kernels->stream_transposed = stream_transposed;
     kernels->end_streams = end_streams;
 }

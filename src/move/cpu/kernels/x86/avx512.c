@@ -92,11 +92,11 @@ static axm_kernel transpose_wide_rows(ptrdiff_t size, ptrdiff_t columns, bool un
 }
 
 /* Four lanes pay where picking sets the pace, one side moves whole vectors, and rows are long. */
-static axm_kernel shuffle_long_rows(const axm_pattern *pattern, ptrdiff_t columns) {
-    const bool pays = pattern->piece == 0 && columns >= 4 * LANES * pattern->items &&
-                      (pattern->items * pattern->source_item_step == AXM_LANE ||
-                       pattern->items * pattern->target_item_step == AXM_LANE);
-    return pays ? choose_shuffle(pattern, columns) : axm_shuffle_avx2(pattern, columns);
+static axm_kernel shuffle_long_rows(const axm_shuffle *shuffle, ptrdiff_t columns) {
+    const bool pays = shuffle->piece == 0 && columns >= 4 * LANES * shuffle->items &&
+                      (shuffle->items * shuffle->source_item_step == AXM_LANE ||
+                       shuffle->items * shuffle->target_item_step == AXM_LANE);
+    return pays ? choose_shuffle(shuffle, columns) : axm_shuffle_avx2(shuffle, columns);
 }
 
 void axm_kernels_use_avx512(axm_kernels *kernels) {

@@ -65,19 +65,6 @@ static int ask_for_caches(axm_caches *caches, unsigned leaf) {
     return found;
 }
 
-/* Intel's servers with a mesh are those that have AVX-512 and an L2 cache of 1 MB or more. */
-static void read_caches(axm_caches *caches) {
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    if (ask_for_caches(caches, 4) == 0) {
-        ask_for_caches(caches, 0x8000001D);
-    } else if (__get_cpuid_count(7, 0, &a, &b, &c, &d)) {
-        caches->has_mesh = has_all(b, bit_AVX512F) && caches->l2.bytes >= 1 << 20;
-    }
-}
-
 void axm_x86_read_caches(axm_caches *caches) {
     /* The first thread to have an answer keeps it, for all that come later. */
     enum { UNKNOWN, BEING_KEPT, KEPT };
@@ -87,7 +74,9 @@ void axm_x86_read_caches(axm_caches *caches) {
         *caches = kept;
         return;
     }
-    read_caches(caches);
+    if (ask_for_caches(caches, 4) == 0) {
+        ask_for_caches(caches, 0x8000001D);
+    }
     int expected = UNKNOWN;
     if (atomic_compare_exchange_strong(&state, &expected, BEING_KEPT)) {
         kept = *caches;

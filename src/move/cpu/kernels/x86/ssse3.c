@@ -123,6 +123,5 @@ void axm_kernels_use_ssse3(axm_kernels *kernels) {
     kernels->shuffle = choose_shuffle;
     kernels->converter = choose_converter;
     kernels->stream = stream;
-    kernels->stream_transposed = stream_transposed;
     kernels->end_streams = end_streams;
 }

@@ -42,69 +42,6 @@ static void stream(const axm_rows *rows) {
     axm_fetch_ahead(r.ahead, unfetched);
 }
 
-/* For a constant count. The last few lines are left to the runner. */
-AXM_SPECIALISED void fetch_lines(axm_lines_ahead *ahead, int count) {
-    if (ahead->end - ahead->next >= count) {
-        AXM_UNROLLED
-        for (int i = 0; i < count; i++) {
-            AXM_PREFETCH(ahead->base + *ahead->next++);
-        }
-    }
-}
-
-/* A line of each row in a lane of them. Its stores must be together, or it leaves in parts. */
-AXM_SPECIALISED void stream_block(plane p, variant v) {
-    enum { VECTORS = AXM_LINE / sizeof(vector) };
-    const int side = AXM_LANE / v.size;
-    vector halves[VECTORS][AXM_LANE / 4];
-    AXM_UNROLLED
-    for (ptrdiff_t i = 0; i < VECTORS; i++) {
-        load_halves(halves[i], run_from(p.columns, i * LANES * side, 0, v), side, 0, v);
-    }
-    AXM_UNROLLED
-    for (int row = 0; row < side; row++) {
-        uint8_t *line = run_next(&p.rows, row, v);
-        AXM_UNROLLED
-        for (ptrdiff_t i = 0; i < VECTORS; i++) {
-            stream_vector(line + i * LANES * AXM_LANE, finish_row(halves[i], row, v));
-        }
-    }
-}
-
-AXM_SPECIALISED void stream_squares(const axm_tile *tile, variant v) {
-    const axm_tile t = *tile;
-    const int side = AXM_LANE / v.size;
-    const ptrdiff_t line = AXM_LINE / v.size;
-    axm_lines_ahead ahead = t.ahead->sides[0];
-    for (ptrdiff_t batch = 0; batch < t.batches; batch++) {
-        for (ptrdiff_t first = 0; first < t.rows; first += line) {
-            const ptrdiff_t rows = axm_min(t.rows - first, line);
-            for (ptrdiff_t column = 0; column < t.columns; column += line) {
-                plane p = plane_from(plane_of(&t, batch, v), first, column, v);
-                for (ptrdiff_t row = 0; row < rows; row += side) {
-                    fetch_lines(&ahead, side);
-                    stream_block(p, v);
-                    p = plane_from(p, side, 0, v);
-                }
-                fetch_lines(&ahead, 1); /* a column's ends lie in lines of their own */
-            }
-        }
-    }
-    t.ahead->sides[0].next = ahead.next;
-}
-
-static void stream_transposed(const axm_tile *tile, bool uniform) {
-    if (tile->element_size == 4 && uniform) {
-        stream_squares(tile, (variant){4, true});
-    } else if (tile->element_size == 4) {
-        stream_squares(tile, (variant){4, false});
-    } else if (tile->element_size == 8) {
-        stream_squares(tile, (variant){8, false});
-    } else {
-        stream_squares(tile, (variant){AXM_LANE, false});
-    }
-}
-
 static void end_streams(void) {
     _mm_sfence();
 }

@@ -1,6 +1,6 @@
 /* One way to run a nest: a strategy, its tile, and the tile's way through the caches. */
-#ifndef AXM_MOVE_CPU_CANDIDATE_H
-#define AXM_MOVE_CPU_CANDIDATE_H
+#ifndef AXM_MOVE_CPU_PROPOSAL_H
+#define AXM_MOVE_CPU_PROPOSAL_H
 
 #include "move/cpu/kernels/kernels.h"
 #include "move/nest.h"
@@ -18,7 +18,7 @@ typedef enum axm_store {
     AXM_STORE_STREAMED  /* the same, past the cache */
 } axm_store;
 
-/* What tells one candidate from another. A plan keeps this much of the runners-up. */
+/* What tells one proposal from another. A plan keeps this much of the runners-up. */
 typedef struct axm_choice {
     const axm_strategy *strategy;
     int64_t batches; /* of one tile */
@@ -30,11 +30,11 @@ typedef struct axm_choice {
     axm_operand order;  /* the side along which one tile follows another */
     bool prefetches[2]; /* the next tile's lines on each side, while this one moves */
     ptrdiff_t scratch_bytes;
-    double cost;
+    double instructions; /* for the whole nest */
 } axm_choice;
 
 /* Some of a tiling's loops, counted as one, innermost first. Tiles cut only the last of them. */
-typedef struct axm_group {
+typedef struct axm_loop_range {
     int first;
     int count;
     int64_t total;
@@ -42,7 +42,7 @@ typedef struct axm_group {
     int64_t last_tile; /* a small remainder joins it, so it may be up to 1.5 * per_tile */
     int64_t tile_count;
     int outer; /* which outer loop counts its tiles, or -1 if it has just one */
-} axm_group;
+} axm_loop_range;
 
 /*
  * A nest cut into tiles: batches of rows of columns of elements. A row runs along the target.
@@ -56,15 +56,15 @@ typedef struct axm_tiling {
     ptrdiff_t source_element_size;
     ptrdiff_t target_element_size;
     ptrdiff_t target_column_step; /* more than an element, if the target has gaps */
-    int64_t row_padding;          /* as in the nest; the sizes and the groups count it */
+    int64_t row_padding;          /* as in the nest; the sizes and the ranges count it */
     int64_t adjacent_rows;        /* so many rows at a time follow one another in the target */
     int64_t tile_count;
 
-    axm_group element;
-    axm_group columns;
-    axm_group rows;
-    axm_group batches;
-    axm_group outer; /* the loops from tile to tile */
+    axm_loop_range element;
+    axm_loop_range columns;
+    axm_loop_range rows;
+    axm_loop_range batches;
+    axm_loop_range outer; /* the loops from tile to tile */
     int64_t origins[AXM_OPERAND_COUNT];
     axm_loop loops[AXM_MAX_LOOPS + 3];
 } axm_tiling;
@@ -80,14 +80,12 @@ typedef enum axm_parameter_source {
 enum { AXM_SPREAD_STEP = 16 }; /* floats that are spread at once */
 
 /* How a tile passes through scratch memory, a strip of rows at a time. */
-typedef struct axm_staging {
+typedef struct axm_scratch_map {
     ptrdiff_t columns;      /* the most at once: a tile may reach on to the next line */
     ptrdiff_t column_pitch; /* in a buffered load */
     ptrdiff_t strip_rows;
-    bool has_strip; /* the kernel writes to scratch, not to the target */
-    bool rows_share_alignment;
-    bool keeps_lines_whole; /* tiles meet at the target's lines: see take_whole_lines() */
-    bool kernel_streams; /* and needs the strip only if the target is not aligned to its elements */
+    bool has_strip;         /* the kernel writes to scratch, not to the target */
+    bool keeps_lines_whole; /* streamed tiles meet at the target's lines: see stream_row_parts() */
 
     ptrdiff_t converted_rows; /* so many are converted before they are stored */
     bool converts_by_row;     /* else one call converts them all */
@@ -102,7 +100,7 @@ typedef struct axm_staging {
     ptrdiff_t spread_at;
     ptrdiff_t spread_pitch; /* floats, from one parameter's list to the next */
     ptrdiff_t period;       /* the scalars after which repeated sets start again */
-} axm_staging;
+} axm_scratch_map;
 
 /* What a strategy says of its kernel on a tiling. */
 typedef struct axm_assessment {
@@ -113,43 +111,41 @@ typedef struct axm_assessment {
     bool lists_columns; /* it reads a table of the columns, which may then be several loops */
     bool only_copies;   /* its rows lie whole in the source, so scratch would add nothing */
     bool only_writes;   /* it reads next to nothing, so prefetching cannot help */
-    bool can_stream; /* by itself, if the target's alignment allows: see the strategy's stream() */
-    bool may_buffer_load;
     bool must_buffer_load;
     bool must_buffer_store;
     bool source_conflicts; /* unbuffered, it would lose lines from the L1 cache between visits */
     bool target_conflicts;
 } axm_assessment;
 
-typedef struct axm_candidate {
+typedef struct axm_proposal {
     axm_choice choice;
     axm_tiling tiling;
     axm_assessment kernel;
-    axm_staging staging;
-    axm_pattern pattern;
-} axm_candidate;
+    axm_scratch_map map;
+    axm_shuffle shuffle;
+} axm_proposal;
 
 static inline bool axm_prefetches(const axm_choice *choice) {
     return choice->prefetches[AXM_SOURCE] || choice->prefetches[AXM_TARGET];
 }
 
-static inline const axm_loop *axm_loops_of(const axm_tiling *tiling, const axm_group *group) {
-    return tiling->loops + group->first;
+static inline const axm_loop *axm_loops_of(const axm_tiling *tiling, const axm_loop_range *range) {
+    return tiling->loops + range->first;
 }
 
-/* The stride of a group's innermost loop, or 0 if it has none. */
-static inline ptrdiff_t axm_step_of(const axm_tiling *tiling, const axm_group *group,
+/* The stride of a range's innermost loop, or 0 if it has none. */
+static inline ptrdiff_t axm_step_of(const axm_tiling *tiling, const axm_loop_range *range,
                                     axm_operand operand) {
-    return group->count > 0 ? (ptrdiff_t)tiling->loops[group->first].strides[operand] : 0;
+    return range->count > 0 ? (ptrdiff_t)tiling->loops[range->first].strides[operand] : 0;
 }
 
-/* The most, and the least, that any tile takes of a group. */
-static inline ptrdiff_t axm_most_of(const axm_group *group) {
-    return (ptrdiff_t)(group->last_tile > group->per_tile ? group->last_tile : group->per_tile);
+/* The most, and the least, that any tile takes of a range. */
+static inline ptrdiff_t axm_most_of(const axm_loop_range *range) {
+    return (ptrdiff_t)(range->last_tile > range->per_tile ? range->last_tile : range->per_tile);
 }
 
-static inline ptrdiff_t axm_least_of(const axm_group *group) {
-    return (ptrdiff_t)(group->last_tile < group->per_tile ? group->last_tile : group->per_tile);
+static inline ptrdiff_t axm_least_of(const axm_loop_range *range) {
+    return (ptrdiff_t)(range->last_tile < range->per_tile ? range->last_tile : range->per_tile);
 }
 
 /* The columns that come from the source. Padding follows them, unless it is in the element. */
@@ -157,9 +153,9 @@ static inline int64_t axm_filled_columns(const axm_tiling *tiling) {
     return tiling->columns.total - (tiling->element.count == 0 ? tiling->row_padding : 0);
 }
 
-/* Whether the conversion's parameters change within the groups from `first` to `last`. */
-static inline bool axm_parameters_vary(const axm_tiling *tiling, const axm_group *first,
-                                       const axm_group *last) {
+/* Whether the conversion's parameters change within the ranges from `first` to `last`. */
+static inline bool axm_parameters_vary(const axm_tiling *tiling, const axm_loop_range *first,
+                                       const axm_loop_range *last) {
     bool vary = false;
     for (int i = first->first; i < last->first + last->count; i++) {
         vary = vary || tiling->loops[i].strides[AXM_PARAMETERS] != 0;

@@ -1,4 +1,4 @@
-#include "move/cpu/staging.h"
+#include "move/cpu/scratch_map.h"
 
 #include "support/arithmetic.h"
 
@@ -8,34 +8,17 @@ enum {
     CONVERTED_AT_ONCE = 512 /* scalars */
 };
 
-static bool keeps_alignment(const axm_loop *loops, int count) {
-    bool keeps = true;
-    for (int i = 0; i < count; i++) {
-        keeps = keeps && loops[i].strides[AXM_TARGET] % AXM_LINE == 0;
-    }
-    return keeps;
-}
-
-/* Whether all tiles would move on by the same columns, and leave the last enough for the kernel. */
-static bool can_shift(const axm_candidate *c) {
-    const axm_tiling *t = &c->tiling;
-    return c->staging.rows_share_alignment && c->kernel.lists_columns &&
-           t->target_element_size <= AXM_LANE &&
-           t->columns.per_tile * t->target_element_size % AXM_LINE == 0 &&
-           axm_least_of(&t->columns) * t->target_element_size >= 2 * AXM_LINE;
-}
-
 /* Returns the offset of so many more bytes of scratch. */
-static ptrdiff_t reserve(axm_candidate *c, int64_t bytes) {
+static ptrdiff_t reserve(axm_proposal *c, int64_t bytes) {
     const ptrdiff_t at = c->choice.scratch_bytes;
     c->choice.scratch_bytes += (ptrdiff_t)(axm_divide_up(bytes, AXM_LINE) * AXM_LINE);
     return at;
 }
 
 /* Columns are an odd number of lines apart, so that they fall in every set of the cache. */
-static void stage_load(axm_candidate *c) {
+static void map_load(axm_proposal *c) {
     const axm_tiling *t = &c->tiling;
-    axm_staging *s = &c->staging;
+    axm_scratch_map *s = &c->map;
     const ptrdiff_t bytes = axm_most_of(&t->rows) * t->source_element_size;
     const ptrdiff_t batches = axm_most_of(&t->batches);
     s->column_pitch =
@@ -46,9 +29,9 @@ static void stage_load(axm_candidate *c) {
 }
 
 /* A strip takes whole lines of each column, or whole batches. */
-static void stage_strip(axm_candidate *c) {
+static void map_strip(axm_proposal *c) {
     const axm_tiling *t = &c->tiling;
-    axm_staging *s = &c->staging;
+    axm_scratch_map *s = &c->map;
     const ptrdiff_t pitch = s->columns * t->source_element_size;
     const ptrdiff_t rows = axm_most_of(&t->rows);
     const ptrdiff_t least = c->kernel.least_rows;
@@ -68,9 +51,9 @@ static void stage_strip(axm_candidate *c) {
     }
 }
 
-static void stage_conversion(axm_candidate *c, const axm_search *search) {
+static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
     const axm_tiling *t = &c->tiling;
-    axm_staging *s = &c->staging;
+    axm_scratch_map *s = &c->map;
     const ptrdiff_t scalars = s->columns * t->scalars;
     const bool direct = c->choice.store == AXM_STORE_DIRECT;
     const bool columns_vary = axm_parameters_vary(t, &t->element, &t->columns);
@@ -78,9 +61,9 @@ static void stage_conversion(axm_candidate *c, const axm_search *search) {
     const bool is_long = scalars >= AXM_LONG_ROW;
     const bool listed = is_long && t->scalars == 1 && t->columns.count == 1 &&
                         axm_step_of(t, &t->columns, AXM_PARAMETERS) == 1 &&
-                        axm_lists_parameters(&search->plan->problem);
-    const bool rows_apart =
-        !s->has_strip && axm_step_of(t, &t->batches, AXM_SOURCE) != scalars * search->source_size;
+                        axm_lists_parameters(&scheduler->plan->problem);
+    const bool rows_apart = !s->has_strip && axm_step_of(t, &t->batches, AXM_SOURCE) !=
+                                                 scalars * scheduler->source_size;
     s->converts_by_row = rows_apart || listed || (is_long && direct && t->adjacent_rows == 1) ||
                          (rows_vary && scalars >= (columns_vary ? 1 : 4) * AXM_LONG_ROW);
     s->parameters = listed ? AXM_LISTED_SETS : AXM_ONE_SET;
@@ -96,7 +79,7 @@ static void stage_conversion(axm_candidate *c, const axm_search *search) {
                             ? all_rows
                             : axm_max(axm_min(CONVERTED_AT_ONCE / scalars, all_rows), 1);
     if (!direct) {
-        s->converted_at = reserve(c, s->converted_rows * scalars * search->target_size);
+        s->converted_at = reserve(c, s->converted_rows * scalars * scheduler->target_size);
     }
     if (s->parameters == AXM_SPREAD_SETS) {
         s->spread_pitch = (s->converts_by_row ? 1 : s->converted_rows) * scalars + AXM_SPREAD_STEP;
@@ -111,34 +94,25 @@ static void stage_conversion(axm_candidate *c, const axm_search *search) {
     }
 }
 
-void axm_stage(axm_candidate *candidate, const axm_search *search) {
-    const axm_tiling *t = &candidate->tiling;
-    axm_staging *s = &candidate->staging;
-    const axm_store store = candidate->choice.store;
-    candidate->choice.scratch_bytes = 0;
-    s->rows_share_alignment =
-        keeps_alignment(axm_loops_of(t, &t->rows), t->rows.count + t->batches.count);
-    s->keeps_lines_whole =
-        t->columns.tile_count > 1 &&
-        (store == AXM_STORE_STREAMED ||
-         (store == AXM_STORE_DIRECT && !search->converts && can_shift(candidate)));
+void axm_map_scratch(axm_proposal *proposal, const axm_scheduler *scheduler) {
+    const axm_tiling *t = &proposal->tiling;
+    axm_scratch_map *s = &proposal->map;
+    const axm_store store = proposal->choice.store;
+    proposal->choice.scratch_bytes = 0;
+    s->keeps_lines_whole = t->columns.tile_count > 1 && store == AXM_STORE_STREAMED;
     s->columns = axm_most_of(&t->columns);
     if (s->keeps_lines_whole) {
         s->columns = axm_max(s->columns, t->columns.per_tile +
                                              axm_divide_up(AXM_LINE - 1, t->target_element_size));
     }
     s->has_strip =
-        (search->converts || store != AXM_STORE_DIRECT) && !candidate->kernel.only_copies;
-    s->kernel_streams = store == AXM_STORE_STREAMED && candidate->kernel.can_stream &&
-                        s->rows_share_alignment && !search->converts &&
-                        candidate->choice.load == AXM_LOAD_DIRECT &&
-                        candidate->choice.prefetches[AXM_SOURCE];
+        (scheduler->converts || store != AXM_STORE_DIRECT) && !proposal->kernel.only_copies;
     s->parameters = AXM_ONE_SET;
-    if (candidate->choice.load == AXM_LOAD_BUFFERED) {
-        stage_load(candidate);
+    if (proposal->choice.load == AXM_LOAD_BUFFERED) {
+        map_load(proposal);
     }
-    stage_strip(candidate);
-    if (search->converts) {
-        stage_conversion(candidate, search);
+    map_strip(proposal);
+    if (scheduler->converts) {
+        map_conversion(proposal, scheduler);
     }
 }

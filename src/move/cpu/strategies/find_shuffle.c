@@ -1,4 +1,4 @@
-#include "move/cpu/strategies/pattern.h"
+#include "move/cpu/strategies/find_shuffle.h"
 
 #include "support/arithmetic.h"
 
@@ -7,7 +7,7 @@ enum { MAX_BYTES = AXM_MAX_SHUFFLE_VECTORS * AXM_LANE, NO_BYTE = 0xFF };
 
 /* One way to cut the nest. Offsets are in the source, and listed in the target's order. */
 typedef struct cut {
-    axm_pattern_choice choice;
+    axm_item_loops choice;
     ptrdiff_t size;
     ptrdiff_t item_step;
     int64_t row_items;
@@ -53,64 +53,64 @@ static int cover(ptrdiff_t *lanes, const ptrdiff_t *offsets, ptrdiff_t count, pt
     return lane_count;
 }
 
-static uint8_t selector_for(const axm_pattern *pattern, ptrdiff_t offset) {
+static uint8_t selector_for(const axm_shuffle *shuffle, ptrdiff_t offset) {
     int lane = 0;
-    while (offset >= pattern->inputs[lane] + AXM_LANE) {
+    while (offset >= shuffle->inputs[lane] + AXM_LANE) {
         lane++;
     }
-    return (uint8_t)(lane * AXM_LANE + (offset - pattern->inputs[lane]));
+    return (uint8_t)(lane * AXM_LANE + (offset - shuffle->inputs[lane]));
 }
 
 /* Spare inputs and outputs repeat the last, since the kernel takes as many of one as of the other.
  */
-static void write_pattern(axm_pattern *pattern, const cut *c, ptrdiff_t items, const uint8_t *pad) {
+static void write_shuffle(axm_shuffle *shuffle, const cut *c, ptrdiff_t items, const uint8_t *pad) {
     ptrdiff_t offsets[MAX_BYTES];
-    const int inputs = cover(pattern->inputs, offsets, list_step(offsets, c, items), c->size);
+    const int inputs = cover(shuffle->inputs, offsets, list_step(offsets, c, items), c->size);
     const ptrdiff_t row_bytes = items * c->choice.item_scalars * c->size;
     const ptrdiff_t row_lanes = axm_divide_up(row_bytes, AXM_LANE);
-    pattern->vectors = (int)axm_max(inputs, c->rows * row_lanes);
-    pattern->items = items;
-    pattern->source_item_step = c->item_step;
-    pattern->target_item_step = c->choice.item_scalars * c->size;
-    for (int n = 0; n < pattern->vectors; n++) {
+    shuffle->vectors = (int)axm_max(inputs, c->rows * row_lanes);
+    shuffle->items = items;
+    shuffle->source_item_step = c->item_step;
+    shuffle->target_item_step = c->choice.item_scalars * c->size;
+    for (int n = 0; n < shuffle->vectors; n++) {
         const ptrdiff_t output = axm_min(n, c->rows * row_lanes - 1);
         const ptrdiff_t row = output / row_lanes;
-        pattern->inputs[n] = pattern->inputs[axm_min(n, inputs - 1)];
-        pattern->outputs[n] = axm_min(output % row_lanes * AXM_LANE, row_bytes - AXM_LANE);
-        pattern->rows[n] = (int)row;
-        const ptrdiff_t *offset = offsets + (row * row_bytes + pattern->outputs[n]) / c->size;
+        shuffle->inputs[n] = shuffle->inputs[axm_min(n, inputs - 1)];
+        shuffle->outputs[n] = axm_min(output % row_lanes * AXM_LANE, row_bytes - AXM_LANE);
+        shuffle->rows[n] = (int)row;
+        const ptrdiff_t *offset = offsets + (row * row_bytes + shuffle->outputs[n]) / c->size;
         for (ptrdiff_t at = 0; at < AXM_LANE; at += c->size, offset++) {
             for (ptrdiff_t byte = 0; byte < c->size; byte++) {
                 const bool pads = *offset == PADDING;
-                pattern->selectors[n][at + byte] =
-                    pads ? NO_BYTE : selector_for(pattern, *offset + byte);
-                pattern->fill[n][at + byte] = pads ? pad[byte] : 0;
+                shuffle->selectors[n][at + byte] =
+                    pads ? NO_BYTE : selector_for(shuffle, *offset + byte);
+                shuffle->fill[n][at + byte] = pads ? pad[byte] : 0;
             }
         }
     }
 }
 
 /* Succeeds if interleaving in such pieces takes each byte from the input that it is wanted from. */
-static bool try_interleaving(axm_pattern *pattern, int piece) {
+static bool try_interleaving(axm_shuffle *shuffle, int piece) {
     uint8_t selectors[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
-    for (int byte = 0; byte < pattern->vectors * AXM_LANE; byte++) {
-        const uint8_t selector = pattern->selectors[byte / AXM_LANE][byte % AXM_LANE];
-        const int input = byte / piece % pattern->vectors;
+    for (int byte = 0; byte < shuffle->vectors * AXM_LANE; byte++) {
+        const uint8_t selector = shuffle->selectors[byte / AXM_LANE][byte % AXM_LANE];
+        const int input = byte / piece % shuffle->vectors;
         if (selector != NO_BYTE && selector / AXM_LANE != input) {
             return false;
         }
-        selectors[input][byte / piece / pattern->vectors * piece + byte % piece] =
+        selectors[input][byte / piece / shuffle->vectors * piece + byte % piece] =
             selector == NO_BYTE ? NO_BYTE : selector % AXM_LANE;
     }
-    memcpy(pattern->selectors, selectors, (size_t)pattern->vectors * AXM_LANE);
-    pattern->piece = piece;
+    memcpy(shuffle->selectors, selectors, (size_t)shuffle->vectors * AXM_LANE);
+    shuffle->piece = piece;
     return true;
 }
 
-static void prefer_interleaving(axm_pattern *pattern) {
-    pattern->piece = 0;
-    for (int piece = 1; pattern->vectors % 4 == 0 && piece * pattern->vectors <= AXM_LANE &&
-                        !try_interleaving(pattern, piece);
+static void prefer_interleaving(axm_shuffle *shuffle) {
+    shuffle->piece = 0;
+    for (int piece = 1; shuffle->vectors % 4 == 0 && piece * shuffle->vectors <= AXM_LANE &&
+                        !try_interleaving(shuffle, piece);
          piece *= 2) {
     }
 }
@@ -152,7 +152,7 @@ static void find_rows(cut *c, const axm_nest *nest) {
     axm_list_offsets(c->row_offsets, c->rows, loops, count, AXM_SOURCE);
 }
 
-/* Takes the next loop into the item. False if the item would outgrow any pattern. */
+/* Takes the next loop into the item. False if the item would outgrow any shuffle. */
 static bool grow_item(cut *c, const axm_nest *nest) {
     const axm_loop *loop = &nest->loops[c->choice.item_loops];
     const int64_t extent = loop->extent + (c->choice.item_loops == 0 ? nest->row_padding : 0);
@@ -170,7 +170,7 @@ static bool grow_item(cut *c, const axm_nest *nest) {
     return true;
 }
 
-bool axm_find_pattern(axm_pattern *pattern, axm_pattern_choice *choice, const axm_nest *nest,
+bool axm_find_shuffle(axm_shuffle *shuffle, axm_item_loops *choice, const axm_nest *nest,
                       ptrdiff_t source_size, ptrdiff_t target_size, const uint8_t *pad,
                       double rival_cost) {
     cut c = {.choice = {.item_scalars = 1}, .size = source_size};
@@ -205,8 +205,8 @@ bool axm_find_pattern(axm_pattern *pattern, axm_pattern_choice *choice, const ax
         }
     }
     if (best_items > 0) {
-        write_pattern(pattern, &best, best_items, pad);
-        prefer_interleaving(pattern);
+        write_shuffle(shuffle, &best, best_items, pad);
+        prefer_interleaving(shuffle);
         *choice = best.choice;
     }
     return best_items > 0;

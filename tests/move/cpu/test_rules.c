@@ -1,4 +1,4 @@
-/* What the search decides. Nothing is run, so the shapes can be many and large. */
+/* What the rules decide. Nothing is run, so the shapes can be many and large. */
 #include "move/cpu/strategy.h"
 
 #include "support/check.h"
@@ -14,10 +14,10 @@ static void check_plan(const axm_plan *plan) {
         const axm_pass *pass = &cpu->passes[i];
         const axm_schedule *schedule = pass->on_stack;
         unscheduled -=
-            pass->nest != NULL && pass->part != AXM_PADDING_ONLY ? schedule->scalar_count : 0;
+            pass->nest != NULL && pass->scope != AXM_PADDING_ONLY ? schedule->scalar_count : 0;
         assert_true(schedule->winner.choice.scratch_bytes <= AXM_STACK_SCRATCH);
         assert_true(schedule->runners_up[0].strategy == NULL ||
-                    schedule->runners_up[0].cost >= schedule->winner.choice.cost);
+                    schedule->runners_up[0].instructions >= schedule->winner.choice.instructions);
     }
     assert_int_equal(unscheduled, 0);
     assert_true(axm_plan_scratch_size(plan, 1) < AXM_MOST_SCRATCH + AXM_LINE);
@@ -39,18 +39,15 @@ static void every_nest_has_a_schedule_that_fits(void **state) {
     }
 }
 
-static axm_store store_with_l3_of(int64_t bytes) {
+static axm_store store_of(const axm_planner *planner, int64_t rows) {
     const axm_plan_spec spec = {.size = sizeof spec,
                                 .from = "HW",
-                                .to = "WH",
-                                .dtype = AXM_F32,
-                                .shape = {2, {1200, 2000}}};
-    axm_planner planner;
+                                .to = "HW",
+                                .dtype = AXM_F64,
+                                .shape = {2, {rows, 1000}},
+                                .cast = AXM_F32};
     axm_plan *plan = NULL;
-    axm_planner_init(&planner, AXM_ISA_BEST);
-    planner.machine.caches =
-        (axm_caches){.l1 = {32 << 10, 8}, .l2 = {512 << 10, 8}, .l3 = {bytes, 16}};
-    assert_ok(axm_plan_create_with(&plan, &spec, &planner, &error));
+    assert_ok(axm_plan_create_with(&plan, &spec, planner, &error));
     const axm_store store = axm_cpu_plan_of(plan)->passes[0].on_stack->winner.choice.store;
     axm_plan_destroy(plan);
     return store;
@@ -58,10 +55,19 @@ static axm_store store_with_l3_of(int64_t bytes) {
 
 static void streaming_follows_the_cache(void **state) {
     (void)state;
-    axm_kernels best;
-    axm_kernels_select(&best, AXM_ISA_BEST);
-    assert_int_not_equal(store_with_l3_of(96 << 20), AXM_STORE_STREAMED);
-    assert_int_equal(store_with_l3_of(4 << 20) == AXM_STORE_STREAMED, best.stream != NULL);
+    axm_planner planner;
+    axm_planner_init(&planner, AXM_ISA_BEST);
+    const bool can_stream = planner.machine.kernels.stream != NULL;
+    axm_machine_set_caches(&planner.machine,
+                           (axm_caches){{32 << 10, 8}, {512 << 10, 8}, {96 << 20, 16}});
+    assert_int_not_equal(store_of(&planner, 2000), AXM_STORE_STREAMED);
+    assert_int_equal(store_of(&planner, 4000) == AXM_STORE_STREAMED, can_stream);
+
+    /* A small claim is not believed. */
+    axm_machine_set_caches(&planner.machine,
+                           (axm_caches){{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}});
+    assert_int_not_equal(store_of(&planner, 950), AXM_STORE_STREAMED);
+    assert_int_equal(store_of(&planner, 2000) == AXM_STORE_STREAMED, can_stream);
 }
 
 /* The portable tier has to split this nest's padding off, and the CUDA library must not see that.
