@@ -1,5 +1,5 @@
 add_executable(axismap_bench
-  cases.c conversions.c indexers.c main.c random.c small.c timing.c)
+  cases.c conversions.c indexers.c library.c main.c random.c sides.c small.c timing.c)
 axismap_posix_code(axismap_bench)
 target_include_directories(axismap_bench PRIVATE ..)
 target_compile_definitions(axismap_bench PRIVATE _DEFAULT_SOURCE

@@ -14,18 +14,19 @@ enum { MOST_CASES = 1000, WORST_SHOWN = 10 };
 
 typedef struct result {
     const bench_case *of;
-    double megabytes;
-    double memcpy_speed;
-    double ratio;
+    plan_timing time;
 } result;
+
+/* Our speed as a share of the rival's, or else of memcpy's. */
+static double ratio_of(const result *r) {
+    return (r->time.rival > 0 ? r->time.rival : r->time.memcpy) / r->time.ours;
+}
 
 static void print_result(const result *r) {
     const bench_case *c = r->of;
-    printf("%-22s %-4s %-7s %-8s %-26s %7.1f MB  baseline %5.1f GB/s  ratio %.2f\n", c->name,
-           axm_dtype_name(c->dtype), c->from, c->to,
-           axm_list_print(c->extents.extents, c->extents.rank).text, r->megabytes, r->memcpy_speed,
-           r->ratio);
-    fflush(stdout);
+    printf("%-22s %-4s %-7s %-8s %-24s", c->name, axm_dtype_name(c->dtype), c->from, c->to,
+           axm_list_print(c->extents.extents, c->extents.rank).text);
+    print_timing(&r->time);
 }
 
 static result run_case(const bench_case *c, const bench_options *options) {
@@ -42,27 +43,27 @@ static result run_case(const bench_case *c, const bench_options *options) {
         REQUIRE(axm_extents_set(&extents, axes[i], c->extents.extents[i], &error));
     }
     REQUIRE(axm_layout_shape(&from, &extents, &spec.shape, &error));
-    size_t size = 0;
-    const timing time = time_plan(&spec, options, &size);
-    return (result){c, (double)size / 1e6, (double)size / time.baseline / 1e9,
-                    time.baseline / time.ours};
+    return (result){c, time_plan(&spec, options)};
 }
 
 static int by_ratio(const void *a, const void *b) {
-    const double x = ((const result *)a)->ratio;
-    const double y = ((const result *)b)->ratio;
+    const double x = ratio_of(a);
+    const double y = ratio_of(b);
     return (x > y) - (x < y);
 }
 
 void run_cases(const bench_case *cases, size_t count, const bench_options *options) {
     result *results = allocate(count * sizeof *results);
     size_t done = 0;
-    double log_sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (options->only == NULL || strstr(cases[i].name, options->only) != NULL) {
-            results[done] = run_case(&cases[i], options);
-            print_result(&results[done]);
-            log_sum += log(results[done++].ratio);
+    double log_shares = 0;
+    double log_ratios = 0;
+    for (size_t i = 0, wanted = 0; i < count; i++) {
+        if (is_wanted(cases[i].name, options) && wanted++ % (size_t)options->every == 0) {
+            result *r = &results[done++];
+            *r = run_case(&cases[i], options);
+            print_result(r);
+            log_shares += log(r->time.memcpy / r->time.ours);
+            log_ratios += log(ratio_of(r));
         }
     }
     if (done == 0) {
@@ -75,8 +76,11 @@ void run_cases(const bench_case *cases, size_t count, const bench_options *optio
             print_result(&results[i]);
         }
     }
-    printf("geometric mean of %zu cases: %.3f of the baseline's speed; the worst %.2f\n", done,
-           exp(log_sum / (double)done), results[0].ratio);
+    printf("geometric mean of %zu cases: %.3f of memcpy", done, exp(log_shares / (double)done));
+    if (options->rival != NULL) {
+        printf(", %.3f times the rival", exp(log_ratios / (double)done));
+    }
+    printf("; the worst %.2f\n", ratio_of(&results[0]));
     free(results);
 }
 

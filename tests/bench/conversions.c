@@ -1,6 +1,5 @@
 /* Fused conversions and padded layouts, beside a memcpy of the larger side. */
 #include <stdio.h>
-#include <string.h>
 
 #include "bench.h"
 #include "support/arithmetic.h"
@@ -74,14 +73,13 @@ static const struct {
 
 void run_conversions(const bench_options *options) {
     for (size_t i = 0; i < AXM_COUNT_OF(cases); i++) {
-        if (options->only != NULL && strstr(cases[i].name, options->only) == NULL) {
+        if (!is_wanted(cases[i].name, options)) {
             continue;
         }
         axm_plan_spec spec = cases[i].spec;
         spec.size = sizeof spec;
-        size_t size = 0;
-        const timing time = time_plan(&spec, options, &size);
-        printf("%-22s %7.1f MB  %7.3f ms  ratio %.2f\n", cases[i].name, (double)size / 1e6,
-               time.ours * 1e3, time.baseline / time.ours);
+        const plan_timing time = time_plan(&spec, options);
+        printf("%-22s %7.3f ms", cases[i].name, time.ours * 1e3);
+        print_timing(&time);
     }
 }

@@ -8,6 +8,8 @@ enum { COUNT = 8 * 4 * 4 };
 typedef struct small {
     axm_plan_spec spec;
     axm_plan *plan;
+    bench_job job;
+    const bench_library *rival;
     float source[COUNT];
     float target[COUNT];
 } small;
@@ -40,6 +42,16 @@ static void make_plan(void *context) {
     axm_plan_destroy(plan);
 }
 
+static void make_our_plan(void *context) {
+    const small *s = context;
+    bench_calls.destroy(bench_calls.create(&s->job));
+}
+
+static void make_rivals_plan(void *context) {
+    const small *s = context;
+    s->rival->destroy(s->rival->create(&s->job));
+}
+
 void run_small(const bench_options *options) {
     small s = {.spec = {.size = sizeof s.spec,
                         .from = "NCHW",
@@ -54,4 +66,16 @@ void run_small(const bench_options *options) {
            "%.2f times as fast as the naive loop\n",
            make.ours * 1e6, run.ours * 1e9, run.baseline / run.ours);
     axm_plan_destroy(s.plan);
+    if (options->rival != NULL) {
+        s.rival = options->rival;
+        s.job = (bench_job){"NCHW",
+                            "NHWC",
+                            "f32",
+                            NULL,
+                            axm_isa_name(options->max_isa),
+                            .rank = 4,
+                            .shape = {1, 8, 4, 4}};
+        const timing both = time_against(make_rivals_plan, make_our_plan, &s);
+        printf("making it is %.2f times as fast as the rival\n", both.baseline / both.ours);
+    }
 }

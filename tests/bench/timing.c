@@ -1,4 +1,4 @@
-#include <dlfcn.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,58 +26,55 @@ static double time_calls(timed_call call, void *context, long calls) {
     return (now() - start) / (double)calls;
 }
 
-timing time_against(timed_call baseline, timed_call ours, void *context) {
-    const timed_call calls[] = {baseline, ours};
-    double best[] = {1e9, 1e9};
-    baseline(context);
-    const double estimate = time_calls(baseline, context, 1);
+/* Gives each call its best time. The last two are the baseline and ours. */
+static void take_turns(const timed_call *calls, double *best, int count, void *context,
+                       bool quick) {
+    calls[count - 2](context);
+    const double estimate = time_calls(calls[count - 2], context, 1);
     const long batch = 1 + (long)(100e-6 / estimate);
-    const int in_a_row = estimate > 10e-3 ? 1 : 4;
-    const int rounds = estimate > 1e-3 ? 4 : 12;
-    for (int turn = 0; turn < 2 * rounds; turn++) {
+    const int in_a_row = estimate > 5e-3 ? 1 : 4;
+    const int rounds = (estimate > 1e-3 ? 4 : 12) / (quick ? 2 : 1);
+    for (int which = 0; which < count; which++) {
+        best[which] = INFINITY;
+    }
+    for (int turn = 0; turn < count * rounds; turn++) {
         for (int i = 0; i < in_a_row; i++) {
-            const double time = time_calls(calls[turn % 2], context, batch);
-            best[turn % 2] = time < best[turn % 2] ? time : best[turn % 2];
+            const int which = turn % count;
+            best[which] = fmin(best[which], time_calls(calls[which], context, batch));
         }
     }
+}
+
+timing time_against(timed_call baseline, timed_call ours, void *context) {
+    double best[2];
+    take_turns((const timed_call[]){baseline, ours}, best, 2, context, false);
     return (timing){best[0], best[1]};
 }
 
 typedef struct plan_run {
+    const bench_options *options;
     axm_plan *plan;
-    const axm_parallel *parallel;
-    uint8_t *source;
-    uint8_t *target;
-    size_t source_size;
-    size_t target_size;
-    void *scratch;
-    size_t scratch_size;
-
-    axm_plan *rival_plan;
-    axm_status (*rival_run)(const axm_plan *, const void *, size_t, void *, size_t,
-                            const axm_parallel *, axm_error *);
+    void *rival_plan;
+    bench_buffers buffers;
 } plan_run;
 
-static size_t larger_size(const plan_run *run) {
-    return run->source_size > run->target_size ? run->source_size : run->target_size;
+static size_t larger_size(const bench_buffers *b) {
+    return b->source_size > b->target_size ? b->source_size : b->target_size;
 }
 
 static void copy_bytes(void *context) {
     const plan_run *run = context;
-    memcpy(run->target, run->source, larger_size(run));
+    memcpy(run->buffers.target, run->buffers.source, larger_size(&run->buffers));
 }
 
 static void run_rival(void *context) {
     const plan_run *run = context;
-    REQUIRE(run->rival_run(run->rival_plan, run->source, run->source_size, run->target,
-                           run->target_size, run->parallel, &error));
+    run->options->rival->run(run->rival_plan, &run->buffers, run->options->parallel);
 }
 
 static void run_plan(void *context) {
     const plan_run *run = context;
-    REQUIRE(axm_plan_run_with_scratch(run->plan, run->source, run->source_size, run->target,
-                                      run->target_size, run->parallel, run->scratch,
-                                      run->scratch_size, &error));
+    bench_calls.run(run->plan, &run->buffers, run->options->parallel);
 }
 
 static void check_sample(const plan_run *run, random_state *random) {
@@ -94,9 +91,10 @@ static void check_sample(const plan_run *run, random_state *random) {
         const int64_t at = (int64_t)(random_bits(random) % (uint64_t)to.size);
         const int64_t origin = axm_indexer_translate(&to, &from, axis_count, at);
         if (origin >= 0 &&
-            (size == 0 ? axm_load_half(run->target, at) != axm_load_half(run->source, origin)
-                       : memcmp(run->target + at * size, run->source + origin * size,
-                                (size_t)size) != 0)) {
+            (size == 0 ? axm_load_half(run->buffers.target, at) !=
+                             axm_load_half(run->buffers.source, origin)
+                       : memcmp(run->buffers.target + at * size,
+                                run->buffers.source + origin * size, (size_t)size) != 0)) {
             give_up("a plan gave a wrong result");
         }
     }
@@ -121,69 +119,132 @@ static uint8_t *buffer(int which, size_t size, bool huge_pages) {
     return buffers[which];
 }
 
-static const char *forced;
-
-static double favour_forced(const axm_offer *offer, const axm_search *search) {
-    const axm_strategy *strategy = search->step == AXM_ALL_STEPS ? offer->candidate->choice.strategy
-                                                                 : &axm_convert_first_strategy;
-    const bool favoured = strcmp(strategy->name, forced) == 0;
-    return axm_cost(offer, search) * (favoured ? 1 : 1e6);
-}
-
-/* The rival's plans are left to the end of the process. */
-static timing time_against_rival(plan_run *run, const axm_plan_spec *spec, void *library) {
-    axm_status (*create)(axm_plan **, const axm_plan_spec *, axm_error *) = NULL;
-    *(void **)&create = dlsym(library, "axm_plan_create");
-    *(void **)&run->rival_run = dlsym(library, "axm_plan_run");
-    if (create == NULL || run->rival_run == NULL) {
-        give_up("that library is not axismap");
+static uint64_t hash_of_target(const bench_buffers *b) {
+    uint64_t hash = 0;
+    for (size_t at = 0; at + sizeof hash <= b->target_size; at += sizeof hash) {
+        hash = (hash ^ hash >> 32) * 31 + axm_load_bits(b->target + at, 64);
     }
-    REQUIRE(create(&run->rival_plan, spec, &error));
-    return time_against(run_rival, run_plan, run);
+    return hash;
 }
 
-timing time_plan(const axm_plan_spec *spec, const bench_options *options, size_t *larger) {
-    enum { LINE = 64, PATTERN = 65521 };
-    plan_run run = {.parallel = options->parallel};
-    clock_in_use = run.parallel->threads > 1 ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
-    axm_plan_spec capped = *spec;
-    capped.max_isa = options->max_isa;
+static void *create_rival(const axm_plan_spec *spec, const axm_plan *ours,
+                          const bench_options *options) {
+    char axes[AXM_MAX_AXES + 1];
+    int64_t extents[AXM_MAX_AXES];
+    for (int i = axm_layout_axes(&axm_plan_source(ours)->layout, axes) - 1; i >= 0; i--) {
+        extents[i] = axm_extents_get(axm_plan_extents(ours), axes[i]);
+    }
+    bench_job job = {.from = spec->from,
+                     .to = spec->to,
+                     .dtype = axm_dtype_name(spec->dtype),
+                     .cast = spec->cast != AXM_NO_DTYPE ? axm_dtype_name(spec->cast) : NULL,
+                     .max_isa = axm_isa_name(options->max_isa),
+                     .rank = spec->shape.rank,
+                     .axes = axes,
+                     .extents = extents,
+                     .channels = spec->mean.count,
+                     .mean = spec->mean.values,
+                     .std = spec->std.values,
+                     .scale = spec->scale.values,
+                     .zero_point = spec->zero_point.values};
+    memcpy(job.shape, spec->shape.extents, (size_t)job.rank * sizeof *job.shape);
+    return options->rival->create(&job);
+}
+
+static axm_plan *create_ours(const axm_plan_spec *spec, const bench_options *options) {
+    axm_plan *plan = NULL;
     axm_planner planner;
     axm_planner_init(&planner, options->max_isa);
-    forced = options->strategy;
-    planner.cost = forced != NULL ? favour_forced : planner.cost;
-    REQUIRE(axm_plan_create_with(&run.plan, &capped, &planner, &error));
-    run.scratch_size =
-        options->on_stack ? 0 : axm_plan_scratch_size(run.plan, run.parallel->threads);
-    run.scratch = allocate(run.scratch_size);
-    if (options->explain) {
-        char text[4096];
-        axm_plan_print(run.plan, text, sizeof text);
-        fputs(text, stdout);
+    for (int i = 0; options->strategy != NULL && planner.forced == NULL; i++) {
+        if (axm_strategies[i] == NULL) {
+            give_up("no strategy has that name");
+        }
+        if (strcmp(axm_strategies[i]->name, options->strategy) == 0) {
+            planner.forced = axm_strategies[i];
+        }
     }
-    run.source_size = axm_plan_source(run.plan)->buffer_size;
-    run.target_size = axm_plan_target(run.plan)->buffer_size;
-    const size_t size = *larger = larger_size(&run);
-    uint8_t *source = buffer(0, size + PATTERN + LINE, options->huge_pages);
-    uint8_t *target = buffer(1, size + LINE, options->huge_pages);
-    run.source = source + (options->aligned ? -(uintptr_t)source % LINE : 0);
-    run.target = target + (options->aligned ? -(uintptr_t)target % LINE : 0);
+    REQUIRE(axm_plan_create_with(&plan, spec, &planner, &error));
+    return plan;
+}
+
+static bench_buffers make_buffers(const axm_plan *plan, const bench_options *options,
+                                  random_state *random) {
+    enum { PERIOD = 65521 };
+    bench_buffers b = {.source_size = axm_plan_source(plan)->buffer_size,
+                       .target_size = axm_plan_target(plan)->buffer_size};
+    const size_t size = larger_size(&b);
+    b.source = buffer(0, size + PERIOD + AXM_LINE, options->huge_pages);
+    b.target = buffer(1, size + AXM_LINE, options->huge_pages);
+    b.source += options->aligned ? axm_bytes_to_line(b.source, 0) : 0;
+    b.target += options->aligned ? axm_bytes_to_line(b.target, 0) : 0;
+    /* The most that any plan asks for, and so enough for a rival's too. */
+    b.scratch_size =
+        options->on_stack ? 0 : (size_t)options->parallel->threads * AXM_MOST_SCRATCH + AXM_LINE;
+    b.scratch = allocate(b.scratch_size);
 
     /* Bytes of 32 to 63 make ordinary numbers in every type. */
-    random_state random = {options->seed};
-    for (size_t i = 0; i < PATTERN; i++) {
-        run.source[i] = (uint8_t)random_between(&random, 32, 63);
+    for (size_t i = 0; i < PERIOD; i++) {
+        b.source[i] = (uint8_t)random_between(random, 32, 63);
     }
-    for (size_t at = PATTERN; at < size; at += PATTERN) {
-        memcpy(run.source + at, run.source, PATTERN);
+    for (size_t at = PERIOD; at < size; at += PERIOD) {
+        memcpy(b.source + at, b.source, PERIOD);
+    }
+    return b;
+}
+
+static void compare_with_rival(plan_run *run) {
+    const timed_call calls[] = {run_plan, run_rival};
+    uint64_t hashes[2];
+    for (int i = 0; i < 2; i++) {
+        memset(run->buffers.target, 0, run->buffers.target_size);
+        calls[i](run);
+        hashes[i] = hash_of_target(&run->buffers);
+    }
+    if (hashes[0] != hashes[1]) {
+        give_up("the two builds give different bytes");
+    }
+}
+
+plan_timing time_plan(const axm_plan_spec *spec, const bench_options *options) {
+    clock_in_use = options->parallel->threads > 1 ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
+    random_state random = {options->seed};
+    plan_run run = {.options = options, .plan = create_ours(spec, options)};
+    run.rival_plan = options->rival != NULL ? create_rival(spec, run.plan, options) : NULL;
+    run.buffers = make_buffers(run.plan, options, &random);
+    if (options->explain) {
+        bench_calls.print(run.plan);
+    }
+    if (options->explain && options->rival != NULL) {
+        fputs("the rival's ", stdout);
+        options->rival->print(run.rival_plan);
     }
 
-    const timing result = options->rival != NULL ? time_against_rival(&run, &capped, options->rival)
-                                                 : time_against(copy_bytes, run_plan, &run);
-    if (spec->cast == AXM_NO_DTYPE && spec->source_strides == NULL) {
+    if (options->rival != NULL && !options->quick) {
+        compare_with_rival(&run);
+    }
+
+    /* Ours has the last turn, so its result is the one that is checked. */
+    const timed_call calls[] = {run_rival, copy_bytes, run_plan};
+    const int first = options->rival != NULL ? 0 : 1;
+    double best[3] = {0};
+    take_turns(calls + first, best + first, 3 - first, &run, options->quick);
+    if (options->rival != NULL) {
+        options->rival->destroy(run.rival_plan);
+    }
+    if (spec->cast == AXM_NO_DTYPE) {
         check_sample(&run, &random);
     }
-    free(run.scratch);
+    free(run.buffers.scratch);
     axm_plan_destroy(run.plan);
-    return result;
+    return (plan_timing){larger_size(&run.buffers), best[1], best[2], best[0]};
+}
+
+void print_timing(const plan_timing *time) {
+    printf(" %6.1f MB  memcpy %5.1f GB/s  share %.2f", (double)time->bytes / 1e6,
+           (double)time->bytes / time->memcpy / 1e9, time->memcpy / time->ours);
+    if (time->rival > 0) {
+        printf("  rival's %.2f  ratio %.2f", time->memcpy / time->rival, time->rival / time->ours);
+    }
+    putchar('\n');
+    fflush(stdout);
 }
