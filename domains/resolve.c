@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "layout/ambiguity.h"
 #include "layout/layout.h"
 #include "layout/notes.h"
 #include "support/text.h"
@@ -141,6 +142,34 @@ static void suggest_presets(const char *text, axm_error *error) {
     }
 }
 
+static const axm_preset *preset_called(const char *text) {
+    return text != NULL && strchr(text, ':') != NULL ? find_preset(split_name(text)) : NULL;
+}
+
+axm_dtype axm_preset_dtype(const char *text) {
+    const axm_preset *preset = preset_called(text);
+    return preset != NULL && strcmp(strchr(preset->name, ':'), ":qweight") == 0 ? AXM_UINT4
+                                                                                : AXM_NO_DTYPE;
+}
+
+static bool may_exceed(const axm_extents *extents, char axis, int64_t limit) {
+    const int64_t extent = axm_extents_get(extents, axis);
+    return extent == AXM_UNKNOWN || extent > limit;
+}
+
+axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_error *error) {
+    const axm_preset *preset = preset_called(text);
+    /* With one image or one block of channels, the two orders hold the same bytes. */
+    if (preset != NULL && strcmp(preset->name, "mnn:NC4HW4") == 0 && may_exceed(extents, 'N', 1) &&
+        may_exceed(extents, 'C', 4)) {
+        return AXM_FAIL(
+            error, AXM_INVALID,
+            "preset \"mnn:NC4HW4\" has two meanings where N > 1 and C > 4; write NCHW4c, "
+            "or mnn3:NC4HW4 for MNN 3's CNHW4c");
+    }
+    return AXM_OK;
+}
+
 static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype dtype,
                          axm_error *error) {
     const char *mark = strchr(preset->layout, '?');
@@ -184,7 +213,6 @@ axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dt
 void axm_note_layout(axm_notes *notes, const char *text, axm_dtype dtype,
                      const axm_extents *extents) {
     if (strchr(text, ':') == NULL) {
-        axm_note_notation(notes, text);
         return;
     }
     const axm_preset *preset = find_preset(split_name(text));

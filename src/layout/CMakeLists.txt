@@ -1,4 +1,5 @@
 target_sources(axismap_core_objects PRIVATE
+  ambiguity.c
   codec.c
   digits.c
   domain.c

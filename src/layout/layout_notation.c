@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "layout/ambiguity.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -287,7 +288,7 @@ static axm_status settle_steps(const parser *p, char axis) {
     return AXM_OK;
 }
 
-axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *error) {
+axm_status axm_layout_parse_literally(axm_layout *layout, const char *text, axm_error *error) {
     parser p = {.text = text, .at = text, .block_product = 1, .layout = layout, .error = error};
     layout->rank = 0;
     layout->factor_count = 0;
@@ -312,6 +313,11 @@ axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *err
     return AXM_OK;
 }
 
+axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *error) {
+    AXM_TRY(axm_layout_parse_literally(layout, text, error));
+    return axm_check_notation(text, layout, error);
+}
+
 static void print_factor(axm_text *out, const axm_factor *factor, bool is_spaced) {
     axm_text_append(out, "%s%s", is_spaced ? " " : "", factor->reversed ? "-" : "");
     if (factor->block == 0) {
@@ -334,6 +340,7 @@ static size_t print_layout(const axm_layout *layout, char *text, size_t size) {
     axm_text out = {text, size, 0};
     text[0] = '\0';
     bool after_group = false;
+    const bool spaces_signs = axm_signs_look_like_hyphens(layout);
     for (int first = 0, end = 0; first < layout->factor_count; first = end) {
         const int dimension = layout->factors[first].dimension;
         while (end < layout->factor_count && layout->factors[end].dimension == dimension) {
@@ -345,7 +352,9 @@ static size_t print_layout(const axm_layout *layout, char *text, size_t size) {
         for (int i = first; i < end; i++) {
             const bool touches_last = i > first || (i > 0 && !is_group && !after_group);
             const axm_factor *factor = &layout->factors[i];
-            print_factor(&out, factor, touches_last && needs_space(factor - 1, factor));
+            print_factor(&out, factor,
+                         (spaces_signs && factor->reversed && (i > first || !is_group)) ||
+                             (touches_last && needs_space(factor - 1, factor)));
         }
         if (pitch != 0) {
             axm_text_append(&out, "%%%" PRId64, pitch);

@@ -36,7 +36,6 @@ void axm_note_layout(axm_notes *notes, const char *text, axm_dtype dtype,
                      const axm_extents *extents);
 
 /* Its two halves. The presets' half, and the choice between them, are in domains/. */
-void axm_note_notation(axm_notes *notes, const char *text);
 void axm_note_preset(axm_notes *notes, const char *name, axm_dtype dtype,
                      const axm_extents *extents);
 

@@ -21,9 +21,6 @@ def channels_last(x, first=1):
 @pytest.mark.parametrize(
     ("source", "target", "keywords", "words", "expected"),
     [
-        ("N-C-H-W", "NCHW", {}, "C, H and W reversed", NCHW[:, ::-1, ::-1, ::-1]),
-        ("n c h w", "n c h1 w", {}, "5 dimensions", NCHW[:, :, :, None]),
-        ("in ab", "in ab", {}, "the 4 axes I, N, A and B", NCHW),
         ("NCHW", "NCHW", {"mean": 9}, 'give cast="f32"', np.maximum(NCHW, 9) - 9),
         ("NCHW", "NCHW", {"mean": 9, "scale": 1}, 'give cast="f32"', np.maximum(NCHW, 9) - 9),
     ],
@@ -38,15 +35,6 @@ def test_each_call_warns_once_at_its_own_line(source, target, keywords, words, e
         with pytest.warns(AxismapWarning, match=words) as caught:
             assert np.array_equal(call(), expected)
         assert [warning.filename for warning in caught] == [__file__]
-
-
-def test_a_layout_warns_when_it_is_made_and_never_again():
-    with pytest.warns(AxismapWarning, match="6 axes"):
-        assert axismap.Layout("seq dim").rank == 6
-    meant = axismap.Layout("N -C -H -W")
-    assert np.array_equal(axismap.convert(NCHW, meant, "NCHW"), NCHW[:, ::-1, ::-1, ::-1])
-    with pytest.warns(AxismapWarning):
-        axismap.convert(NCHW, str(meant), "NCHW")
 
 
 def test_a_preset_is_doubted_by_shape():
@@ -72,9 +60,6 @@ def test_what_was_made_quietly_unpickles_quietly():
 
 
 def test_an_error_carries_the_note_that_explains_it():
-    with pytest.raises(ValueError, match="rank 6") as caught:
-        axismap.convert(np.zeros((2, 3)), "seq dim", "dim seq")
-    assert "each letter is an axis" in caught.value.__notes__[0]
     with pytest.raises(ValueError, match="out has the shape") as caught:
         axismap.convert(NCHW, "NCHW", "torch:channels_last", out=channels_last(NCHW))
     assert 'write "NCHW"' in caught.value.__notes__[0]

@@ -128,9 +128,9 @@ static void spell(case_side *side) {
         if (token->block != 0) {
             append(side, "%d%c", token->block, 'a' + token->axis);
         } else if (token->axis >= 0) {
-            append(side, "%s%c", side->reversed[token->axis] ? "-" : "", 'A' + token->axis);
+            append(side, "%s%c", side->reversed[token->axis] ? " -" : "", 'A' + token->axis);
         } else {
-            append(side, "1 ");
+            append(side, " 1 ");
         }
         if (token->step != 0) {
             append(side, "@%d ", token->step);

@@ -68,7 +68,7 @@ def random_layout(random, axes):
     if len(factors) > 1 and random.random() < 0.4:
         start = random.integers(len(factors) - 1)
         factors[start : start + 2] = [f"({factors[start]}{factors[start + 1]})"]
-    return "".join(factors) + ("1" if random.random() < 0.2 else "")
+    return "".join(factors).replace("-", " -") + ("1" if random.random() < 0.2 else "")
 
 
 def extent_options(extents):

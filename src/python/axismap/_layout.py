@@ -102,7 +102,7 @@ class Layout:
         return f"Layout({self.notation!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, (_notes.as_meant(self.notation),)
+        return Layout, (self.notation,)
 
 
 LayoutLike: TypeAlias = str | Layout

@@ -34,11 +34,6 @@ def on_layout(layout: object, dtype: str | None, extents: Mapping[str, int]) -> 
     return [] if preset is None else _core.layout_notes(preset, None, dict(extents))
 
 
-def as_meant(notation: str) -> str:
-    """The spelling of a layout's own notation that gets no note."""
-    return notation.replace("-", " -")
-
-
 # With one spatial axis, channels last is its own inverse, and the strides prove nothing.
 _CHANNELS_LAST = re.compile(r"(?P<batch>[NO1]?)(?P<space>(?:-?[DHW]){2,3})(?P<channels>-?[CI])")
 

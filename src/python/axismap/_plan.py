@@ -132,7 +132,7 @@ class Plan(_core.Plan):
         result = self._target.dtype if self._result_type is None else self._result_type
         dtype, cast = (result, None) if spec.cast is None else (spec.dtype, result)
         make = functools.partial(Plan, **spec.keywords(), cast=cast, threads=self._threads)
-        layouts = (_notes.as_meant(side.layout) for side in (self._source, self._target))
+        layouts = self._source.layout, self._target.layout
         return make, (*layouts, spec.shape, dtype)
 
     @staticmethod

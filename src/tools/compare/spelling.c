@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "layout/ambiguity.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 #include "tools/compare/matches.h"
@@ -183,7 +184,7 @@ static void visit_spelling(axm_search *search, const axm_placement *placement, s
     char notation[AXM_LAYOUT_TEXT_SIZE] = "";
     write_draft(&layout, &(axm_text){notation, sizeof notation, 0});
     axm_layout parsed;
-    if (axm_layout_parse(&parsed, notation, NULL) == AXM_OK) {
+    if (axm_layout_parse_literally(&parsed, notation, NULL) == AXM_OK) {
         axm_matches_try(search, axm_layout_spelling(&parsed).text, placement->start, AXM_ANY_SIZE);
     }
 }

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 from handmade import assert_same, counting
-from packing import pack
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 
 def notes(result):
@@ -38,9 +37,6 @@ def uses(tmp_path):
 @pytest.mark.parametrize(
     ("layout", "plain", "shape", "words"),
     [
-        ("N-H-W-C", "N -H -W -C", (2, 3, 5, 7), "H, W and C reversed"),
-        ("seq dim", "SEQDIM", (2, 3, 1, 5, 1, 2), "the 6 axes S, E, Q, D, I and M"),
-        ("b h p1 w", "BHP1W", (2, 3, 5, 1, 7), "a dimension of size one"),
         ("mnn:NC4HW4", "NCHW4c", (2, 2, 3, 5, 4), "mnn3:NC4HW4"),
     ],
 )
@@ -59,34 +55,10 @@ def test_a_plain_layout_earns_none(axismap_cli, uses, layout, shape):
         assert axismap_cli(*line).stderr == "", line
 
 
-@pytest.mark.parametrize("layout", ["seq dim", "b h p1 w"])
-def test_an_error_carries_the_note_that_explains_it(axismap_cli, uses, layout):
+@pytest.mark.parametrize("layout", ["N-H-W-C", "seq dim", "b h p1 w"])
+def test_every_command_refuses_doubtful_notation(axismap_cli, uses, layout):
     for line in uses(layout, layout, counting(2, 3, 5, 7)):
-        assert axismap_cli.error(*line).count(f'layout "{layout}" is read') == 1, line
-
-
-def test_the_result_stays(axismap_cli, tmp_path):
-    x = counting(2, 7, 3, 5)
-    np.save(tmp_path / "x.npy", x)
-    axismap_cli("convert", "x.npy", "y.npy", "--from=N-C-H-W", "--to=mnn:NC4HW4")
-    assert_same(np.load(tmp_path / "y.npy"), pack(x[:, ::-1, ::-1, ::-1], "NCHW", "NCHW4c"))
-
-
-def test_a_note_names_its_rule(axismap_cli, tmp_path):
-    x = counting(2, 3, 5)
-    save_file({"a": x, "b": x}, tmp_path / "x.safetensors")
-    (tmp_path / "rules").write_text("a: OIW -> WIO\nb: O-I-W [O=2] -> OIW\n")
-    (note,) = notes(axismap_cli("weights", "x.safetensors", "y.safetensors", "--rules=rules"))
-    assert note.startswith('axismap: note: rules: line 2: rule "b": layout "O-I-W" is read')
-    assert_same(load_file(tmp_path / "y.safetensors")["b"], x[:, ::-1, ::-1])
-
-
-def test_a_flood_of_notes_is_cut_short(axismap_cli, tmp_path):
-    letters = "ABCDEFGHIJKLMNOPQRSTUVW"
-    save_file({letter: counting(2, 3, 5) for letter in letters}, tmp_path / "x.safetensors")
-    rules = [f"--rule={letter}: {letter}-X-Y -> {letter}XY" for letter in letters]
-    lines = notes(axismap_cli("weights", "x.safetensors", "y.safetensors", *rules))
-    assert lines[20:] == ["axismap: note: there are more notes than these 20"]
+        assert "if that is meant" in axismap_cli.error(*line), line
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from packing import extent_options, place, random_layout, shape_option
 
 def line_for(layout, shape, offset, element_size=4):
     index = ",".join(map(str, np.unravel_index(offset, shape)))
-    return f"offset {offset} in {layout}: index [{index}], byte {offset * element_size}"
+    return f"offset {offset} in {layout.replace(' -', '-')}: index [{index}], byte {offset * element_size}"
 
 
 @pytest.mark.parametrize("words", [["N=0", "C=1", "H=2", "W=3"], ["w=3, h=2 c=1", "n=0"]])
@@ -27,6 +27,9 @@ def test_offsets_past_32_bits(axismap_cli):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_every_answer_agrees_with_numpy(axismap_cli, seed):
+    def answer(*words):
+        return axismap_cli(*words).stdout.replace(" -", "-").splitlines()
+
     random = np.random.default_rng(seed)
     extents = {"A": 3, "B": 5, "C": 7}
     source, target = random_layout(random, "ABC"), random_layout(random, "ABC")
@@ -34,7 +37,7 @@ def test_every_answer_agrees_with_numpy(axismap_cli, seed):
     target_shape, target_offsets = place(target, extents)
     command = "index", source, *shape_option(shape), *extent_options(extents), "--to", target
     for offset in random.integers(math.prod(shape), size=4):
-        first, *places = axismap_cli(*command, "--offset", offset).stdout.splitlines()
+        first, *places = answer(*command, "--offset", offset)
         if offset not in offsets:
             assert [first, *places] == ["padding", line_for(source, shape, offset)]
             continue
@@ -45,7 +48,7 @@ def test_every_answer_agrees_with_numpy(axismap_cli, seed):
             line_for(source, shape, offset),
             line_for(target, target_shape, target_offsets[tuple(at)]),
         ]
-        assert axismap_cli(*command, *coordinates).stdout.splitlines() == [first, *places]
+        assert answer(*command, *coordinates) == [first, *places]
 
 
 @pytest.mark.parametrize(
