@@ -202,9 +202,9 @@ def test_a_dense_rule_after_a_rotary_one(check, axismap_cli):
 @pytest.mark.parametrize(
     ("name", "rule", "renamed"),
     [
-        ("w", "w: ASO -> o as", "w"),
-        ("w", "w: as o -> o as # as x", "w"),
-        ("w", "w: as o -> o as as x", "x"),
+        ("w", "w: ASO -> O AS", "w"),
+        ("w", "w: AS O -> O AS # as x", "w"),
+        ("w", "w: AS O -> O AS as x", "x"),
         ("{T=a,b}", "{T=a,b}: ABC -> CAB", "{T=a,b}"),
     ],
 )

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from packing import extent_options, place, random_layout, shape_option
 
 def line_for(layout, shape, offset, element_size=4):
     index = ",".join(map(str, np.unravel_index(offset, shape)))
-    return f"offset {offset} in {layout.replace(' -', '-')}: index [{index}], byte {offset * element_size}"
+    layout = layout.replace(" -", "-")
+    return f"offset {offset} in {layout}: index [{index}], byte {offset * element_size}"
 
 
 @pytest.mark.parametrize("words", [["N=0", "C=1", "H=2", "W=3"], ["w=3, h=2 c=1", "n=0"]])
@@ -28,7 +30,7 @@ def test_offsets_past_32_bits(axismap_cli):
 @pytest.mark.parametrize("seed", range(25))
 def test_every_answer_agrees_with_numpy(axismap_cli, seed):
     def answer(*words):
-        return axismap_cli(*words).stdout.replace(" -", "-").splitlines()
+        return re.sub("(?<! in) -", "-", axismap_cli(*words).stdout).splitlines()
 
     random = np.random.default_rng(seed)
     extents = {"A": 3, "B": 5, "C": 7}
