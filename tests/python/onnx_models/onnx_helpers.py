@@ -20,6 +20,11 @@ def parse(text, opset=17, **constants):
     return model
 
 
+def small_model(body="a = Conv(x, w)  y = Relu(a)", opset=17):
+    text = f"g (float[n,3,5,7] x) => (float[n,128,5,7] y) {{ {body} }}"
+    return parse(text, opset, w=(128, 3, 1, 1))
+
+
 def random_feed(model, **sizes):
     rng = np.random.default_rng(0)
     return {
@@ -48,8 +53,9 @@ def transposed_bytes(model, feed):
     """What the Transpose nodes move in a run, from their operands' real shapes."""
     varying = set(feed)
     for node in model.graph.node:
-        if varying & set(node.input) and node.op_type not in ("Shape", "Size"):
-            varying.update(node.output)
+        is_computed = varying & set(node.input) or node.op_type == "Dropout"
+        if is_computed and node.op_type not in ("Shape", "Size"):
+            varying.update(filter(None, node.output))
     nodes = [n for n in model.graph.node if n.op_type == "Transpose" and n.input[0] in varying]
     probe = onnx.ModelProto.FromString(model.SerializeToString())
     probe.graph.ClearField("output")

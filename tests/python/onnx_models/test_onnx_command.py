@@ -6,34 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
-from axismap.onnx import _check, _command
-from onnx_helpers import assert_same_outputs, kinds, parse, random_feed
-
-
-def small_model(body="a = Conv(x, w)  y = Relu(a)", opset=17):
-    return parse(
-        f"g (float[n,3,5,7] x) => (float[n,128,5,7] y) {{ {body} }}", opset, w=(128, 3, 1, 1)
-    )
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_command.signal, "signal", lambda *_: None)
-    onnx.save(small_model(), "in.onnx")
-
-    def call(line, status=0):
-        assert _command.main(line.split()) == status
-        printed = capsys.readouterr()
-        if status != 0:
-            assert printed.err.startswith("axismap-onnx: ")
-            assert printed.err.count("\n") == 1
-        return printed.err if status != 0 else printed.out
-
-    return call
+from onnx_helpers import kinds, parse, small_model
 
 
 def test_the_installed_script_reports_and_checks(command):
@@ -52,35 +27,10 @@ def test_the_installed_script_reports_and_checks(command):
     assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
 
 
-def test_external_data_goes_to_a_file_beside_the_output(command):
-    os.mkdir("from")
-    onnx.save(small_model(), "from/in.onnx", save_as_external_data=True, location="weights")
-    command("from/in.onnx out.onnx --target nhwc --filter OHWI --check")
-    command("out.onnx out.onnx --target nhwc --filter HWIO")
-    assert sorted(os.listdir()) == ["from", "in.onnx", "out.onnx", "out.onnx.data"]
-    assert_same_outputs(onnx.load("out.onnx"), small_model(), random_feed(small_model(), n=2))
-    assert "holds the input's data" in command("from/in.onnx from/weights --target nhwc", 2)
-    os.remove("from/weights")
-    assert "weights" in command("from/in.onnx lost.onnx --target nhwc", 2)
-    assert not any("lost" in name or "axismap" in name for name in os.listdir())
-
-
 def test_a_target_file_as_an_editor_saves_it(command):
     Path("t.json").write_text('{\r\n"Relu": [{"layout": "n h w c"}]}', encoding="utf-8-sig")
     command("in.onnx out.onnx --target t.json")
     assert kinds(onnx.load("out.onnx")) == ["Conv", "Transpose", "Relu", "Transpose"]
-
-
-def test_a_failed_check_writes_nothing(command, monkeypatch):
-    real = _check._run
-    monkeypatch.setattr(
-        _check,
-        "_run",
-        lambda path, feed: {"y": real(path, feed)["y"] + np.float32(path.name == "out.onnx")},
-    )
-    with pytest.raises(SystemExit, match='the output "y" differs by up to 1,'):
-        command("in.onnx out.onnx --target nhwc --check")
-    assert os.listdir() == ["in.onnx"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +58,7 @@ def test_a_bad_model_names_its_node(command, body, words):
         ("in.onnx out.onnx", "required: --target"),
         ("none.onnx out.onnx --target nhwc", "none.onnx"),
         ("t.json out.onnx --target nhwc", "t.json is not an ONNX model"),
-        ("old.onnx out.onnx --target nhwc", "the model has opset 11"),
+        ("in.onnx out.onnx --target nhwc --check-time 0", "--check-time"),
         ("in.onnx no/out.onnx --target nhwc", "cannot write no/out.onnx"),
         ("in.onnx out.onnx --target nwhc", "is not nhwc, nchw or a JSON file"),
         ("in.onnx out.onnx --target t.json", 'ONNX has no operator "Convolution"'),
@@ -123,7 +73,6 @@ def test_a_bad_model_names_its_node(command, body, words):
 )
 def test_a_bad_call_gets_one_line(command, line, words):
     Path("t.json").write_text('{"Convolution": ["NHWC"]}')
-    onnx.save(small_model(opset=11), "old.onnx")
     assert words in command(line, 2)
     assert not Path("out.onnx").exists()
 

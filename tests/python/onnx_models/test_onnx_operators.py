@@ -1,5 +1,6 @@
 """ONNX's own operator tests, each placed between transposes."""
 
+import re
 import warnings
 
 import numpy as np
@@ -14,6 +15,8 @@ from onnx import helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 
+HAS_SMALL_TYPES = helper.tensor_dtype_to_np_dtype(onnx.TensorProto.INT4).name == "int4"
+
 
 def has_rule(name):
     return name in ELEMENTWISE or name in _RULES or name in SPATIAL or name.startswith("Reduce")
@@ -22,7 +25,7 @@ def has_rule(name):
 def cases():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        collected = collect_testcases()
+        collected = collect_testcases(None)
     for case in collected:
         if len(case.model.graph.node) == 1 and has_rule(case.model.graph.node[0].op_type):
             inputs, outputs = (
@@ -30,8 +33,13 @@ def cases():
                 for side in case.data_sets[0]
             )
             are_arrays = all(isinstance(x, np.ndarray | np.generic) for x in inputs + outputs)
+            # Before 1.19, onnx has no NumPy types for bfloat16 and the smaller floats and integers.
+            is_typed = HAS_SMALL_TYPES or not re.search(
+                r"bfloat16|float[48]|int4|e[245]m[123]", case.name.lower()
+            )
             if (
                 are_arrays
+                and is_typed
                 and max(x.ndim for x in inputs + outputs) >= 2
                 and "training" not in case.name
             ):

@@ -132,7 +132,7 @@ def test_a_group_norm_runs_as_one_operator(opset, tail):
     assert not {"Mul", "Add", "Shape"} & set(kinds(result))
     assert len(report.transposes) == 1
     body = {node.op_type for function in result.functions for node in function.node}
-    assert ("GroupNormalization" in body) == (opset >= 21)
+    assert "InstanceNormalization" in body
     plain, report = assign(result, *feeds, target="nchw")
     assert not plain.functions
     assert not report.transposes
@@ -309,3 +309,46 @@ def test_a_model_of_onnx_ir_comes_back_as_one():
     result, _ = assign_layouts(model, filter="OHWI")
     assert [node.op_type for node in model.graph] == ["Conv"]
     assert_same_outputs(ir.to_proto(result), proto, random_feed(proto))
+
+
+def test_a_group_norm_whose_mean_is_large_beside_its_spread():
+    model = parse(
+        """g (float[2,6,5,7] x) => (float[2,6,5,7] y) {
+            r = Reshape(x, groups)  b = InstanceNormalization(r, one, zero)  y = Reshape(b, s) }""",
+        21,
+        groups=I64([0, 2, -1]),
+        s=I64([2, 6, 5, 7]),
+        one=np.ones(2, np.float32),
+        zero=np.zeros(2, np.float32),
+    )
+    result, _ = assign(model, {"x": random_feed(model)["x"] / 10 + 3000})
+    assert "GroupNormalization" in kinds(result)
+
+
+@pytest.mark.parametrize(
+    ("body", "target"),
+    [
+        ('b, "" = MaxPool<kernel_shape=[1,1]>(a)', "nhwc"),
+        ('b, "" = Dropout(a, "", "")', "nhwc"),
+        ('b = Resize(a, "", "", sizes)', "nhwc"),
+        ('b = Clip(a, "", limit)', {"Clip": "NHWC"}),
+        ('c, "", d = LayerNormalization(a, g)  b = Mul(c, d)', "nhwc"),
+        ('c, "", d = LayerNormalization(a, g)  b = Mul(c, d)', {"LayerNormalization": "NHWC"}),
+        ('b = Pad(a, none, "", none)', "nhwc"),
+        ("b = Slice(a, none, none, none)", "nhwc"),
+        ("b = ReduceMax<noop_with_empty_axes=1>(a, none)", "nhwc"),
+        ("c = Add(a, g)  b = Add(g, c)", {"Add": "NHWC"}),
+        ("c = Sub(a, g)  b = Sub(g, c)", {"Sub": "NCHW3c"}),
+    ],
+)
+def test_operands_that_are_omitted_empty_or_swapped(body, target):
+    model = parse(
+        f"g (float[2,3,5,7] x) => (float[2,3,5,7] y) {{ a = Conv(x, w)  {body}  y = Conv(b, w) }}",
+        18,
+        w=(3, 3, 1, 1),
+        g=(7,),
+        sizes=I64([2, 3, 5, 7]),
+        limit=np.float32(0.5),
+        none=np.zeros(0, np.int64),
+    )
+    assign(model, target=target)

@@ -1,5 +1,6 @@
 """Models as ONNX Runtime's quantiser writes them."""
 
+import numpy as np
 import onnx
 import pytest
 from onnx_helpers import assign, kinds, parse, random_feed
@@ -69,3 +70,29 @@ def test_no_reshape_comes_between_a_convolution_and_its_dequantisation(tmp_path)
     calls = [node for node in result.graph.node if node.domain]
     assert [producers[node.input[0]] for node in calls] == ["DequantizeLinear"] * 2
     assert kinds(result).count("Reshape") == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  y = Conv(d, w)",
+        "d = DequantizeLinear(k, s, z)  a = Conv(x, w)  b = Mul(a, d)  y = Conv(b, v)",
+        """a = Conv(x, w)  b = Reshape(a, split)  t = Transpose<perm=[0,2,1,3,4]>(b)
+           c = Reshape(t, whole)  q = QuantizeLinear(c, s, z)  d = DequantizeLinear(q, s, z)
+           y = Conv(d, v)""",
+    ],
+)
+def test_no_reshape_is_added_on_4_bits(body):
+    model = parse(
+        f"g (float[2,1,5,7] x) => (float[2,6,5,7] y) {{ {body} }}",
+        21,
+        w=(6, 1, 1, 1),
+        v=(6, 6, 1, 1),
+        s=np.float32(0.25),
+        split=np.array([2, 2, 3, 5, 7]),
+        whole=np.array([2, 6, 5, 7]),
+    )
+    for name, shape, numbers in ("z", [], [1]), ("k", [6, 1, 1], range(6)):
+        tensor = onnx.helper.make_tensor(name, onnx.TensorProto.INT4, shape, list(numbers))
+        model.graph.initializer.append(tensor)
+    assign(model)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from axismap.onnx import assign_layouts
-from onnx_helpers import assert_same_outputs, assign, kinds, parse, random_feed
+from onnx_helpers import assert_same_outputs, assign, kinds, parse, random_feed, run
 
 
 def test_a_resize_whose_extent_depends_on_the_rounding():
@@ -131,3 +131,20 @@ def test_a_roll_or_flip_keeps_a_symbolic_extent(middle):
     feeds = random_feed(model, n=2, h=5, w=7), random_feed(model, n=3, h=2, w=11)
     _, report = assign(model, *feeds, sizes={"n": 2, "h": 5, "w": 7})
     assert [each.bytes for each in report.transposes] == [840, 840]
+
+
+def test_a_short_time_fourier_transform_as_pytorch_writes_it():
+    model = parse(
+        """g (float[2,32] x) => (float[2,3,?,2] y) {
+            a = com.microsoft.Gelu(x)  b = STFT(a, step, , length)  y = Conv(b, w) }""",
+        w=(3, 7, 1, 1),
+        step=np.array(4),
+        length=np.array(8),
+    )
+    expected = run(model, random_feed(model))
+    model.graph.value_info.add().CopyFrom(model.graph.input[0])
+    model.graph.value_info[0].name = "a"
+    result, report = assign_layouts(model)
+    result.graph.ClearField("value_info")
+    np.testing.assert_allclose(run(result, random_feed(model)), expected, atol=1e-4)
+    assert report.calls == 1

@@ -1,5 +1,9 @@
-"""Follows the arithmetic that exporters leave on shapes: Shape, Gather, Mul and the like."""
+"""Follows the arithmetic that exporters leave on shapes: Shape, Gather, Mul and the like.
 
+Only what every runtime computes alike is folded: moving elements, and exact arithmetic.
+"""
+
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,12 +25,14 @@ _PICKS = {
     **dict.fromkeys(
         [
             "Expand",
+            "Flatten",
             "Gather",
             "Identity",
             "Reshape",
             "Slice",
             "Split",
             "Squeeze",
+            "Tile",
             "Transpose",
             "Unsqueeze",
         ],
@@ -34,6 +40,12 @@ _PICKS = {
     ),
 }
 _WIDE_TYPES = {ir.DataType.INT32, ir.DataType.INT64, ir.DataType.FLOAT, ir.DataType.DOUBLE}
+_EXACT = (
+    {"Abs", "Add", "Ceil", "Floor", "Max", "Min", "Mul", "Neg", "Reciprocal", "Sqrt", "Sub"}
+    | {"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or"}
+    | {"Cast", "CastLike"}
+)
+_EXACT_ON_INTEGERS = {"Range", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceSum"}
 
 
 def fold(facts: Facts, node: ir.Node, evaluate: Evaluate) -> list[Contents] | None:
@@ -49,16 +61,31 @@ def fold(facts: Facts, node: ir.Node, evaluate: Evaluate) -> list[Contents] | No
         return None
     inputs = [None if value is None else facts.contents[value] for value in node.inputs]
     given = [each for each in inputs if each is not None]
-    if all(each.dtype != object for each in given):
-        return evaluate(inputs)
-    if name in _PICKS:
-        return _pick(inputs, _PICKS[name], evaluate)
+    are_numbers = all(each.dtype != object for each in given)
+    if name in _PICKS or name == "ConstantOfShape":
+        return evaluate(inputs) if are_numbers else _pick(inputs, _PICKS.get(name), evaluate)
+    types = {facts.dtype(value) for value in (*node.inputs, *node.outputs) if value is not None}
+    if not types <= _WIDE_TYPES | {ir.DataType.BOOL}:
+        return None
     dtype = facts.dtype(node.outputs[0])
-    if name in ("Cast", "Ceil", "Floor"):
-        return given if dtype in _WIDE_TYPES else None
-    if name == "ReduceProd" and given[0].ndim == 1 and None not in given[0].tolist():
+    is_float = any(each.is_floating_point() for each in types)
+    if are_numbers and (name in _EXACT or name in ({"Div"} if is_float else _EXACT_ON_INTEGERS)):
+        # Runtimes differ on NaN, and on a float that no integer can hold.
+        is_tame = not is_float or all((abs(each) < 2**31).all() for each in given)
+        return evaluate(inputs) if is_tame else None
+    if name in ("Cast", "Ceil", "Floor") and dtype in _WIDE_TYPES:
+        rounded = {"Ceil": math.ceil, "Floor": math.floor}.get(name, math.trunc)
+
+        def convert(a: object) -> object:
+            if isinstance(a, float) and math.isfinite(a) and (name != "Cast" or dtype.is_integer()):
+                a = rounded(a)
+            return _fitted(_as_extent(a), dtype)
+
+        return [np.asarray(np.frompyfunc(convert, 1, 1)(given[0]), object)]
+    if name == "ReduceProd" and given[0].ndim == 1 and not is_float:
         shape = facts.shapes[node.outputs[0]]
-        whole = multiply(*given[0].tolist()) if multiply(*shape) == 1 else None
+        is_whole = multiply(*shape) == 1 and None not in given[0].tolist()
+        whole = _fitted(multiply(*given[0].tolist()), dtype) if is_whole else None
         return [np.full([1] * len(shape), whole, object)] if whole is not None else None
     if name in _BINARY and len(given) == 2:
 
@@ -66,16 +93,18 @@ def fold(facts: Facts, node: ir.Node, evaluate: Evaluate) -> list[Contents] | No
             x, y = _as_extent(a), _as_extent(b)
             if x is None or y is None:
                 return None
-            return _combine(facts.symbols, node, x, y, dtype.is_floating_point())
+            return _fitted(_combine(facts.symbols, node, x, y, is_float), dtype)
 
         return [np.asarray(np.frompyfunc(combine, 2, 1)(*given), object)]
     return None
 
 
 def _pick(
-    inputs: list[Contents | None], picked: slice, evaluate: Evaluate
+    inputs: list[Contents | None], picked: slice | None, evaluate: Evaluate
 ) -> list[Contents] | None:
-    """Runs the operator on the elements' numbers in one list."""
+    """Runs the operator on indices in place of the elements, which may be symbolic."""
+    if picked is None:
+        return None
     elements: list[Any] = []
     numbered = list(inputs)
     for index in range(len(inputs))[picked]:
@@ -92,6 +121,12 @@ def _as_extent(element: object) -> Extent | None:
     if isinstance(element, int | Product):
         return element
     return int(element) if isinstance(element, float) and element.is_integer() else None
+
+
+def _fitted(extent: Extent | None, dtype: ir.DataType) -> Extent | None:
+    """None for a number that would overflow or be rounded in this type."""
+    bits = 24 if dtype.is_floating_point() else dtype.bitwidth - 1
+    return None if isinstance(extent, int) and not -(2**bits) <= extent < 2**bits else extent
 
 
 _BINARY: dict[str, Callable[[int, int], int]] = {
@@ -116,13 +151,17 @@ def _combine(
         return symbols.add(a, multiply(b, 1 if name == "Add" else -1))
     if name == "Equal":
         # Exporters compare a shape with -1, which asks for no extent in particular.
-        known = a == b or -1 in (a, b) or (isinstance(a, int) and isinstance(b, int))
+        is_minus_one = -1 in (a, b) and (symbols.is_natural(a) or symbols.is_natural(b))
+        known = a == b or is_minus_one or (isinstance(a, int) and isinstance(b, int))
         return a == b if known else None
     x, y = symbols.size(a), symbols.size(b)
-    # These round towards 0, and Python rounds down.
-    truncates = name == "Div" or attribute(node, "fmod")
-    if name in ("Div", "Mod") and (is_float or (truncates and x < 0) or y <= 0):
+    if name in ("Div", "Mod") and (is_float or y <= 0):
         return None
+    # Div and fmod round towards 0 where Python rounds down, which differs for a negative dividend.
+    if (name == "Div" or attribute(node, "fmod")) and not symbols.is_natural(a):
+        if isinstance(a, int) and isinstance(b, int):
+            return -_BINARY[name](-a, b)
+        return symbols.new(_BINARY[name](abs(x), y), ("towards 0", name, a, b))
     if isinstance(a, int) and isinstance(b, int):
         return _BINARY[name](a, b)
     if name == "Div" and isinstance(b, int):

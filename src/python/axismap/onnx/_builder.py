@@ -43,7 +43,7 @@ class Builder:
         self.shapes: dict[ir.Value, Shape] = {}  # as stored
         self._in_function = in_function
         self._lists: dict[tuple[Extent, ...], ir.Value] = {}
-        self._sources: dict[int, tuple[ir.Value, int]] = {}  # a dimension that shows each symbol
+        self._sources: dict[int, tuple[ir.Value, int]] = {}  # where to read each symbol
         self._shape_nodes: dict[ir.Value, ir.Value] = {}
 
     def note_shape(self, value: ir.Value, shape: Shape) -> None:
@@ -133,9 +133,9 @@ class Builder:
         return self._describe(result, value, tuple(self.shapes[value][d] for d in order))
 
     def reshape(self, value: ir.Value, shape: Shape, like: ir.Node | None = None) -> ir.Value:
-        """Right at every size, 0 included, and without run-time arithmetic where that can be.
+        """Reshapes in a way that holds at every size, and avoids run-time arithmetic if it can.
 
-        It repeats the node `like`, which gave this shape, if that does the same to `value`.
+        `like` is a node of the model that gave this shape. It is copied if it suits `value` too.
         """
         old = self.shapes[value]
         if shape == old:

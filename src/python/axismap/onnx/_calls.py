@@ -30,7 +30,7 @@ class Pin:
     terms: Sequence[str]  # as written: of those operands, then of those results
     options: Sequence[Option]
     text: str
-    is_standard: bool  # whether the model's opset has the operator
+    is_standard: bool  # false for a GroupNormalization whose body must be its expansion
 
     def is_call(self, choice: Choice) -> bool:
         return choice.changed or not self.is_standard
@@ -42,7 +42,7 @@ def pin_of(target: Target, facts: Facts, node: ir.Node, opset: int) -> Pin | Non
         return None
     shape = facts.shapes[node.outputs[0]]
     rank = len(shape)
-    is_standard = name != _group_norm.NAME or opset >= _group_norm.FIRST_OPSET
+    is_standard = not _group_norm.needs_expansion(node, opset)
     # Without the number of channels, an old GroupNormalization's scales cannot be spread over them.
     if _resizes_channels_last(facts, node) or not (is_standard or isinstance(shape[1], int)):
         return None
@@ -77,7 +77,7 @@ def pin_of(target: Target, facts: Facts, node: ir.Node, opset: int) -> Pin | Non
 
 
 def _resizes_channels_last(facts: Facts, node: ir.Node) -> bool:
-    """Resize takes any layout. If it scales dimension 1 and not the last, that is the channels."""
+    """Resize takes any layout. One that scales dimension 1 but not the last is channels-last."""
     if kind(node) != "Resize" or node.inputs[0] not in facts.shapes:
         return False
     old, new = facts.shapes[node.inputs[0]], facts.shapes[node.outputs[0]]
@@ -105,13 +105,17 @@ class Functions:
         shapes = [self._facts.shapes[value] for value in values if value is not None]
         while node.inputs and node.inputs[-1] is None:
             node.resize_inputs(len(node.inputs) - 1)
+        while not node.outputs[-1].name:
+            node.resize_outputs(len(node.outputs) - 1)
         is_plain = all(layout.isalpha() for layout in layouts)
         dtype = self._facts.dtype(node.outputs[0])
         key = (
             option.describe(node.op_type),
             node.op_type,
             *layouts,
-            *present(node),
+            tuple(pin.operands),
+            tuple(pin.results),
+            tuple(present(node)),
             *(bool(value.name) for value in node.outputs),
             *sorted(node.attributes),
             *(() if is_plain else shapes),
@@ -181,7 +185,7 @@ class Functions:
         if layout.isalpha():
             order = Layout(first).transpose_to(last)
             return value if first == last else builder.add("Transpose", value, perm=list(order))
-        # Blocks need the shape, and a graph of two operators that disagree says how.
+        # For blocks, let axismap.graph work out the reshapes and transposes between two operators.
         symbols = self._facts.symbols
         graph = Graph()
         x = graph.add_value(map(symbols.to_graph, shape), "u8")

@@ -1,85 +1,63 @@
-"""Runs two models in ONNX Runtime, on the same random inputs."""
+"""ONNX Runtime's side of --check."""
 
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx_ir as ir
-import onnxruntime
-from numpy.typing import NDArray
 
-from .._plan import convert
-from ._ends import End
-from ._inference import size_names
-
-TOLERANCE = 1e-4
-HALF_TOLERANCE = 1e-2
+from .._front_end.check import Feed, Input
+from . import _files
+from ._inference import input_sizes, size_names
+from ._nodes import RANDOM, all_nodes, kind
 
 
-def make_feed(graph: ir.Graph, sizes: Mapping[str, int]) -> dict[str, NDArray[Any]]:
-    """Integers are 0 or 1, since they may be indices; bytes take any value."""
-    random = np.random.default_rng(0)
-    feed: dict[str, NDArray[Any]] = {}
-    for value in graph.inputs:
-        if value.is_initializer():
-            continue
-        if value.shape is None or not isinstance(value.type, ir.TensorType):
-            raise ValueError(f'--check cannot make up the input "{value.name}", which has no shape')
-        names, dtype = size_names(value), value.type.dtype
-        shape = [
-            n if isinstance(n, int) and n >= 0 else sizes[names[d]]
-            for d, n in enumerate(value.shape)
-        ]
-        high = 256 if dtype in (ir.DataType.UINT8, ir.DataType.INT8) else 2
-        is_real = dtype.is_floating_point()
-        numbers = random.standard_normal(shape) if is_real else random.integers(0, high, shape)
-        feed[f"{value.name}"] = np.asarray(numbers).astype(dtype.numpy())
-    return feed
+def inputs_of(graph: ir.Graph, sizes: Mapping[str, int]) -> list[Input]:
+    """The inputs that have no default value."""
+    sizes = input_sizes(graph, sizes)
+
+    def describe(value: ir.Value) -> Input:
+        if not isinstance(value.type, ir.TensorType):
+            return Input(f"{value.name}", np.dtype(object), None)
+        chosen = {d: sizes[name] for d, name in size_names(value).items()}
+        shape: Any = tuple(chosen.get(d, n) for d, n in enumerate(value.shape or ()))
+        dtype = value.type.dtype.numpy()
+        return Input(f"{value.name}", dtype, None if value.shape is None else shape)
+
+    return [describe(value) for value in graph.inputs if not value.is_initializer()]
 
 
-def compare(
-    before: Path, after: Path, feed: Mapping[str, NDArray[Any]], ends: Mapping[str, End]
-) -> str | None:
-    """Says how the first output that differs does so."""
+def runnable(path: Path, scratch: Path) -> Path:
+    """The model itself or, if need be, a copy in `scratch`.
 
-    def moved(arrays: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            name: convert(x, ends[name].old, ends[name].new) if name in ends else x
-            for name, x in arrays.items()
-        }
+    In the copy every random operator has a seed, so both models draw the same numbers. Its data
+    is no symbolic link, which some versions of ONNX Runtime refuse.
+    """
+    _, model = _files.load(path)
+    unseeded = [n for n in all_nodes(model) if kind(n) in RANDOM and "seed" not in n.attributes]
+    if model.opset_imports.get("", 0) < 12:  # Dropout has no seed yet, and drops nothing
+        unseeded = [node for node in unseeded if node.op_type != "Dropout"]
+    for node in unseeded:
+        seed = 1 if node.op_type == "Dropout" else 1.0
+        node.attributes.add(ir.convenience.convert_attribute("seed", seed))
+    data_files = _files.data_files(model)
+    if not unseeded and all(each.parent == path.parent.resolve() for each in data_files):
+        return path
+    copy = Path(tempfile.mkdtemp(dir=scratch), path.name)
+    _files.save(model, copy, copy.parent / "copy", external=bool(data_files))
+    return copy
 
-    expected, found = moved(_run(before, feed)), _run(after, moved(feed))
-    for name, wanted in expected.items():
-        is_list = isinstance(wanted, list)
-        for a, b in zip(*((x if is_list else [x]) for x in (found[name], wanted)), strict=True):
-            if problem := _difference(np.asarray(a), np.asarray(b)):
-                return f'the output "{name}" {problem}'
-    return None
 
+def run(path: Path, feed: Feed) -> dict[str, Any]:
+    import onnxruntime  # only the child process needs it
 
-def _run(path: Path, feed: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    # Its fusions would round the two models differently.
+    options.enable_cpu_mem_arena = False  # the arena reserves more than the model needs
+    # Fusions would round the two models differently.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        names = [output.name for output in session.get_outputs()]
-        return dict(zip(names, session.run(None, feed), strict=True))
-    except Exception as error:  # its errors share no other base
-        problem = " ".join(str(error).split())
-        raise ValueError(f"ONNX Runtime cannot run {path.name}: {problem}") from None
-
-
-def _difference(found: NDArray[Any], wanted: NDArray[Any]) -> str | None:
-    if found.shape != wanted.shape:
-        return f"has the shape {list(found.shape)}, not {list(wanted.shape)}"
-    if wanted.dtype.kind != "f":
-        return None if np.array_equal(found, wanted) else "differs"
-    tolerance = HALF_TOLERANCE if wanted.itemsize == 2 else TOLERANCE
-    scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-    if np.allclose(found, wanted, rtol=0, atol=tolerance * scale, equal_nan=True):
-        return None
-    error = np.abs(found - wanted).max()
-    return f"differs by up to {error:.3g}, where its values reach {scale:.3g}"
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, feed), strict=True))

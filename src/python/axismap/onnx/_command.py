@@ -3,94 +3,61 @@
 import argparse
 import dataclasses
 import json
-import signal
-import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NoReturn
 
-from .. import __version__
-from . import _files, _pass
-from ._inference import input_sizes
+from .._front_end import check, command, drafts
+from . import _check, _files, _pass
 from ._target import Target
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}; see --help")
-
-
-def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(
-        prog="axismap-onnx",
-        description="Gives a model the layouts of a target, with the fewest bytes transposed.",
-    )
+def main(arguments: Sequence[str] | None = None) -> int:
+    description = "Gives a model the layouts of a target, with the fewest bytes transposed."
+    parser = command.Parser("axismap-onnx", description, ".onnx")
     add = parser.add_argument
-    add("source", type=Path, metavar="IN.onnx")
-    add("result", type=Path, metavar="OUT.onnx")
     add("--target", required=True, metavar="nhwc|nchw|FILE.json", help="the layouts to run in")
     add("--filter", metavar="OHWI", help="the layout of convolutions' filters")
-    for name, example, text in (
-        ("input", "x=NHWC", "take an input in another layout"),
-        ("output", "y=NHWC", "give an output in another layout"),
-        ("size", "n=1", "weigh a symbolic dimension; the result stays valid at every size"),
-    ):
-        add(f"--{name}", action="append", default=[], metavar=example, help=text)
-    add("--check", action="store_true", help="compare the outputs in ONNX Runtime first")
-    add("--json", action="store_true", help="print the report as JSON")
-    add("--version", action="version", version=f"%(prog)s {__version__}")
-    return parser.parse_args(arguments)
+    parser.add_pairs("size", "n=1", "weigh a symbolic dimension; the result serves every size")
+    return command.main(parser, _run, arguments)
 
 
-def _pairs(option: str, texts: Sequence[str], example: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in texts:
-        name, _, value = (part.strip() for part in text.rpartition("="))
-        if not name or not value or (option == "size" and not value.isdecimal()):
-            raise ValueError(f'--{option} takes a pair such as {example}, not "{text}"')
-        if pairs.setdefault(name, value) != value:
-            raise ValueError(f'--{option} is given twice for "{name}"')
-    return pairs
-
-
-def _run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace) -> None:
+    source, path = options.source, options.result
     target = Target.read(options.target, options.filter)
-    inputs = _pairs("input", options.input, "x=NHWC")
-    outputs = _pairs("output", options.output, "y=NHWC")
-    sizes = {name: int(size) for name, size in _pairs("size", options.size, "n=1").items()}
-    proto, model = _files.load(options.source)
-    external = _files.external_files(model)
-    overwritten = {options.result.resolve(), _files.data_path(options.result).resolve()} & external
-    if overwritten and options.source.resolve() != options.result.resolve():
-        raise ValueError(f"{overwritten.pop()} holds the input's data; choose another output")
-    if options.check:
-        from . import _check
-
-        feed = _check.make_feed(model.graph, input_sizes(model.graph, sizes))
+    inputs = command.pairs("input", options.input, "x=NHWC")
+    outputs = command.pairs("output", options.output, "y=NHWC")
+    sizes = {name: int(n) for name, n in command.pairs("size", options.size, "n=1").items()}
+    proto, model = _files.load(source)
+    data_files = _files.data_files(model)
+    if path.resolve() in data_files:
+        raise ValueError(f"{path} holds the input's data; choose another output")
+    is_checked = options.check or options.feed
+    if is_checked:
+        limits = check.limits(options.check_memory, options.check_time, [source, *data_files])
+        specs = _check.inputs_of(model.graph, sizes)
+        feeds = check.made_up_feeds(specs, limits)
+        if options.feed:
+            feeds = iter([check.read_feed(options.feed, specs)])
 
     outcome = _pass.run(model, target, inputs, outputs, sizes)
-    if not outcome.changed and external:
-        _, model = _files.load(options.source)
-    result = model if outcome.changed or external else proto
-    with _files.saving(result, options.result, bool(external)) as draft:
-        if options.check and (problem := _check.compare(options.source, draft, feed, outcome.ends)):
-            sys.exit(f"axismap-onnx: {problem}, so nothing was written")
-    report = outcome.report
-    print(json.dumps(dataclasses.asdict(report), indent=2) if options.json else report)
-    if options.check and not options.json:
+    if not outcome.changed and data_files:
+        _, model = _files.load(source)
+    with drafts.draft_for(path) as draft:
+        result = model if outcome.changed or data_files else proto
+        data = _files.save(result, draft, path, external=bool(data_files))
+        if is_checked:
+            original, rewritten = (_check.runnable(each, draft.parent) for each in (source, draft))
+            check.compare(_check.run, original, rewritten, feeds, outcome.ends, limits)
+        # The data replaces nothing, so the model's rename alone switches from old to new.
+        if data is not None:
+            model_files = [source, path] if path.exists() else [source]
+            drafts.publish(draft.with_name(data.name), data, [*model_files, *data_files])
+        drafts.publish(draft, path, [source])
+
+    if options.json:
+        print(json.dumps(dataclasses.asdict(outcome.report), indent=2))
+        return
+    print(outcome.report)
+    if data is not None and data != _files.data_path(path):
+        print(f"The data is in {data}: another model may need {_files.data_path(path)}.")
+    if is_checked:
         print("The outputs are equal in ONNX Runtime.")
-    return 0
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
-    """The status is 2 for an error, and 1 if --check finds a difference."""
-    # As exceptions, these let the temporary files be removed.
-    for number in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, frame: sys.exit(128 + number))
-    try:
-        return _run(_parse(arguments))
-    except (ImportError, MemoryError, OSError, ValueError) as error:
-        problem = " ".join(str(error).split()) or "out of memory"
-        print(f"axismap-onnx: {problem}", file=sys.stderr)
-        return 2

@@ -1,33 +1,32 @@
 """The layouts of a model's inputs and outputs, for a caller who wants them changed."""
 
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 import onnx_ir as ir
 
+from .. import remap
+from .._front_end.check import End
+from ._extents import Shape
 from ._facts import Facts
-from ._nodes import ELEMENTWISE, kind, operand
+from ._functions import is_elementwise
+from ._nodes import ELEMENTWISE, OWN_DOMAINS, RESHAPES, kind, operand
 from ._operators import transpose_of
 from ._target import SPATIAL, at_rank, read_layout, written
 
 RECORD = "axismap.layout."
 """The model's metadata keeps the layout of each end that was set, under this and its name."""
 
-_KEEP_ORDER = ELEMENTWISE | {
-    "Concat",
-    "DequantizeLinear",
-    "Pad",
-    "QuantizeLinear",
-    "Slice",
-    "Softmax",
-}
+# Where an operand and a result of these have the same rank, their axes are in the same order.
+_KEEP_ORDER = (
+    ELEMENTWISE
+    | {"ArgMax", "ArgMin", "Concat", "Expand", "Pad", "Resize", "Slice", "Split", "Tile"}
+    | {"LayerNormalization", "LogSoftmax", "LpNormalization", "RMSNormalization", "Softmax"}
+    | {"DequantizeLinear", "DynamicQuantizeLinear", "QLinearConcat", "QuantizeLinear"}
+)
 
-
-@dataclass(frozen=True)
-class End:
-    old: str
-    new: str
+Places = tuple[int | None, ...]
+"""For each dimension of an end, where it is in another value; None if lost in a reshape."""
 
 
 def read_ends(
@@ -48,37 +47,95 @@ def read_ends(
         rank = len(facts.shapes[value])
         layouts = [read_layout(each, "NC", where) for each in text.split("->", 1)]
         recorded = model.metadata_props.get(RECORD + name)
-        if recorded in (layouts[-1], at_rank(layouts[-1], "NC", rank) or ""):
-            continue
-        if len(layouts) == 1:
-            layouts.insert(0, recorded or _trace(facts, value) or written("NC", rank))
-        old, new = (at_rank(each, "NC", rank) for each in layouts)
+        if recorded is not None:
+            stated = [recorded in (each, at_rank(each, "NC", rank)) for each in layouts]
+            if stated[-1]:
+                continue
+            if not recorded.isalpha():
+                raise ValueError(f"{where} is {recorded} already; start from the original model")
+            if len(layouts) == 2 and not stated[0]:
+                raise ValueError(f'{where} is recorded as {recorded}, which "{text}" contradicts')
+        new = at_rank(layouts[-1], "NC", rank)
+        if new is not None and len(layouts) == 1:
+            layouts.insert(0, recorded or _trace(model, facts, value) or "")
+            if not layouts[0]:
+                raise ValueError(
+                    f"the model does not show which layout {where} has now; state it, as in "
+                    f"'{name}={written('NC', rank)}->{new}' or, to keep it, '{name}={new}->{new}'"
+                )
+        old = at_rank(layouts[0], "NC", rank)
         if old is None or new is None:
             raise ValueError(f'{where} has rank {rank}, which "{text}" does not serve')
         ends[value] = End(old, new)
     return ends
 
 
-def _trace(facts: Facts, start: ir.Value) -> str | None:
-    """The layout that the nearest convolution or pool shows, through transposes and the like."""
-    rank = len(facts.shapes[start])
-    places = {start: list(range(rank))}  # of each value: where the start's dimensions stand in it
-    queue = deque([start])
+def _trace(model: ir.Model, facts: Facts, end: ir.Value) -> str | None:
+    """Follows an end's axes to the nearest convolutions and pools, which must agree on them."""
+    shape = facts.shapes[end]
+    found: list[str] = []
+    places: dict[ir.Value, Places] = {end: tuple(range(len(shape)))}
+    queue = deque([end])
     while queue:
         value = queue.popleft()
         for node in filter(None, [value.producer(), *value.consumers()]):
-            is_operand = operand(node, 0) is value
-            if kind(node) in SPATIAL and (is_operand or node.outputs[0] is value):
-                return "".join(written("NC", rank)[d] for d in places[value])
-            if kind(node) == "Transpose":
-                order = transpose_of(node, rank)
-                moved = [order.index(d) if is_operand else order[d] for d in places[value]]
-            elif kind(node) in _KEEP_ORDER:
-                moved = places[value]
-            else:
-                continue
-            for other in (*node.inputs, *node.outputs):
-                if other and other not in places and len(facts.shapes.get(other, ())) == rank:
-                    places[other] = moved
-                    queue.append(other)
-    return None
+            layout = _layout_of(model, node, len(shape))
+            if layout is None:
+                for other, moved in _follow(model, facts, node, value, places[value]):
+                    if other not in places and other not in facts.constants:
+                        places[other] = moved
+                        queue.append(other)
+            elif value in (operand(node, 0), node.outputs[0]):
+                is_same_rank = len(facts.shapes[value]) == len(shape)
+                if is_same_rank and (named := _name_axes(shape, places[value], layout)):
+                    found.append(named)
+    long_axes = {tuple(a for a, n in zip(each, shape, strict=True) if n != 1) for each in found}
+    return found[0] if len(long_axes) == 1 else None
+
+
+def _layout_of(model: ir.Model, node: ir.Node, rank: int) -> str | None:
+    """The layout that a convolution or the like reads and writes, also as an earlier run's call."""
+    function = model.functions.get(node.op_identifier())
+    is_call = function is not None and node.domain.startswith(OWN_DOMAINS)
+    name = node.op_type.split("_")[0] if is_call else kind(node)
+    if name not in SPATIAL or name in _KEEP_ORDER:
+        return None
+    layout = f"{function.doc_string}".split(",")[0] if function and is_call else "NCHW"
+    return at_rank(layout, "NC", rank) if layout.isalpha() else None
+
+
+def _follow(
+    model: ir.Model, facts: Facts, node: ir.Node, value: ir.Value, places: Places
+) -> Iterator[tuple[ir.Value, Places]]:
+    """The node's other values that hold the same axes as `value`."""
+    name, shape = kind(node), facts.shapes[value]
+    function = model.functions.get(node.op_identifier())
+    x, y = operand(node, 0), node.outputs[0]
+    other = y if value is x else x if value is y else None
+    if name in _KEEP_ORDER or name.startswith("Reduce") or (function and is_elementwise(function)):
+        for each in filter(None, (*node.inputs, *node.outputs)):
+            if len(facts.shapes.get(each, ())) == len(shape) > 1:
+                yield each, places
+    elif other is None or other not in facts.shapes:
+        return
+    elif name == "Transpose":
+        order = transpose_of(node, len(shape))
+        transpose = order if other is y else remap.invert(order)
+        yield other, tuple(d if d is None else remap.axis(transpose, d) for d in places)
+    elif name in RESHAPES:
+        # Only a reshape that adds, drops or moves dimensions of 1 keeps the other axes.
+        old, new = (
+            {d: n for d, n in enumerate(facts.shapes[each]) if n != 1} for each in (value, other)
+        )
+        if list(old.values()) == list(new.values()):
+            yield other, tuple(map(dict[int | None, int](zip(old, new, strict=True)).get, places))
+
+
+def _name_axes(shape: Shape, places: Places, layout: str) -> str | None:
+    """The axes that a reshape lost take the letters that are left, if no other choice matters."""
+    left = [letter for letter in written("NC", len(shape)) if layout.index(letter) not in places]
+    lost = [shape[d] for d, place in enumerate(places) if place is None]
+    batch = places[0] is None and left[0] == "N"
+    if len(lost[batch:]) > 1 and set(lost[batch:]) != {1}:
+        return None
+    return "".join(left.pop(0) if place is None else layout[place] for place in places)

@@ -68,6 +68,7 @@ class Symbols:
         self._by_formula: dict[Hashable, Product] = {}
         self._floors: dict[Extent, tuple[Extent, int, int]] = {}
         self._sums: dict[frozenset[Extent], Extent] = {}  # of the two parts of a cut
+        self.measured: set[int] = set()  # the symbols that some tensor has a dimension of
 
     def new(self, size: int, formula: Hashable = None) -> Product:
         """`size` is its value at the sizes that weigh the bytes."""
@@ -96,6 +97,14 @@ class Symbols:
         result = self.new((self.size(base) + offset) // divisor, ("floor", base, offset, divisor))
         self._floors[result] = (base, offset, divisor)
         return result
+
+    def is_natural(self, extent: Extent) -> bool:
+        """Whether it is 0 or more at every size, which h - 5 is not."""
+        if extent in self._floors:
+            base, offset, _ = self._floors[extent]
+            if offset >= 0 and self.is_natural(base):
+                return True
+        return factors(extent).number >= 0 and symbols_in(extent) <= self.measured
 
     def without_floor(self, extent: Extent) -> Extent:
         """What an extent is if each division in it leaves nothing."""
@@ -126,7 +135,10 @@ class Symbols:
         return head, tail
 
     def take_as_whole(self, extent: Extent) -> bool:
-        """Notes that an extent is a whole number. False if no divisor of one symbol can say so."""
+        """Notes that an extent such as h/2 is whole, so that h is even.
+
+        Returns False for one such as h*w/2, where it is not known which symbol is even.
+        """
         symbol = lone_symbol(extent)
         if symbol is not None:
             denominator = factors(extent).number.denominator
@@ -152,7 +164,7 @@ class Symbols:
         return _extent(Fraction(number, math.prod(self._divisors[s] for s in symbols)), symbols)
 
     def weight(self, extent: Extent) -> int:
-        """As axismap.graph weighs it."""
+        """An extent's size as axismap.graph counts it, where every symbol is at least 1."""
         sizes = map(self._graph_size, factors(extent).symbols)
         return int(self._whole_number(extent)) * math.prod(sizes)
 

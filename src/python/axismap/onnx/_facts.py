@@ -1,5 +1,6 @@
 """What is known of a model's values before it runs."""
 
+import copy
 import math
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -20,13 +21,16 @@ SMALL = 256
 
 def elements(value: ir.Value, tensor: ir.TensorProtocol) -> Contents:
     try:
+        if isinstance(tensor, ir.ExternalTensor):
+            # A copy of the tensor, so that its file is not held open for as long as the model.
+            return np.array(copy.copy(tensor).numpy())
         return tensor.numpy()
     except (OSError, TypeError, ValueError) as error:
         raise ValueError(f'the constant "{value.name}" cannot be read: {error}') from None
 
 
 class Facts:
-    """An input that is left out, which is None, is in none of the tables."""
+    """The tables can be asked about an omitted input, which is None, and never hold one."""
 
     def __init__(self) -> None:
         self.symbols = Symbols()
@@ -35,7 +39,7 @@ class Facts:
         self.contents: dict[ir.Value | None, Contents] = {}
         self.constants: set[ir.Value] = set()
         self.tensors: dict[ir.Value | None, ir.TensorProtocol] = {}  # of the stored constants
-        self.equal: dict[Extent, Extent] = {}  # what reshapes have shown of computed extents
+        self.equal: dict[Extent, Extent] = {}  # equalities that the reshapes imply
         self.names: dict[Extent, ir.SymbolicDim] = {}  # what the model calls an extent
 
     def add_tensor(self, value: ir.Value, tensor: ir.TensorProtocol) -> None:

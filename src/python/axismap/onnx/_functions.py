@@ -5,7 +5,8 @@ import re
 import onnx_ir as ir
 from onnx_ir.passes.common import InlinePass, RemoveUnusedOpsetsPass
 
-from ._nodes import ELEMENTWISE, OPERATOR_NODE, OWN_DOMAINS, kind
+from ._lift import FIRST_OPSET
+from ._nodes import ELEMENTWISE, OPERATOR_NODE, OWN_DOMAINS, RANDOM, kind
 from ._schema import since_version
 from ._target import Target
 
@@ -17,7 +18,7 @@ def is_elementwise(function: ir.Function) -> bool:
 
     def fits(node: ir.Node) -> bool:
         if kind(node) != "Constant":
-            return kind(node) in ELEMENTWISE
+            return kind(node) in ELEMENTWISE - RANDOM
         (given,) = node.attributes.values()
         if given.type == ir.AttributeType.TENSOR:
             return not given.is_ref() and given.as_tensor().shape.rank() == 0
@@ -35,11 +36,12 @@ def _match_opset(function: ir.Function, opset: int) -> None:
 
 
 def inline(model: ir.Model, target: Target) -> bool:
-    """Returns whether that undid some call that an earlier run made, for another target."""
+    """Opens the functions. Returns whether any was an earlier run's call, for another target."""
 
     def is_opened(function: ir.Function) -> bool:
         if not function.domain.startswith(OWN_DOMAINS):
-            return not is_elementwise(function)
+            # The version converter does not look into functions.
+            return model.opset_imports[""] < FIRST_OPSET or not is_elementwise(function)
         name = function.name.split("_")[0]
         return all(o.describe(name) != function.doc_string for o in target.operators.get(name, ()))
 

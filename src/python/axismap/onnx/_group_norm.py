@@ -18,10 +18,20 @@ from ._target import Target
 NAME = "GroupNormalization"
 FIRST_OPSET = 21
 """Before it, ONNX had no such operator, or one with a scale for each group."""
+_FUSED = "axismap.fused"
+
+
+def needs_expansion(node: ir.Node, opset: int) -> bool:
+    """Whether a call's body must be expand(), and not the operator itself.
+
+    A fused node keeps its InstanceNormalization at every opset: ONNX defines GroupNormalization's
+    variance as E[x²] - E[x]², which gives NaN where the mean is large beside the spread.
+    """
+    return kind(node) == NAME and (opset < FIRST_OPSET or _FUSED in node.meta)
 
 
 def fuse(model: ir.Model, facts: Facts, target: Target) -> bool:
-    """Leaves nodes as in opset 21, for the target to pin. In older opsets they need expand()."""
+    """Gives each group normalisation the form of opset 21, for the target to pin."""
     graph, opset = model.graph, model.opset_imports[""]
     names = Names(model.graphs())
     changed = False
@@ -123,6 +133,7 @@ def _fuse(builder: Builder, target: Target, graph: ir.Graph, node: ir.Node) -> b
     result = ir.Value(name=y.name, type=y.type, shape=y.shape, metadata_props=y.metadata_props)
     fused = ir.Node("", NAME, [x, *operands], attributes, outputs=[result], name=node.name)
     fused.metadata_props.update(node.metadata_props)
+    fused.meta[_FUSED] = True
     builder.nodes.append(fused)
     made = builder.insert(graph, before=y.producer())
     y.replace_all_uses_with(result, replace_graph_outputs=True)

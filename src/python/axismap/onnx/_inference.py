@@ -2,7 +2,8 @@
 
 ONNX infers each node, with our extents as the names of its dimensions. _shape_rules.py fills in
 what that loses, and each dimension that is still open becomes a new symbol. The model's own
-annotations count only where nothing can be inferred, since editing its inputs leaves them stale.
+annotations count only where nothing can be inferred, and only while none has proved stale, as
+editing a model's inputs leaves them.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,7 +15,17 @@ import onnx_ir as ir
 from . import _arithmetic, _quantised, _shape_rules
 from ._extents import Extent, Product, Shape, lone_symbol, multiply, symbols_in
 from ._facts import SMALL, Contents, Facts
-from ._nodes import attribute, has_subgraph, kind, name_of, node_error, operand, reads
+from ._nodes import (
+    RANDOM,
+    attribute,
+    has_subgraph,
+    kind,
+    name_of,
+    node_error,
+    operand,
+    reads,
+    subgraphs,
+)
 from ._schema import Question, infer_with_subgraphs, is_specified
 
 DEFAULT_BATCH = 1
@@ -22,19 +33,7 @@ DEFAULT_SIZE = 224
 _IMAGE_RANK = 4  # a value of unknown extents weighs no more than one of this rank
 
 # Runtimes keep these as they are, so their results count as computed even from constants.
-_NEVER_FOLDED = frozenset(
-    [
-        "Bernoulli",
-        "DequantizeLinear",
-        "Dropout",
-        "Multinomial",
-        "QuantizeLinear",
-        "RandomNormal",
-        "RandomNormalLike",
-        "RandomUniform",
-        "RandomUniformLike",
-    ]
-)
+_NEVER_CONSTANT = RANDOM | {"DequantizeLinear", "QuantizeLinear"}
 
 
 def size_names(value: ir.Value) -> dict[int, str]:
@@ -68,7 +67,7 @@ class _Inference:
         self.facts = Facts()
         self._model = model
         self._opsets = dict(model.opset_imports)
-        self._measured: set[int] = set()  # symbols that some tensor has a dimension of
+        self._is_stale = False  # whether inference has contradicted some annotation
         self._by_name: dict[str, Extent] = {}
         self._names: dict[Extent, str] = {}
         self._answers: dict[Hashable, list[onnx.TypeProto | None]] = {}
@@ -106,7 +105,7 @@ class _Inference:
         is_typed = all(value is None or value in facts.types for value in node.inputs)
         question = Question(node, self._opsets) if is_known else None
         self._add_results(node, question if is_typed else None)
-        if question is not None and is_typed and kind(node) not in _NEVER_FOLDED:
+        if question is not None and is_typed and kind(node) not in _NEVER_CONSTANT:
             self._fold(node, question)
             if all(value in facts.constants for _, _, value in reads(node)):
                 facts.constants.update(node.outputs)
@@ -123,13 +122,35 @@ class _Inference:
                 shape = _merge(shape, guess)
                 if value_type is None and kind(node) == "GroupNormalization":
                     value_type = self.facts.types.get(operand(node, 0))
+            if value_type is None and kind(node) in ("GreaterOrEqual", "LessOrEqual"):
+                value_type = ir.TensorType(ir.DataType.BOOL)  # old versions of onnx do not say
             if node.domain and kind(node):
                 value_type = _quantised.result_type(self.facts, node)
-            if shape is None:
-                shape = self._annotated(value)
+            if _shape_rules.has_disputed_rank(self.facts, node):
+                shape = None
+            elif shape is None or has_subgraph(node):
+                shape = self._doubt(node, self._annotated(value) if shape is None else shape)
             if shape is not None and None in shape:
                 shape = self._fill(node, question, index, shape)
-            self._record(value, value_type or value.type, shape)
+            if value.name:
+                self._record(value, value_type or value.type, shape)
+
+    def _doubt(
+        self, node: ir.Node, shape: list[Extent | None] | None
+    ) -> list[Extent | None] | None:
+        """Makes symbols of an annotation's or a subgraph's numbers, if they may be wrong."""
+        if shape is None:
+            return None
+        operands = [self.facts.shapes.get(value, ()) for _, _, value in reads(node)]
+        is_fixed = all(isinstance(extent, int) for extent in shape)
+        inner = [each for graph in subgraphs(node) for each in graph.all_nodes()]
+        is_doubtful = (
+            self._is_stale
+            or (is_fixed and any(symbols_in(*each) for each in operands))
+            or any(map(_shape_rules.may_be_disputed, inner))
+        )
+        new = self.facts.symbols.new
+        return [new(each) if is_doubtful and isinstance(each, int) else each for each in shape]
 
     def _fill(
         self, node: ir.Node, question: Question | None, index: int, shape: list[Extent | None]
@@ -173,6 +194,8 @@ class _Inference:
             for extent, dimension in zip(self.facts.shapes[value], value.shape, strict=True):
                 if isinstance(dimension, ir.SymbolicDim) and dimension.value is not None:
                     self.facts.names.setdefault(extent, dimension)
+                elif isinstance(dimension, int) and dimension >= 0 and dimension != extent:
+                    self._is_stale = True
 
     def _measurable(self, extent: Extent | None) -> Extent:
         """An inserted Reshape must be able to read each symbol from some earlier tensor's shape."""
@@ -181,10 +204,10 @@ class _Inference:
             return extent
         if not isinstance(extent, Product) or extent.number < 0:
             extent = symbols.new(DEFAULT_SIZE)
-        is_readable = lone_symbol(extent) is not None or symbols_in(extent) <= self._measured
+        is_readable = lone_symbol(extent) is not None or symbols_in(extent) <= symbols.measured
         if not (is_readable and symbols.take_as_whole(extent)):
             extent = symbols.new(symbols.size(extent), extent)
-        self._measured |= symbols_in(extent)
+        symbols.measured |= symbols_in(extent)
         return extent
 
     def _assume_rank(self, node: ir.Node) -> None:
@@ -221,8 +244,10 @@ class _Inference:
             copy.resize_inputs(0)
         for value, formal in zip(node.outputs, function.outputs, strict=False):
             inner_value = values.get(formal) or value
-            shape = self.facts.shapes.get(inner_value, self._annotated(value))
+            shape = self.facts.shapes.get(inner_value, self._doubt(node, self._annotated(value)))
             self._record(value, self.facts.types.get(inner_value, value.type), shape)
+            if inner_value in self.facts.constants:
+                self.facts.constants.add(value)
 
     def _fold(self, node: ir.Node, question: Question) -> None:
         facts = self.facts
@@ -259,6 +284,11 @@ class _Inference:
             if value in facts.contents and data[i] is None and None not in facts.contents[value]:
                 sizes = np.frompyfunc(self._size, 1, 1)(facts.contents[value])
                 data[i] = np.asarray(sizes, facts.dtype(value).numpy())
+        if kind(node) == "STFT" and len(facts.shapes.get(node.inputs[0], ())) == 2:
+            # PyTorch leaves out a real signal's last dimension, and ONNX Runtime allows that.
+            types[0].tensor_type.shape.dim.add(dim_value=1)
+        if kind(node) == "Pad" and data[3:]:
+            data[3] = None  # ONNX's inference fails on axes in int32, which its Pad allows
         key = (question.key, *(t.SerializeToString() for t in types), *map(_fingerprint, data))
         if key not in self._answers:
             self._answers[key] = question.infer(types, data)
@@ -317,12 +347,12 @@ class _Inference:
 def _merge(
     inferred: list[Extent | None] | None, guess: Sequence[Extent | None]
 ) -> list[Extent | None]:
-    if inferred is None or len(inferred) != len(guess):
-        return list(guess) if inferred is None else inferred
+    if inferred is not None and len(inferred) != len(guess):
+        return inferred
     merged: list[Extent | None] = []
-    for theirs, ours in zip(inferred, guess, strict=True):
-        if isinstance(theirs, int) and isinstance(ours, int) and theirs != ours:
-            # Runtimes differ from ONNX on a pool's last window and on a Resize's rounding.
+    for theirs, ours in zip(inferred or [None] * len(guess), guess, strict=True):
+        are_numbers = isinstance(theirs, int) and isinstance(ours, int)
+        if ours == _shape_rules.DISPUTED or (are_numbers and theirs != ours):
             merged.append(None)
         else:
             merged.append(theirs if ours is None or isinstance(theirs, int) else ours)

@@ -8,7 +8,7 @@ import onnx_ir as ir
 
 OWN_DOMAINS = "axismap."
 OPERATOR_NODE = "operator"
-"""In the body of a function of those domains, the name of the node that it stands for."""
+"""In a function of those domains, the name of the operator's node between the transposes."""
 
 ELEMENTWISE = frozenset(
     [
@@ -91,6 +91,10 @@ ELEMENTWISE = frozenset(
         "Xor",
     ]
 )
+RANDOM = frozenset(
+    {"Bernoulli", "Dropout", "Multinomial"}
+    | {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
+)
 RESHAPES = frozenset({"Flatten", "Reshape", "Squeeze", "Unsqueeze"})
 VIEWS = RESHAPES | {"Transpose"}
 
@@ -159,8 +163,14 @@ def subgraphs(node: ir.Node) -> Iterator[ir.Graph]:
             yield from each.as_graphs()
 
 
+def all_nodes(model: ir.Model) -> list[ir.Node]:
+    """Those of subgraphs and functions too."""
+    graphs = model.graph, *(function.graph for function in model.functions.values())
+    return [node for graph in graphs for node in graph.all_nodes()]
+
+
 def has_subgraph(node: ir.Node) -> bool:
-    """A graph without nodes is false, so any() would miss it."""
+    # Not any(subgraphs(node)): a graph without nodes counts as false.
     return next(subgraphs(node), None) is not None
 
 
@@ -177,7 +187,7 @@ def reads(node: ir.Node) -> Iterator[tuple[ir.Node, int, ir.Value]]:
 
 def remove_unused(graph: ir.Graph, values: Iterable[ir.Value]) -> None:
     """Removes those of the values that nothing reads, and then whatever only they needed."""
-    # First in, first out and without repeats, since listing a shared constant's uses takes long.
+    # A queue without repeats: uses() is slow on a constant that thousands of nodes share.
     pending = OrderedDict.fromkeys(values)
     while pending:
         value, _ = pending.popitem(last=False)

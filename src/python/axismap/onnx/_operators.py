@@ -9,6 +9,7 @@ from string import ascii_uppercase as LETTERS
 
 import onnx_ir as ir
 
+from .. import remap
 from ._builder import Builder
 from ._extents import Shape, multiply
 from ._facts import Facts
@@ -25,13 +26,21 @@ class Change:
     result_layout: str
     result_shape: Shape
 
-    def dimensions(self, axes: Iterable[int]) -> list[int]:
+    def axes(self, axes: Iterable[int]) -> list[int]:
         """Where these axes now are. One that is split is in several places."""
-        return [d for axis in axes for d, each in enumerate(self.layout) if each == LETTERS[axis]]
+        transpose, sources = _as_transpose(self.layout)
+        parts = [d for axis in axes for d, source in enumerate(sources) if source == axis]
+        return list(remap.axes(transpose, parts))
 
-    def sources(self) -> list[int]:
-        """The axis that each dimension of the result belongs to."""
-        return [LETTERS.index(letter) for letter in self.result_layout]
+    def axis(self, axis: int) -> int:
+        """For an axis that the rule keeps whole."""
+        (moved,) = self.axes([axis])
+        return moved
+
+    def values(self, values: Sequence[int]) -> tuple[int, ...]:
+        """Moves a list with one number for each axis of the result."""
+        transpose, sources = _as_transpose(self.result_layout)
+        return remap.values(transpose, [values[axis] for axis in sources])
 
     def set_input(self, index: int, value: ir.Value) -> None:
         self.node.resize_inputs(max(index + 1, len(self.node.inputs)))
@@ -39,6 +48,15 @@ class Change:
 
     def set_attribute(self, name: str, value: int | list[int]) -> None:
         self.node.attributes[name] = ir.convenience.convert_attribute(name, value)
+
+
+def _as_transpose(layout: str) -> tuple[tuple[int, ...], list[int]]:
+    """A layout as the transpose of a tensor whose axes are split already, and their sources.
+
+    "ACBB" is the transpose (0, 3, 1, 2) of "ABBC", whose dimensions come from axes 0, 1, 1 and 2.
+    """
+    places = sorted(range(len(layout)), key=layout.__getitem__)
+    return remap.invert(places), [LETTERS.index(layout[d]) for d in places]
 
 
 @dataclass
@@ -60,6 +78,8 @@ def rule_of(facts: Facts, node: ir.Node) -> Rule | None:
     rank = len(facts.shapes[first])
     if name in RESHAPES or (name == "Identity" and first in facts.constants):
         return Rule("reshape")
+    if name == "Dropout" and facts.integers(node, 2) not in ([], [0]):
+        return None  # in training, a seed gives the same mask only in the same order
     if name in ELEMENTWISE:
         return elementwise(node)
     make = _reduce if name.startswith("Reduce") else _RULES.get(name)
@@ -104,7 +124,7 @@ def _along(
 
 def _move_axis(axis: int, rank: int) -> Callable[[Change], None]:
     def update(change: Change) -> None:
-        (dimension,) = change.dimensions([axis % rank])
+        dimension = change.axis(axis % rank)
         if dimension != axis % len(change.layout):
             change.set_attribute("axis", dimension)
 
@@ -123,7 +143,7 @@ def _reduce(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
         )
 
     def update(change: Change) -> None:
-        moved = sorted(change.dimensions(axis % rank for axis in axes))
+        moved = sorted(change.axes(axis % rank for axis in axes))
         if operand(node, 1) is not None:
             change.set_input(1, change.builder.integers(moved))
         else:
@@ -138,7 +158,7 @@ def _cumulative(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
         return None
 
     def update(change: Change) -> None:
-        change.set_input(1, change.builder.integers(change.dimensions([axes[0] % rank]), given))
+        change.set_input(1, change.builder.integers(change.axes([axes[0] % rank]), given))
 
     return Rule(_listed("along", axes), update=update)
 
@@ -150,7 +170,7 @@ def _slice(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     sliced = [axis % rank for axis in axes or range(len(starts))]
 
     def update(change: Change) -> None:
-        change.set_input(3, change.builder.integers(change.dimensions(sliced), like))
+        change.set_input(3, change.builder.integers(change.axes(sliced), like))
 
     return Rule(_listed("slice", sliced), update=update)
 
@@ -162,15 +182,15 @@ def _per_axis(filler: int, lists: int) -> "_Make":
         numbers, axes, like = facts.integers(node, 1), facts.integers(node, 3), operand(node, 3)
         if axes is None:
             return None
-        touched = [axis % rank for axis in axes] or [
-            axis for axis in range(rank) if numbers is None or set(numbers[axis::rank]) != {filler}
-        ]
+        touched = [axis % rank for axis in axes]
+        if like is None:
+            touched = [a for a in range(rank) if not numbers or set(numbers[a::rank]) != {filler}]
 
         def update(change: Change) -> None:
             builder = change.builder
-            picks = [i * rank + axis for i in range(lists) for axis in change.sources()]
-            if axes:
-                change.set_input(3, builder.integers(change.dimensions(touched), like))
+            picks = [i * rank + axis for i in range(lists) for axis in change.values(range(rank))]
+            if like is not None:
+                change.set_input(3, builder.integers(change.axes(touched), like))
             elif numbers is not None:
                 change.set_input(1, builder.integers(numbers[i] for i in picks))
             else:
@@ -198,7 +218,8 @@ def _to_shape(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
         if len(asked) < len(shape):
             ones = builder.integers([1] * (len(shape) - len(asked)))
             given = builder.add("Concat", ones, given, axis=0)
-        change.set_input(index, builder.add("Gather", given, builder.integers(change.sources())))
+        picks = builder.integers(change.values(range(len(shape))))
+        change.set_input(index, builder.add("Gather", given, picks))
 
     letters = LETTERS[: len(shape)]
     text = "elementwise" if index == 1 else f"-> {letters}"
@@ -250,7 +271,10 @@ def _matmul(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
 
 
 def _gemm(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
-    """Its dimensions stay, but the factors within each may move, which folds a flatten's order."""
+    """Gemm's dimensions stay, but the factors within one may move, as C, H and W within K.
+
+    That folds the new order of a flattened feature map into the weights.
+    """
     a = "KM" if attribute(node, "transA") else "MK"
     b = "NK" if attribute(node, "transB") else "KN"
     order = {"MKKN": "MKN", "MKNK": "MNK", "KMKN": "KMN"}.get(a + b)

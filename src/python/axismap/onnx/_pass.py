@@ -11,17 +11,18 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from .._front_end.check import End
 from . import _functions, _group_norm
 from ._calls import Pin
-from ._ends import RECORD, End, read_ends
+from ._ends import RECORD, read_ends
 from ._inference import infer, input_sizes
-from ._nodes import OWN_DOMAINS, node_error, reads
+from ._lift import FIRST_OPSET, lift
+from ._nodes import OWN_DOMAINS, all_nodes, node_error, reads
 from ._problem import Problem
 from ._report import Report, bytes_moved, skipped_in, transposes_in
 from ._rewrite import Rewrite
 from ._target import Target
 
-FIRST_OPSET = 13
 EFFORT = 2**26
 """Above the library's default, since reading a model takes seconds anyway."""
 
@@ -29,7 +30,7 @@ EFFORT = 2**26
 @dataclass(frozen=True)
 class Outcome:
     report: Report
-    changed: bool  # if not, the model may have been inlined or sorted, and the original is better
+    changed: bool  # if false, keep the original: the model may have been lifted, inlined or sorted
     ends: dict[str, End]
 
 
@@ -43,9 +44,13 @@ def run(
     """Changes `model`."""
     if "ai.onnx" in model.opset_imports:  # the standard domain's other name
         model.opset_imports.setdefault("", model.opset_imports.pop("ai.onnx"))
-    _check(model, sizes)
+    if "" not in model.opset_imports and any(not node.domain for node in all_nodes(model)):
+        raise ValueError("the model uses ONNX's operators, but does not say of which opset")
+    opset = model.opset_imports.setdefault("", FIRST_OPSET)
+    _check_sizes(model, sizes)
     changed = undone = _functions.inline(model, target)
     _sort(model.graph)
+    lift(model)
     facts = infer(model, sizes)
     first_bytes = bytes_moved(model.graph, facts)
     if _group_norm.fuse(model, facts, target):
@@ -53,7 +58,7 @@ def run(
     ends = read_ends(model, facts, inputs, "input") | read_ends(model, facts, outputs, "output")
     named_ends = {f"{value.name}": end for value, end in ends.items()}
     model.metadata_props.update({RECORD + name: end.new for name, end in named_ends.items()})
-    # An input keeps its sizes when its dimensions move.
+    # Fix the default sizes now: they depend on a dimension's position, which `inputs` changes.
     sizes = input_sizes(model.graph, sizes)
 
     proofs: list[bool] = []
@@ -61,6 +66,9 @@ def run(
     while True:
         problem = Problem(model, facts, target, ends)
         answer = problem.graph.assign(EFFORT)
+        if not problem.can_apply(answer):
+            problem = Problem(model, facts, target, ends, only_reshapable=True)
+            answer = problem.graph.assign(EFFORT)
         proofs.append(answer.proved)
         before = bytes_moved(model.graph, facts)
         dissolved = [step.node for step in problem.steps if step.how is not None]
@@ -80,17 +88,12 @@ def run(
     transposes = transposes_in(model.graph, facts)
     calls = sum(node.domain.startswith(OWN_DOMAINS) for node in model.graph)
     skipped = skipped_in(model.graph, facts, target)
-    report = Report(transposes, before, first_bytes, calls, proofs[0], sizes, skipped)
+    lifted_from = opset if changed and opset < FIRST_OPSET else None
+    report = Report(transposes, before, first_bytes, calls, proofs[0], sizes, skipped, lifted_from)
     return Outcome(report, changed, named_ends)
 
 
-def _check(model: ir.Model, sizes: Mapping[str, int]) -> None:
-    opset = model.opset_imports.get("")
-    if opset is None or opset < FIRST_OPSET:
-        raise ValueError(
-            f"the model has {f'opset {opset}' if opset else 'no ONNX opset'}; export it with "
-            f"{FIRST_OPSET} or later, or convert it with onnx.version_converter"
-        )
+def _check_sizes(model: ir.Model, sizes: Mapping[str, int]) -> None:
     known = input_sizes(model.graph, {})
     for name, size in sizes.items():
         if name not in known:

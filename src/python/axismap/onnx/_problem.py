@@ -4,20 +4,22 @@ A node becomes up to two operators: one with its rule, for the operands and resu
 covers, and a fixed one for all the rest, such as a Reshape's shape or what a subgraph captures.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import onnx_ir as ir
 
-from ..graph import Graph
+from .. import remap
+from .._front_end.check import End
+from ..graph import PRODUCED, Answer, Graph
 from ._calls import Pin, pin_of
-from ._ends import End
 from ._extents import Shape, multiply
 from ._facts import Facts
 from ._functions import is_elementwise
 from ._nodes import VIEWS, kind, name_of, node_error, reads
 from ._operators import Rule, elementwise, rule_of
-from ._schema import transposable_types
+from ._schema import reshapable_types, transposable_types
 from ._target import MAX_RANK, Target
 
 _TYPE_OF_SIZE = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "c128"}
@@ -37,7 +39,12 @@ class Step:
 
 class Problem:
     def __init__(
-        self, model: ir.Model, facts: Facts, target: Target, ends: Mapping[ir.Value, End]
+        self,
+        model: ir.Model,
+        facts: Facts,
+        target: Target,
+        ends: Mapping[ir.Value, End],
+        only_reshapable: bool = False,
     ) -> None:
         self.facts = facts
         self.graph = Graph(facts.symbols.graph_sizes())
@@ -47,7 +54,9 @@ class Problem:
         self.outputs: dict[ir.Value, int] = {}
         self._model = model
         self._target = target
-        self.types = transposable_types(model.opset_imports[""])  # that can be moved
+        opset = model.opset_imports[""]
+        self.reshapable = reshapable_types(opset)
+        self._movable = self.reshapable if only_reshapable else transposable_types(opset)
 
         for value in model.graph.inputs:
             if end := ends.get(value):
@@ -62,9 +71,34 @@ class Problem:
         """A value of unknown rank is left out: every node that touches it stays as written."""
         return value in self.facts.shapes and len(self.facts.shapes[value]) <= MAX_RANK
 
-    def _can_move(self, value: ir.Value | None) -> bool:
+    def _can_move(self, value: ir.Value | None, how: Rule | Pin) -> bool:
         facts = self.facts
-        return self.has(value) and 0 not in facts.shapes[value] and facts.dtype(value) in self.types
+        if not self.has(value) or 0 in facts.shapes[value]:
+            return False
+        if isinstance(how, Pin):  # a call's body may reshape
+            return facts.dtype(value) in self.reshapable
+        return facts.dtype(value) in self._movable or value in facts.tensors
+
+    def can_apply(self, answer: Answer) -> bool:
+        """False if the answer needs a value in two shapes, and its type has no Reshape."""
+        facts = self.facts
+        rigid = {
+            number: value
+            for number, value in enumerate(self.values)
+            if facts.dtype(value) not in self.reshapable and value not in facts.tensors
+        }
+        shapes: dict[tuple[int, int], set[tuple[int | str, ...]]] = defaultdict(set)
+        for number, value in rigid.items():
+            if value.is_graph_input():
+                shape = tuple(map(facts.symbols.to_graph, facts.shapes[value]))
+                shapes[number, PRODUCED].add(shape)
+        for choice in answer.choices if rigid else ():
+            for port in () if choice.dissolved else (*choice.operands, *choice.results):
+                shapes[port.value, port.conversion].add(port.shape)
+        for number, step in enumerate(answer.conversions):
+            shapes[step.value, step.source].add(step.shape)
+            shapes[step.value, number].add(remap.values(step.transpose, step.shape))
+        return all(len(each) == 1 for (number, _), each in shapes.items() if number in rigid)
 
     def _new_value(self, value: ir.Value, shape: Shape) -> int:
         facts = self.facts
@@ -89,7 +123,7 @@ class Problem:
     def _how(self, node: ir.Node) -> Rule | Pin | None:
         facts = self.facts
         how: Rule | Pin | None = pin_of(self._target, facts, node, self._model.opset_imports[""])
-        # Folding constants and shapes is the runtime's business, and no layout helps it.
+        # A runtime computes these once, when it loads the model, so no layout saves anything.
         is_folded = node.outputs[0] in facts.constants or node.outputs[0] in facts.contents
         if how is None and (not is_folded or kind(node) in VIEWS | {"Identity"}):
             function = self._model.functions.get(node.op_identifier())
@@ -99,7 +133,7 @@ class Problem:
         if how is None:
             return None
         values = [node.inputs[i] for i in how.operands] + [node.outputs[i] for i in how.results]
-        return how if all(map(self._can_move, values)) else None
+        return how if all(self._can_move(value, how) for value in values) else None
 
     def _add_node(self, node: ir.Node) -> Step:
         step = Step(node, self._how(node) if node.outputs else None)

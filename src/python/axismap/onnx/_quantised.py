@@ -24,7 +24,8 @@ def reshape_before_dequantising(
 ) -> None:
     """A back end runs an operator on integers only if it reads straight from a DequantizeLinear.
 
-    So a reshape that was `added` between the two moves up, if ONNX can reshape that type.
+    So a reshape that was `added` between the two moves before the DequantizeLinear, if the
+    integers have one of the `types`.
     """
     for view in added:
         if view.graph is not graph or kind(view) not in RESHAPES:
@@ -34,12 +35,18 @@ def reshape_before_dequantising(
         if old is None or kind(old) != "DequantizeLinear" or attribute(old, "block_size"):
             continue
         integers, scale = old.inputs[:2]
+        # A value that this round has added is not in `facts`, but its source is.
+        source = integers
+        while source and source not in facts.types and (maker := source.producer()):
+            source = operand(maker, 0)
+        tensor = source.const_value if source else None
+        known = facts.types.get(source) if tensor is None else tensor
         readers = y.uses()
         if (
             y.is_graph_output()
             or all(kind(use.node) == "QuantizeLinear" for use in readers)
             or not facts.is_scalar(scale)
-            or (integers in facts.types and facts.dtype(integers) not in types)
+            or (known is not None and known.dtype not in types)
         ):
             continue
         result = ir.Value(name=y.name, type=y.type, shape=y.shape)

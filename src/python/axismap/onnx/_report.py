@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from ._facts import Facts
+from ._lift import FIRST_OPSET
 from ._nodes import VIEWS, kind, name_of, operand, reads
 from ._operators import transpose_of
 from ._target import Target
@@ -30,13 +31,15 @@ class Report:
     bytes_before: int
     """What the model's own transposes moved."""
     calls: int
-    """Of functions that stand for an operator in the target's layout."""
+    """How many operators became calls of a function, to run in the target's layout."""
     proved: bool
     """No other choice of orders of the operators' axes costs less."""
     sizes: dict[str, int]
     """What each symbolic dimension of the inputs counted as."""
     skipped: dict[str, str]
     """The nodes that the target lists but that stay as written, and why."""
+    lifted_from: int | None = None
+    """The model's own opset, if that was below 13 and the result's is 13."""
 
     def __str__(self) -> str:
         rows = [
@@ -44,6 +47,8 @@ class Report:
             for t in self.transposes
         ]
         rows += [f"{'skipped':>14}  {name}: {why}" for name, why in self.skipped.items()]
+        if self.lifted_from is not None:
+            rows.append(f"The model was lifted from opset {self.lifted_from} to {FIRST_OPSET}.")
         count = len(self.transposes)
         moves = "1 transpose moves" if count == 1 else f"{count} transposes move"
         sizes = ", ".join(f"{name}={size}" for name, size in self.sizes.items())

@@ -22,7 +22,9 @@ class Rewrite:
     def __init__(
         self, model: ir.Model, problem: Problem, answer: Answer, after_undoing: bool
     ) -> None:
-        """A Transpose that costs nothing stays, unless an earlier run's call may have left it."""
+        """`after_undoing` says that an earlier run's calls were inlined. Transposes that cost
+        nothing then go too; otherwise they are the author's, and stay.
+        """
         self._graph = model.graph
         self._problem = problem
         self._facts = problem.facts
@@ -55,7 +57,8 @@ class Rewrite:
         remove_unused(graph, maybe_unused)
         self._inherit_names()
         added = [node for node in graph if node not in written]
-        reshape_before_dequantising(graph, added, self._facts, self._builder.names, problem.types)
+        names = self._builder.names
+        reshape_before_dequantising(graph, added, self._facts, names, problem.reshapable)
 
     def _keep(self, value: ir.Value) -> None:
         shape = self._facts.shapes[value]
@@ -68,6 +71,7 @@ class Rewrite:
         self._storage.add(port.value, PRODUCED, value, shape)
         if port.changed:
             self._stand_ins[value] = value
+            self._storage.reordered.add(value)
             if annotate and value.shape is not None:
                 value.shape = self._facts.annotation(shape)
 
@@ -148,7 +152,7 @@ class Rewrite:
                 how.update(change)
             if how.merged is not None:
                 first, end = how.merged
-                (at,) = change.dimensions([first])
+                at = change.axis(first)
                 shapes[0] = (
                     *shapes[0][:at],
                     *facts.shapes[node.outputs[0]][first:end],
@@ -181,7 +185,10 @@ class Rewrite:
         )
 
     def _read_outputs(self) -> dict[ir.Value, ir.Value]:
-        """The outputs that another value takes the place of. One value has only one name."""
+        """Maps each output that is replaced to its new value.
+
+        An Identity is added where that value is an input or another output, with its own name.
+        """
         ports = {old: self._choices[op].operands[0] for old, op in self._problem.outputs.items()}
         found = {old: self._read(old, port) for old, port in ports.items()}
         taken = {old for old, new in found.items() if new is old}

@@ -32,9 +32,9 @@ class Question:
             found = onnx.shape_inference.infer_node_outputs(
                 onnx.defs.get_schema(node.op_type, self._opsets[node.domain], node.domain),
                 self._proto,
-                dict(zip(names, types, strict=True)),
+                {name: each for name, each in zip(names, types, strict=True) if name},
                 {
-                    name: onnx.numpy_helper.from_array(each)
+                    name: ir.serde.serialize_tensor(ir.Tensor(each))
                     for name, each in zip(names, data, strict=True)
                     if each is not None
                 },
@@ -45,7 +45,7 @@ class Question:
         return [found.get(name) for name in self._proto.output]
 
     def evaluate(self, inputs: Sequence[Contents | None]) -> list[Contents]:
-        """Empty if the reference implementation cannot say, which only loses a shortcut."""
+        """Empty if the reference implementation fails. The node is then not folded."""
         try:
             with np.errstate(all="ignore"):
                 evaluator = onnx.reference.ReferenceEvaluator(self._proto, opsets=self._opsets)
@@ -58,7 +58,7 @@ class Question:
 def infer_with_subgraphs(
     node: ir.Node, opsets: dict[str, int], types: Mapping[ir.Value, onnx.TypeProto]
 ) -> list[onnx.TypeProto | None]:
-    """`types` has all that the node reads. A failure says nothing: annotations may be stale."""
+    """`types` has all that the node reads. Failing is no error, as annotations may be stale."""
     try:
         found = onnx.shape_inference.infer_node_outputs(
             onnx.defs.get_schema(node.op_type, opsets[node.domain], node.domain),
@@ -88,4 +88,11 @@ def transposable_types(opset: int) -> frozenset[ir.DataType]:
     (allowed,) = onnx.defs.get_schema("Transpose", opset).type_constraints
     return frozenset(
         t for t in ir.DataType if f"tensor({t.name.lower()})" in allowed.allowed_type_strs
+    )
+
+
+def reshapable_types(opset: int) -> frozenset[ir.DataType]:
+    """ONNX Runtime has no Reshape for elements that are smaller than a byte."""
+    return frozenset(
+        t for t in transposable_types(opset) if t == ir.DataType.STRING or t.bitwidth >= 8
     )

@@ -1,6 +1,7 @@
 """The extents that ONNX's own inference loses when sizes are symbolic.
 
 Each rule gives the shape of a node's first result, with None where it knows no more than ONNX.
+Where a rule and ONNX give different numbers, the extent counts as unknown until the model runs.
 """
 
 import functools
@@ -15,6 +16,9 @@ from ._nodes import ELEMENTWISE, attribute, feature_inputs, kind, operand
 
 Guess = Sequence[Extent | None] | None
 _TO_THE_END = 2**31 - 1
+
+DISPUTED = -1
+"""In place of an extent on which runtimes differ from ONNX's inference, or from each other."""
 
 
 def guess(facts: Facts, node: ir.Node) -> Guess:
@@ -31,6 +35,17 @@ def guess(facts: Facts, node: ir.Node) -> Guess:
         shapes = _input_shapes(facts, node)
         return None if None in shapes else _broadcast(facts, *(each or () for each in shapes))
     return _RULES[name](facts, node, shape) if name in _RULES else None
+
+
+def has_disputed_rank(facts: Facts, node: ir.Node) -> bool:
+    """With an empty list of axes ONNX Runtime squeezes every dimension of 1, and ONNX none."""
+    return kind(node) == "Squeeze" and facts.shapes.get(operand(node, 1)) == (0,)
+
+
+def may_be_disputed(node: ir.Node) -> bool:
+    """For a node in a subgraph, where only ONNX's own inference reaches."""
+    is_padded = attribute(node, "auto_pad", "NOTSET") != "NOTSET" or attribute(node, "ceil_mode")
+    return bool(is_padded) or kind(node) in ("Range", "Resize", "Slice")
 
 
 def _input_shapes(facts: Facts, node: ir.Node) -> list[Shape | None]:
@@ -55,7 +70,7 @@ def _reshape(facts: Facts, node: ir.Node, shape: Shape | None) -> Guess:
         if multiply(*exact) == total:
             equal.update(zip(known, exact, strict=True))
             return exact
-    # One dimension that is open, or is written in other symbols, is what the rest leave.
+    # If just one dimension is unknown, or has symbols that the operand lacks, divide to find it.
     unsure = [d for d, e in enumerate(result) if e is None or symbols_in(e) - symbols_in(total)]
     if len(unsure) == 1:
         (d,) = unsure
@@ -99,7 +114,7 @@ def _concat(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
     result: list[Extent | None] = [None] * len(shape)
     shapes = _input_shapes(facts, node)
     if None not in shapes:
-        # The other extents are equal, and a number says the most.
+        # The operands agree on the other axes, so take a number where any of them has one.
         columns = zip(*filter(None, shapes), strict=True)
         result = [min(column, key=lambda each: not isinstance(each, int)) for column in columns]
         result[axis] = functools.reduce(facts.symbols.add, [each[axis] for each in shapes if each])
@@ -123,7 +138,10 @@ def _sliced(
 ) -> Extent | None:
     if start is None or end is None or not step:
         return None
-    to_the_end = end == extent or (isinstance(end, int) and end >= _TO_THE_END)
+    is_huge = isinstance(end, int) and end >= _TO_THE_END
+    if is_huge and step < 0:
+        return DISPUTED  # ONNX Runtime goes back to the first element, and ONNX takes none
+    to_the_end = is_huge or end == extent
     if start == 0 and to_the_end and step > 0:
         return symbols.floor(extent, step - 1, step)
     if start == step == -1 and isinstance(end, int) and end <= -_TO_THE_END:
@@ -159,9 +177,9 @@ def _resize(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
     result: list[Extent | None] = list(shape)
     for i, axis in enumerate(axes):
         if sizes:
-            result[axis] = sizes[i] if exact else None
+            result[axis] = sizes[i] if exact else DISPUTED
         elif scales is None or not scales.size or crops:
-            result[axis] = None
+            result[axis] = DISPUTED
         elif float(scales[i]).is_integer():
             result[axis] = multiply(shape[axis], int(scales[i]))
         elif isinstance(extent := shape[axis], int):
@@ -182,18 +200,25 @@ def _window(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
     padding = attribute(node, "auto_pad", "NOTSET")
     channels = shape[1] if node.op_type.endswith("Pool") else None
     result: list[Extent | None] = [shape[0], channels, *[None] * count]
-    if len(kernel) != count or symbols_in(*kernel) or attribute(node, "output_shape"):
+    if attribute(node, "output_shape"):
         return result
+    if len(kernel) != count or symbols_in(*kernel):
+        return [*result[:2], *[DISPUTED] * count]
     for i, extent in enumerate(shape[2:]):
         stride = attribute(node, "strides", [1] * count)[i]
         reach = (kernel[i] - 1) * attribute(node, "dilations", [1] * count)[i] + 1
         spare = pads[i] + pads[count + i] - reach
         if node.op_type == "ConvTranspose":
             extra = attribute(node, "output_padding", [0] * count)[i] - spare - stride
-            if padding == "NOTSET":
+            if not padding.startswith("SAME"):
                 result[2 + i] = facts.symbols.floor(multiply(extent, stride), extra)
+            else:
+                result[2 + i] = multiply(extent, stride) if reach >= stride else DISPUTED
         elif padding.startswith("SAME"):
-            result[2 + i] = facts.symbols.floor(extent, stride - 1, stride)
+            # ONNX Runtime pads a pool as if it had no dilations.
+            is_plain = reach == kernel[i] or not node.op_type.endswith("Pool")
+            rounded_up = facts.symbols.floor(extent, stride - 1, stride)
+            result[2 + i] = rounded_up if is_plain else DISPUTED
         elif attribute(node, "ceil_mode"):
             # A last window that would start in the padding is dropped.
             result[2 + i] = facts.symbols.floor(
@@ -225,7 +250,14 @@ def _space_to_depth(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
 
 def _range(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
     start, end, step = ((facts.extents(value) or [None])[0] for value in node.inputs)
-    return [end if (start, step) == (0, 1) and not isinstance(end, float) else None]
+    if node.inputs[0] in facts.types and facts.dtype(node.inputs[0]).is_floating_point():
+        return [None if all(_is_whole(each) for each in (start, end, step)) else DISPUTED]
+    is_count = (start, step) == (0, 1) and end is not None and facts.symbols.is_natural(end)
+    return [end if is_count else None]
+
+
+def _is_whole(number: object) -> bool:
+    return isinstance(number, float) and number.is_integer()
 
 
 def _unpool(facts: Facts, node: ir.Node, shape: Shape) -> Guess:

@@ -19,6 +19,8 @@ class Storage:
     def __init__(self, problem: Problem, answer: Answer, builder: Builder) -> None:
         self.moved_constants: dict[ir.Value, ir.Value] = {}  # each new one, and its original
         self.replaced: dict[ir.Value, ir.Node] = {}  # a new value, and the view that it stands for
+        # Results that their operator now writes in another order than `facts.contents` has.
+        self.reordered: set[ir.Value] = set()
         self._dropped: dict[tuple[int, int | Shape], ir.Node] = {}
         self._problem = problem
         self._answer = answer
@@ -33,7 +35,7 @@ class Storage:
         return bool(self._forms.get((port.value, port.conversion)))
 
     def add_dropped(self, view: ir.Node, result: Port) -> None:
-        """A new node takes the names of a Transpose to its order, or a reshape to its shape."""
+        """Notes a dissolved view, whose names go to a new node with the same order or shape."""
         like = result.conversion if view.op_type == "Transpose" else self.shape_of(result.shape)
         self._dropped.setdefault((result.value, like), view)
 
@@ -48,7 +50,8 @@ class Storage:
         builder, facts = self._builder, self._problem.facts
         forms = self._forms.setdefault((number, conversion), {})
         root = self._problem.values[number]
-        if shape not in forms and (root in facts.tensors or facts.numbers(root) is not None):
+        is_known = root in facts.tensors or facts.numbers(root) is not None
+        if shape not in forms and is_known and root not in self.reordered:
             self.add(number, conversion, self._move_constant(root, conversion, shape), shape)
         if not forms:
             step = self._answer.conversions[conversion]
@@ -73,7 +76,7 @@ class Storage:
             moved = self._apply(elements(root, tensor), conversion)
             return ir.Tensor(moved.reshape(extents), tensor.dtype)
 
-        # Only when it is saved, so that a large model's constants are in memory one at a time.
+        # Moved when the model is saved, so that only one large constant is in memory at a time.
         lazy = ir.LazyTensor(move, tensor.dtype, ir.Shape(extents))
         value = self._builder.constant(lazy, f"{root.name}")
         self.moved_constants[value] = root
