@@ -145,14 +145,26 @@ AXM_INLINE axm_run axm_private_period(const axm_indexer *indexer, int axis) {
     return period;
 }
 
+/* Whether a pitch, or a stride, leaves stored elements that no digits reach. */
+AXM_INLINE bool axm_private_has_gaps(const axm_indexer *indexer) {
+    int64_t reached = 1;
+    for (int i = 0; indexer->size > 0 && i < indexer->factor_count; i++) {
+        reached *= indexer->factors[i].extent;
+    }
+    return reached < indexer->size;
+}
+
 /* Clears `blocked` and sets the strides, if no axis is longer than its period. */
 AXM_INLINE void axm_private_find_strides(axm_indexer *indexer) {
-    for (int axis = 0; axis < indexer->axis_count; axis++) {
+    const bool has_blocks = indexer->factor_count > indexer->axis_count;
+    for (int axis = 0; has_blocks && axis < indexer->axis_count; axis++) {
         if (indexer->size == 0 ||
             axm_private_period(indexer, axis).length < indexer->extents[axis]) {
             return;
         }
     }
+    indexer->is_permutation =
+        !has_blocks && indexer->reversed_bits == 0 && !axm_private_has_gaps(indexer);
     indexer->blocked = false;
     indexer->origin = 0;
     for (int i = 0; i < indexer->factor_count; i++) {
@@ -184,11 +196,13 @@ AXM_INLINE void axm_indexer_init(axm_indexer *indexer, int axis_count, const int
     indexer->factor_count = token_count;
     indexer->size = 1;
     indexer->reversed_bits = 0;
-    indexer->blocked = token_count > axis_count;
+    indexer->blocked = true;
+    indexer->is_permutation = false;
     indexer->origin = indexer->first = 0;
     indexer->swizzle.bits = indexer->swizzle.base = indexer->swizzle.shift = 0;
     for (int axis = 0; axis < axis_count; axis++) {
         indexer->extents[axis] = extents[axis];
+        indexer->strides[axis] = 0;
         block_products[axis] = 1;
     }
     for (int i = token_count - 1; i >= 0; i--) {
@@ -204,19 +218,12 @@ AXM_INLINE void axm_indexer_init(axm_indexer *indexer, int axis_count, const int
         if (tokens[i].block == 0) {
             factor->weight = block_products[axis];
             factor->extent = extents[axis] == 0 ? 0 : (extents[axis] - 1) / factor->weight + 1;
-            indexer->strides[axis] = tokens[i].reversed ? -factor->stride : factor->stride;
         }
-        if (tokens[i].reversed) {
-            indexer->reversed_bits |= (uint32_t)1 << axis;
-            indexer->origin += (factor->extent - 1) * factor->stride;
-        }
+        indexer->reversed_bits |= tokens[i].reversed ? (uint32_t)1 << axis : 0;
         factor->by_extent = axm_divisor_make(factor->extent > 0 ? factor->extent : 1);
         indexer->size *= factor->extent;
     }
-    indexer->is_permutation = !indexer->blocked && indexer->reversed_bits == 0;
-    if (indexer->blocked) {
-        axm_private_find_strides(indexer);
-    }
+    axm_private_find_strides(indexer);
 }
 
 /*
@@ -350,15 +357,6 @@ AXM_INLINE int64_t axm_indexer_axis_offset(const axm_indexer *indexer, int axis,
     return indexer->blocked && indexer->swizzle.bits != 0
                ? INT64_MIN / 1021
                : axm_private_axis_offset(indexer, axis, coordinate);
-}
-
-/* Whether a pitch, or a stride, leaves stored elements that no digits reach. */
-AXM_INLINE bool axm_private_has_gaps(const axm_indexer *indexer) {
-    int64_t reached = 1;
-    for (int i = 0; indexer->size > 0 && i < indexer->factor_count; i++) {
-        reached *= indexer->factors[i].extent;
-    }
-    return reached < indexer->size;
 }
 
 /*

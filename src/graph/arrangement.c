@@ -149,27 +149,35 @@ axm_arrangement *axm_arrange(axm_catalog *catalog, axm_rule *rule, const axm_par
 /* The parts that an order cuts a term's axes into, as stored. False if the rule forbids them. */
 static bool find_parts(axm_catalog *catalog, const axm_rule *rule, const axm_term *term,
                        const axm_order *order, axm_parts *parts) {
-    axm_piece pieces[AXM_MAX_PIECES];
-    const bool moves = order->count > 0;
-    const int count = axm_common_factors(&catalog->orders.symbols, term->extents, term->count,
-                                         moves ? order->extents : term->extents,
-                                         moves ? (int)order->count : term->count, pieces);
-    parts->count = 0;
-    for (int i = 0; i < (moves ? order->count : term->count); i++) {
-        for (int p = 0, place = 0; p < count; p++) {
-            const int8_t axis = term->axes[pieces[p].in_a];
-            const bool whole = (rule->whole_bits & axm_axis_bit(axis)) != 0;
-            place = p > 0 && pieces[p - 1].in_a == pieces[p].in_a ? place + 1 : 0;
-            if (whole && place > 0) {
-                return false;
-            }
-            if (pieces[p].in_b == (moves ? order->transpose[i] : i)) {
-                parts->items[parts->count++] =
-                    (axm_part){whole ? rule->extents[axis] : pieces[p].extent, axis, place};
-            }
-        }
+    axm_symbols *symbols = &catalog->orders.symbols;
+    axm_map written;
+    axm_map stored;
+    axm_map_transposed(&written, symbols, term->extents, NULL, term->count);
+    if (order->count > 0) {
+        axm_order_map(symbols, order, &stored);
+    } else {
+        stored = written;
     }
-    return count >= 0;
+    if (written.size == 0 || axm_map_refine(&written, &stored, AXM_ALL_AXES) != 0 ||
+        symbols->arena->failed) {
+        return false;
+    }
+    parts->count = 0;
+    for (const axm_digit *d = stored.digits; d < stored.digits + stored.count; d++) {
+        const axm_digit *digit = axm_map_find(&written, 0, d->step);
+        const int8_t axis = term->axes[digit->dimension];
+        const bool whole = (rule->whole_bits & axm_axis_bit(axis)) != 0;
+        int place = 0;
+        while (digit - place > written.digits && digit[-place - 1].dimension == digit->dimension) {
+            place++;
+        }
+        if (whole && place > 0) {
+            return false;
+        }
+        parts->items[parts->count++] =
+            (axm_part){whole ? rule->extents[axis] : digit->extent, axis, place};
+    }
+    return true;
 }
 
 static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base, int t,

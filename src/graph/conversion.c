@@ -3,30 +3,26 @@
 /* The step as a transpose of `source` itself, if it splits no dimension of that. */
 static bool transpose_whole(axm_symbols *symbols, const axm_order *step, const axm_shape *source,
                             const axm_shape *target, int *list) {
-    axm_piece pieces[AXM_MAX_PIECES];
-    const int count = axm_common_factors(symbols, source->extents, source->rank, step->extents,
-                                         (int)step->count, pieces);
-    int moved[AXM_MAX_PIECES] = {0};
-    int moved_count = 0;
-    for (int i = 0; i < step->count; i++) {
-        for (int p = 0; p < count; p++) {
-            if (pieces[p].extent != source->extents[pieces[p].in_a]) {
-                return false;
-            }
-            if (pieces[p].in_b == step->transpose[i]) {
-                moved[moved_count++] = pieces[p].in_a;
-            }
-        }
+    axm_map whole;
+    axm_map moved;
+    axm_map_transposed(&whole, symbols, source->extents, NULL, source->rank);
+    axm_order_map(symbols, step, &moved);
+    const int64_t count = whole.count;
+    if (axm_map_refine(&whole, &moved, AXM_ALL_AXES) != 0 || whole.count != count ||
+        moved.count != count || symbols->arena->failed) {
+        return false;
     }
     /* Dimensions of 1 go where the target has them. */
-    for (int d = 0, next = 0, one = 0; count >= 0 && d < source->rank; d++) {
+    for (int d = 0, next = 0, one = 0; d < source->rank; d++) {
         while (one < source->rank && source->extents[one] != 1) {
             one++;
         }
         const bool wanted = next == count || (d < target->rank && target->extents[d] == 1);
-        list[d] = wanted && one < source->rank ? one++ : moved[next++];
+        list[d] = wanted && one < source->rank
+                      ? one++
+                      : axm_map_find(&whole, 0, moved.digits[next++].step)->dimension;
     }
-    return count >= 0;
+    return true;
 }
 
 void axm_write_step(axm_symbols *symbols, const axm_order *step, const axm_shape *source,

@@ -16,7 +16,7 @@ axm_status axm_graph_create(axm_graph **graph, axm_error *error) {
     if (*graph == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a graph");
     }
-    (*graph)->catalog.orders.symbols.arena = &(*graph)->arena;
+    axm_symbols_init(&(*graph)->catalog.orders.symbols, &(*graph)->arena, AXM_MAX_RANK);
     return AXM_OK;
 }
 
@@ -70,7 +70,16 @@ axm_status axm_graph_multiply(axm_graph *graph, int64_t a, int64_t b, int64_t *p
 
 int axm_graph_factor(const axm_graph *graph, int64_t extent, int64_t *number,
                      int64_t symbols[AXM_MAX_RANK]) {
-    return axm_extent_factor(&graph->catalog.orders.symbols, extent, number, symbols);
+    const axm_symbols *all = &graph->catalog.orders.symbols;
+    if (!axm_extent_is_valid(all, extent)) {
+        return -1;
+    }
+    const axm_product product = axm_extent_product(all, extent);
+    *number = product.number;
+    for (int i = 0; i < product.count; i++) {
+        symbols[i] = all->symbols.items[product.symbols[i]].extent;
+    }
+    return product.count;
 }
 
 axm_status axm_graph_add_value(axm_graph *graph, const axm_shape *shape, axm_dtype dtype,

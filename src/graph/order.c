@@ -1,33 +1,7 @@
 #include "graph/order.h"
 
-int axm_common_factors(axm_symbols *symbols, const int64_t *a, int a_count, const int64_t *b,
-                       int b_count, axm_piece pieces[AXM_MAX_PIECES]) {
-    int count = 0;
-    int i = -1;
-    int j = -1;
-    int64_t a_rest = 1;
-    int64_t b_rest = 1;
-    while (true) {
-        while (a_rest == 1 && ++i < a_count) {
-            a_rest = a[i];
-        }
-        while (b_rest == 1 && ++j < b_count) {
-            b_rest = b[j];
-        }
-        if (i >= a_count || j >= b_count) {
-            return i >= a_count && j >= b_count ? count : -1;
-        }
-        pieces[count] = (axm_piece){a_rest, i, j};
-        if (axm_extent_divide(symbols, b_rest, a_rest, &b_rest)) {
-            a_rest = 1;
-        } else if (axm_extent_divide(symbols, a_rest, b_rest, &a_rest)) {
-            pieces[count].extent = b_rest;
-            b_rest = 1;
-        } else {
-            return -1;
-        }
-        count++;
-    }
+void axm_order_map(axm_symbols *symbols, const axm_order *order, axm_map *map) {
+    axm_map_transposed(map, symbols, order->extents, order->transpose, (int)order->count);
 }
 
 static axm_order *intern(axm_orders *orders, const axm_order *key) {
@@ -42,55 +16,43 @@ static axm_order *with_parent(axm_orders *orders, const axm_order *step, axm_ord
     return step->count == 0 ? parent : intern(orders, &key);
 }
 
-/* Replaces each key by the number of keys below it. */
-static void rank_keys(int *keys, int count) {
-    int ranks[AXM_MAX_PIECES] = {0};
+/* Lists factors in row-major order, by ascending key, with the transpose that restores them. */
+static void sort_by_keys(const int64_t *extents, const int *keys, int count, int64_t *sorted,
+                         int8_t *transpose) {
     for (int i = 0; i < count; i++) {
+        int place = 0;
         for (int j = 0; j < count; j++) {
-            ranks[i] += keys[j] < keys[i] ? 1 : 0;
+            place += keys[j] < keys[i] ? 1 : 0;
         }
-    }
-    for (int i = 0; i < count; i++) {
-        keys[i] = ranks[i];
+        sorted[place] = extents[i];
+        transpose[i] = (int8_t)place;
     }
 }
 
-axm_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys, int count) {
-    int64_t factors[AXM_MAX_PIECES];
-    int places[AXM_MAX_PIECES];
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        if (extents[i] == 0) {
-            return &orders->row_major;
-        }
-        factors[kept] = extents[i];
-        places[kept] = keys[i];
-        kept += extents[i] != 1 ? 1 : 0;
+/* The order of a coalesced map, or NULL past AXM_MAX_RANK digits. */
+static axm_order *order_of(axm_orders *orders, const axm_map *map) {
+    if (map->size == 0 || map->count <= 1 || map->count > AXM_MAX_RANK) {
+        return map->size == 0 || map->count <= 1 ? &orders->row_major : NULL;
     }
-    rank_keys(places, kept);
-    int merged = 0;
-    for (int i = 0, last = 0; i < kept; i++) {
-        const bool continues = i > 0 && places[i] == last + 1;
-        last = places[i];
-        if (continues) {
-            /* It divides the tensor's size, which is known to fit. */
-            axm_extent_multiply(&orders->symbols, factors[merged - 1], factors[i],
-                                &factors[merged - 1]);
-        } else {
-            factors[merged] = factors[i];
-            places[merged++] = places[i];
-        }
+    int64_t extents[AXM_MAX_RANK];
+    int keys[AXM_MAX_RANK];
+    for (int i = 0; i < map->count; i++) {
+        extents[i] = map->digits[i].extent;
+        keys[i] = map->digits[i].dimension;
     }
-    if (merged <= 1 || merged > AXM_MAX_RANK) {
-        return merged <= 1 ? &orders->row_major : NULL;
-    }
-    rank_keys(places, merged);
-    axm_order key = {.count = merged, .parent = &orders->row_major};
-    for (int i = 0; i < merged; i++) {
-        key.extents[places[i]] = factors[i];
-        key.transpose[i] = (int8_t)places[i];
-    }
+    axm_order key = {.count = map->count, .parent = &orders->row_major};
+    sort_by_keys(extents, keys, (int)map->count, key.extents, key.transpose);
     return intern(orders, &key);
+}
+
+axm_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys, int count) {
+    int64_t shape[AXM_MAX_PIECES];
+    int8_t transpose[AXM_MAX_PIECES];
+    axm_map map;
+    sort_by_keys(extents, keys, count, shape, transpose);
+    axm_map_transposed(&map, &orders->symbols, shape, transpose, count);
+    axm_map_coalesce(&map);
+    return order_of(orders, &map);
 }
 
 axm_order axm_order_inverse(const axm_order *order) {
@@ -107,22 +69,13 @@ static axm_order *fuse(axm_orders *orders, const axm_order *first, const axm_ord
     if (first->count == 0 || second->count == 0) {
         return with_parent(orders, first->count == 0 ? second : first, &orders->row_major);
     }
-    const axm_order between = axm_order_inverse(first);
-    axm_piece pieces[AXM_MAX_PIECES];
-    const int count = axm_common_factors(&orders->symbols, between.extents, (int)between.count,
-                                         second->extents, (int)second->count, pieces);
-    int64_t extents[AXM_MAX_PIECES];
-    int keys[AXM_MAX_PIECES];
-    int placed = 0;
-    for (int i = 0; i < second->count; i++) {
-        for (int p = 0; p < count; p++) {
-            if (pieces[p].in_b == second->transpose[i]) {
-                extents[placed] = pieces[p].extent;
-                keys[placed++] = first->transpose[pieces[p].in_a] * AXM_MAX_PIECES + p;
-            }
-        }
-    }
-    return count < 0 ? NULL : axm_order_make(orders, extents, keys, placed);
+    const axm_order undo = axm_order_inverse(first);
+    axm_map from;
+    axm_map to;
+    axm_map both;
+    axm_order_map(&orders->symbols, &undo, &from);
+    axm_order_map(&orders->symbols, second, &to);
+    return axm_map_compose(&both, &from, &to) ? order_of(orders, &both) : NULL;
 }
 
 static axm_order *compose(axm_orders *orders, axm_order *first, axm_order *step) {

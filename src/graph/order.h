@@ -5,13 +5,15 @@
  * every element alike are the same pointer. NHWC of a [2,3,5,7] tensor is the factors [2,3,35] with
  * the transpose [0,2,1], and so is NLC of its reshape [2,3,35].
  *
+ * An order is the packed form of a coalesced map of one axis (layout/map.h).
+ *
  * Two steps do not always make one: after transposing 6 elements as [2,3], no factors describe
  * transposing them as [2,3] again. Such an order has the first as its parent.
  */
 #ifndef AXM_GRAPH_ORDER_H
 #define AXM_GRAPH_ORDER_H
 
-#include "graph/extent.h"
+#include "layout/map.h"
 
 typedef struct axm_order {
     int64_t extents[AXM_MAX_RANK];
@@ -32,19 +34,11 @@ typedef struct axm_orders {
     int64_t last_mark;
 } axm_orders;
 
-/* Enough for the common factors of any two shapes. */
+/* Enough to refine any two orders. */
 enum { AXM_MAX_PIECES = 2 * AXM_MAX_RANK };
 
-/* A factor of two shapes at once, and the dimension that it is part of in each. */
-typedef struct axm_piece {
-    int64_t extent;
-    int in_a;
-    int in_b;
-} axm_piece;
-
-/* Splits two shapes of one size into common factors above 1. Returns their count, or -1. */
-int axm_common_factors(axm_symbols *symbols, const int64_t *a, int a_count, const int64_t *b,
-                       int b_count, axm_piece pieces[AXM_MAX_PIECES]);
+/* The map of an order's own step, which is not row-major order. */
+void axm_order_map(axm_symbols *symbols, const axm_order *order, axm_map *map);
 
 /*
  * The order that stores these factors outermost first, where in row-major order they would stand by

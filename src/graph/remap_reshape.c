@@ -8,6 +8,7 @@
 #include "graph/remap.h"
 
 #include "layout/checks.h"
+#include "layout/map.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -32,19 +33,21 @@ static int count_of(const axm_shape *shape, int64_t extent) {
 
 /* Bit i is set if a run starts at axis i, unless it is the first. Extents of 1 cut nothing. */
 static uint32_t find_cuts(const axm_moves *moves, const axm_shape *shape) {
-    int numbers[AXM_MAX_RANK]; /* among the axes whose extent is not 1 */
-    for (int axis = 0, count = 0; axis < moves->rank; axis++) {
-        numbers[axis] = shape->extents[axis] == 1 ? -1 : count++;
+    /* Only the extents of 1 matter here, so 2 stands for any other, known or not. */
+    int64_t extents[AXM_MAX_RANK];
+    int8_t transpose[AXM_MAX_RANK];
+    for (int axis = 0; axis < moves->rank; axis++) {
+        extents[axis] = shape->extents[axis] == 1 ? 1 : 2;
+        transpose[axis] = (int8_t)moves->old_axes[axis];
     }
+    axm_map runs;
+    axm_map_transposed(&runs, NULL, extents, transpose, moves->rank);
+    axm_map_coalesce(&runs);
     uint32_t cuts = 0;
-    for (int place = 0, last = -1; place < moves->rank; place++) {
-        const int axis = moves->old_axes[place];
-        if (numbers[axis] > 0 && numbers[axis] != last + 1) {
-            cuts |= (uint32_t)1 << axis;
-        }
-        last = numbers[axis] < 0 ? last : numbers[axis];
+    for (int i = 0; i < runs.count; i++) {
+        cuts |= (uint32_t)1 << runs.digits[i].dimension;
     }
-    return cuts;
+    return cuts & (cuts - 1);
 }
 
 axm_status axm_transpose_is_reshape(const axm_permutation *transpose, const axm_shape *shape,
@@ -109,7 +112,10 @@ static bool surely_equal(int64_t a, int64_t b) {
     return a == b && a != AXM_UNKNOWN;
 }
 
-/* The first axis of `to`, from `first` on, that starts where `axis` of `from` does; or -1. */
+/*
+ * The first axis of `to`, from `first` on, that starts where `axis` of `from` does; or -1. Refining
+ * cannot tell: unknown extents have no names here, and the other cuts need not divide each other.
+ */
 static int find_same_cut(const axm_shape *from, int axis, const axm_shape *to, int first) {
     const int64_t before = product_of(from, 0, axis);
     const int64_t after = product_of(from, axis, from->rank);

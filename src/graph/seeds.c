@@ -1,9 +1,6 @@
 /* The arrangements that a rule names itself: its listed layouts, or the order as written. */
 #include "graph/seeds.h"
 
-#include "layout/digits.h"
-#include "layout/layout.h"
-
 static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
     if (term->opaque) {
         return (axm_form){term->shape, "_"};
@@ -18,52 +15,30 @@ static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
  */
 static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_layout *layout,
                           axm_shape *shape) {
-    axm_symbols *symbols = &catalog->orders.symbols;
-    axm_extents stand_ins = {0}; /* digits need numbers: a symbolic axis counts as two blocks */
+    axm_extents by_letter = {0};
+    for (int i = 0; i < term->count; i++) {
+        if (term->axes[i] != AXM_NO_AXIS) {
+            by_letter.values[term->axes[i]] = term->extents[i];
+        }
+    }
+    axm_map map;
+    axm_map_bind(&map, layout, &by_letter, &catalog->orders.symbols, NULL);
     *shape = (axm_shape){.rank = layout->rank};
-    for (int d = 0; d < shape->rank; d++) {
-        shape->extents[d] = 1;
+    for (int d = 0; map.padded_bits == 0 && d < shape->rank; d++) {
+        shape->extents[d] = axm_map_dimension(&map, d);
     }
-    bool empty = false;
-    for (const axm_factor *f = layout->factors; f < layout->factors + layout->factor_count; f++) {
-        int64_t extent = f->block != 0 ? f->block : 1;
-        if (f->block == 0 && f->axis != AXM_UNIT_AXIS) {
-            const int64_t whole = term->extents[axm_term_position(term, f->axis - 'A')];
-            const int64_t block = axm_layout_block_product(layout, f->axis);
-            if (!axm_extent_divide(symbols, whole, block, &extent) || block > INT64_MAX / 2) {
-                return NULL;
-            }
-            axm_extents_set(&stand_ins, f->axis, whole >= 0 ? whole : 2 * block, NULL);
-            empty = empty || whole == 0;
-        }
-        int64_t *size = &shape->extents[f->dimension];
-        if (!axm_extent_multiply(symbols, *size, extent, size)) {
-            return NULL;
-        }
-    }
-    axm_shape stand_in_shape;
-    if (empty || axm_layout_shape(layout, &stand_ins, &stand_in_shape, NULL) != AXM_OK) {
-        return empty ? &catalog->orders.row_major : NULL;
-    }
-
-    axm_digits digits;
     int64_t extents[AXM_MAX_PIECES];
     int keys[AXM_MAX_PIECES];
-    axm_layout_digits(layout, &stand_ins, NULL, &digits);
-    for (int i = 0; i < digits.count; i++) {
-        const axm_digit *digit = &digits.items[digits.count - 1 - i];
-        const int position = axm_term_position(term, digit->axis - 'A');
-        int place = 0;
-        for (int j = 0; j < digits.count; j++) {
-            place += digits.items[j].axis == digit->axis && digits.items[j].step > digit->step;
-        }
-        keys[i] = position * AXM_MAX_PIECES + place;
+    for (int i = 0; i < map.count; i++) {
+        const axm_digit *digit = &map.digits[i];
         extents[i] = digit->extent;
-        if (place == 0) {
-            axm_extent_divide(symbols, term->extents[position], digit->step, &extents[i]);
+        keys[i] = axm_term_position(term, digit->axis) * AXM_MAX_PIECES;
+        while ((digit = axm_map_above(&map, digit->axis, digit->step)) != NULL) {
+            keys[i]++;
         }
     }
-    return axm_order_make(&catalog->orders, extents, keys, digits.count);
+    return map.padded_bits == 0 ? axm_order_make(&catalog->orders, extents, keys, (int)map.count)
+                                : NULL;
 }
 
 static bool serves(const axm_layout *layout, const axm_term *term) {

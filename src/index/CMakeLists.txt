@@ -1,6 +1,7 @@
 target_sources(axismap_core_objects PRIVATE
   emitter.c
   expression.c
+  extent_formulas.c
   languages/arrays.c
   languages/c.c
   languages/cute.c
@@ -11,7 +12,6 @@ target_sources(axismap_core_objects PRIVATE
   languages/python.c
   languages/torch.c
   languages/tvm.c
-  parts.c
   print.c
   print_steps.c
   steps.c)

@@ -1,14 +1,12 @@
 /*
- * Index code. A layout's parts (parts.h) become formulas here, which a file in languages/ prints.
- * steps.c uses the same parts to give a conversion as graph operators.
+ * Index code. A layout's map becomes formulas here, which a file in languages/ prints.
  *
  * An offset is Horner's rule over the digits. "NCHW8c" with C=20 gives
  *
  *     (((n*3 + c/8)*H + h)*W + w)*8 + c%8
  *
- * and the coordinates are its inverse, by dividing from the inside out. Known extents shorten both:
- * a digit of extent 1 goes, two that continue each other merge, and with C=5 the block is just c.
- * A dimension that a pitch pads is a *segment* of its own, which counts as one digit from outside.
+ * and the coordinates are its inverse, by dividing from the inside out. Known extents shorten both,
+ * since the map is coalesced first: with C=5 the block is just c.
  */
 #include "index/emitter.h"
 
@@ -21,206 +19,175 @@
 #include "layout/extents.h"
 #include "support/sized.h"
 
-/* Digits whose strides are contiguous. */
-typedef struct segment {
-    int first;
-    int end;
-    axm_formula size;
-    axm_formula padded_size; /* NULL without a pitch that pads */
-} segment;
-
-typedef struct segments {
-    axm_parts parts;
-    int count;
-    segment items[AXM_MAX_RANK];
-} segments;
-
-/* Appends a part, or merges it into the one above, if that stands at `first` or later. */
-static void add_part(axm_arena *arena, axm_parts *parts, int first, const axm_part *part) {
-    if (parts->count > first && axm_part_continues(&parts->items[parts->count - 1], part)) {
-        axm_part *upper = &parts->items[parts->count - 1];
-        upper->extent = axm_product(arena, upper->extent, part->extent);
-        upper->step = part->step;
-    } else {
-        parts->items[parts->count++] = *part;
-    }
+static axm_formula formula_of(const axm_emitter *e, int64_t extent) {
+    return axm_extent_formula(&e->symbols, extent);
 }
 
-static void find_segments(axm_emitter *e, const axm_parts *parts, segments *found) {
-    axm_formula_list sizes;
-    axm_parts_shape(&e->arena, parts, NULL, &sizes);
-    *found = (segments){0};
-    for (int dimension = 0, i = 0; dimension < parts->rank; dimension++) {
-        const axm_formula size = sizes.items[dimension];
-        const bool has_gap = !axm_same_formula(size, e->shape.items[dimension]);
-        if (has_gap || found->count == 0 || found->items[found->count - 1].padded_size != NULL) {
-            found->items[found->count++] =
-                (segment){found->parts.count, 0, size, has_gap ? e->shape.items[dimension] : NULL};
-        }
-        segment *last = &found->items[found->count - 1];
-        for (; i < parts->count && parts->items[i].dimension == dimension; i++) {
-            const axm_formula extent = parts->items[i].extent;
-            if (!axm_equals_number(extent, 0) && !axm_equals_number(extent, 1)) {
-                add_part(&e->arena, &found->parts, last->first, &parts->items[i]);
-            }
-        }
-        last->end = found->parts.count;
-    }
-}
-
-/* Turns a coordinate into a position, and a position into a coordinate. */
-static axm_formula mirror(axm_emitter *e, char axis, axm_formula value) {
+/* Turns a coordinate into its position along the stored axis, and a position into a coordinate. */
+static axm_formula mirror(axm_emitter *e, const axm_map *map, int axis, axm_formula value) {
     axm_arena *arena = &e->arena;
-    const axm_formula extent = axm_axis_extent(arena, &e->known, axis);
-    return axm_difference(arena, axm_difference(arena, extent, axm_constant(arena, 1)), value);
+    const axm_formula last =
+        axm_difference(arena, formula_of(e, map->extents[axis]), axm_constant(arena, 1));
+    return axm_map_reverses(map, axis) ? axm_difference(arena, last, value) : value;
 }
 
-/* `limit` is above every position, or is AXM_UNKNOWN. */
-static axm_formula digit_of(axm_emitter *e, const axm_part *part, int64_t limit) {
+/* A digit's value, from its coordinate. The top digit of an axis needs no remainder. */
+static axm_formula value_of(axm_emitter *e, const axm_map *map, const axm_digit *digit,
+                            bool is_top) {
     axm_arena *arena = &e->arena;
-    if (limit != AXM_UNKNOWN && limit <= part->step) {
-        return axm_constant(arena, 0);
-    }
-    axm_formula digit = axm_letter(arena, axm_to_lower(part->axis));
-    digit = part->reversed ? mirror(e, part->axis, digit) : digit;
-    digit = axm_quotient(arena, digit, axm_constant(arena, part->step));
-    const bool takes_the_rest =
-        part->is_top || (limit != AXM_UNKNOWN && limit <= part->step * part->extent->number);
-    return takes_the_rest ? digit : axm_remainder(arena, digit, part->extent);
+    axm_formula value = mirror(e, map, digit->axis, axm_letter(arena, (char)('a' + digit->axis)));
+    value = axm_quotient(arena, value, formula_of(e, digit->step));
+    return is_top ? value : axm_remainder(arena, value, formula_of(e, digit->extent));
 }
 
-static axm_formula find_offset(axm_emitter *e, const segments *all) {
+/* Horner's rule. A sum waits until a digit comes whose stride divides its own, as after a pitch. */
+static axm_formula find_offset(axm_emitter *e, const axm_map *map) {
     axm_arena *arena = &e->arena;
-    axm_formula offset = axm_constant(arena, 0);
-    for (const segment *s = all->items; s < all->items + all->count; s++) {
-        axm_formula sum = s->padded_size != NULL ? axm_constant(arena, 0) : offset;
-        for (int i = s->first; i < s->end; i++) {
-            const axm_part *part = &all->parts.items[i];
-            sum = axm_sum(arena, axm_product(arena, sum, part->extent),
-                          digit_of(e, part, axm_extents_get(&e->known, part->axis)));
+    axm_formula sums[AXM_MAX_DIGITS + 1];
+    int64_t strides[AXM_MAX_DIGITS + 1];
+    int waiting = 0;
+    for (const axm_digit *d = map->digits; d <= map->digits + map->count; d++) {
+        const bool is_end = d == map->digits + map->count;
+        const int64_t stride = is_end ? 1 : d->stride;
+        axm_formula sum = is_end
+                              ? axm_constant(arena, 0)
+                              : value_of(e, map, d, axm_map_above(map, d->axis, d->step) == NULL);
+        for (int64_t ratio = 0;
+             waiting > 0 && axm_extent_divide(&e->symbols, strides[waiting - 1], stride, &ratio);) {
+            sum = axm_sum(arena, axm_times(arena, sums[--waiting], formula_of(e, ratio)), sum);
         }
-        offset = s->padded_size != NULL
-                     ? axm_sum(arena, axm_product(arena, offset, s->padded_size), sum)
-                     : sum;
+        sums[waiting] = sum;
+        strides[waiting++] = stride;
     }
-    return offset;
+    return sums[0];
 }
 
-/* Digits of extent 1 stay, so that a plain layout's map is a permutation at any extents. */
-static void find_stored_index(axm_emitter *e, const axm_parts *parts) {
+/* Digits of extent 1 stay, so that a plain layout's index is a permutation at any extents. */
+static void find_stored_index(axm_emitter *e, const axm_map *map) {
     axm_arena *arena = &e->arena;
-    e->stored_index.count = parts->rank;
-    for (int dimension = 0, i = 0; dimension < parts->rank; dimension++) {
-        axm_parts merged = {0};
-        for (; i < parts->count && parts->items[i].dimension == dimension; i++) {
-            add_part(arena, &merged, 0, &parts->items[i]);
-        }
+    e->stored_index.count = map->rank;
+    const axm_digit *next = map->digits;
+    const axm_digit *end = map->digits + map->count;
+    for (int dimension = 0; dimension < map->rank; dimension++) {
         axm_formula index = axm_constant(arena, 0);
-        for (const axm_part *part = merged.items; part < merged.items + merged.count; part++) {
-            index = axm_sum(arena, axm_product(arena, index, part->extent),
-                            digit_of(e, part, AXM_UNKNOWN));
+        while (next < end && next->dimension == dimension) {
+            axm_digit digit = *next++;
+            const bool is_top = axm_map_above(map, digit.axis, digit.step) == NULL;
+            while (next < end && next->dimension == dimension &&
+                   axm_digit_merge(&e->symbols, &digit, next)) {
+                next++;
+            }
+            index = axm_sum(arena, axm_times(arena, index, formula_of(e, digit.extent)),
+                            value_of(e, map, &digit, is_top));
         }
         e->stored_index.items[dimension] = index;
     }
 }
 
-static void find_digits(axm_emitter *e, const segments *all) {
-    axm_formula stride = axm_constant(&e->arena, 1);
-    for (int s = all->count - 1; s >= 0; s--) {
-        const segment *current = &all->items[s];
-        const axm_formula innermost = stride;
-        for (int i = current->end - 1; i >= current->first; i--) {
-            const axm_part *part = &all->parts.items[i];
-            e->digits[i] =
-                (axm_index_digit){part->axis, part->reversed, part->step, part->extent, stride};
-            stride = axm_product(&e->arena, part->extent, stride);
-        }
-        if (current->padded_size != NULL) {
-            stride = axm_product(&e->arena, current->padded_size, innermost);
-        }
-    }
-    e->formulas.digit_count = all->parts.count;
+static void require_below(axm_emitter *e, axm_formula value, int64_t limit) {
+    e->gaps[e->gap_count++] = (axm_bound){value, formula_of(e, limit)};
 }
 
-/* Each digit's value at the symbol "offset". The outermost takes the rest, without a modulo. */
-static void split_offset(axm_emitter *e, const segments *all, axm_formula *values) {
+/*
+ * axm_map_invert() in formulas: each digit's value at the symbol "offset". Digits come in runs
+ * whose strides divide each other. A run takes what the runs outside it have left, and divides that
+ * from its innermost digit outwards, so that each quotient and remainder share one division.
+ */
+static void split_offset(axm_emitter *e, const axm_map *map, axm_formula *values) {
     axm_arena *arena = &e->arena;
-    axm_formula rest = axm_symbol(arena, "offset");
-    for (int s = all->count - 1; s >= 0; s--) {
-        const segment *current = &all->items[s];
-        const axm_formula whole = rest;
-        if (current->padded_size != NULL) {
-            rest = s > 0 ? axm_remainder(arena, whole, current->padded_size) : whole;
-            e->gaps[e->gap_count++] = (axm_bound){rest, current->size};
+    const axm_digit *digits = map->digits;
+    axm_formula left = axm_variable(arena, "offset");
+    int64_t room = map->size; /* `left` is below this */
+    for (int first = 0, last = 0; first < map->count; first = ++last) {
+        int64_t radices[AXM_MAX_FACTORS]; /* above a digit's extent where a gap follows it */
+        while (last + 1 < map->count &&
+               axm_extent_divide(&e->symbols, digits[last].stride, digits[last + 1].stride,
+                                 &radices[last + 1])) {
+            last++;
         }
-        for (int i = current->end - 1; i >= current->first; i--) {
-            const axm_formula extent = all->parts.items[i].extent;
-            const bool is_outermost =
-                i == current->first && (s == 0 || current->padded_size != NULL);
-            values[i] = is_outermost ? rest : axm_remainder(arena, rest, extent);
-            rest = axm_quotient(arena, rest, extent);
-        }
-        if (current->padded_size != NULL) {
-            rest = axm_quotient(arena, whole, current->padded_size);
-        }
-    }
-}
-
-static void find_coordinates(axm_emitter *e, const segments *all) {
-    axm_arena *arena = &e->arena;
-    axm_formula values[AXM_MAX_FACTORS] = {0};
-    split_offset(e, all, values);
-    for (int place = 0; e->axes[place] != '\0'; place++) {
-        const char axis = e->axes[place];
-        axm_formula position = axm_constant(arena, 0);
-        bool reversed = false;
-        for (int i = 0; i < all->parts.count; i++) {
-            const axm_part *part = &all->parts.items[i];
-            if (part->axis == axis) {
-                reversed = part->reversed;
-                position = axm_sum(arena, position,
-                                   axm_product(arena, values[i], axm_constant(arena, part->step)));
+        axm_formula rest = axm_quotient(arena, left, formula_of(e, digits[last].stride));
+        for (int i = last; i > first; i--) {
+            values[i] = axm_remainder(arena, rest, formula_of(e, radices[i]));
+            rest = axm_quotient(arena, rest, formula_of(e, radices[i]));
+            if (radices[i] != digits[i].extent) {
+                require_below(e, values[i], digits[i].extent);
             }
         }
-        e->coordinates[place] = reversed ? mirror(e, axis, position) : position;
-        const int64_t block = axm_layout_block_product(&e->layout, axis);
-        if (!axm_same_formula(e->extents[place], axm_round_up(arena, e->extents[place], block))) {
-            e->padded_bits |= 1U << place;
+        values[first] = rest;
+        int64_t span = 0;
+        axm_extent_multiply(&e->symbols, digits[first].extent, digits[first].stride, &span);
+        if (span != room && room != 0) {
+            require_below(e, left, span);
         }
+        room = digits[last].stride;
+        left = axm_remainder(arena, left, formula_of(e, room));
+    }
+    if (room > 1 || room < 0) {
+        require_below(e, left, 1);
+    }
+}
+
+static void find_coordinates(axm_emitter *e, const axm_map *map) {
+    axm_arena *arena = &e->arena;
+    axm_formula values[AXM_MAX_FACTORS] = {0};
+    split_offset(e, map, values);
+    for (int place = 0; e->axes[place] != '\0'; place++) {
+        const int axis = e->axes[place] - 'A';
+        axm_formula position = axm_constant(arena, 0);
+        for (int i = 0; i < map->count; i++) {
+            if (map->digits[i].axis == axis) {
+                const axm_formula step = formula_of(e, map->digits[i].step);
+                position = axm_sum(arena, position, axm_times(arena, values[i], step));
+            }
+        }
+        e->coordinates[place] = mirror(e, map, axis, position);
+        e->padded_bits |= (map->padded_bits >> axis & 1) << place;
     }
 }
 
 static void build(axm_emitter *e) {
     axm_arena *arena = &e->arena;
+    axm_map *map = &e->map;
+    const axm_extents named = axm_name_extents(&e->symbols, arena, &e->layout, &e->known);
+    axm_map_bind(map, &e->layout, &named, &e->symbols, NULL);
+    if (arena->failed) {
+        return;
+    }
     for (int place = 0, unknown = 0; e->axes[place] != '\0'; place++) {
         e->coordinate_letters[place] = axm_to_lower(e->axes[place]);
-        e->extents[place] = axm_axis_extent(arena, &e->known, e->axes[place]);
+        e->extents[place] = formula_of(e, map->extents[e->axes[place] - 'A']);
         if (!axm_is_number(e->extents[place])) {
             e->unknown_axes[unknown++] = e->axes[place];
         }
     }
-    axm_parts parts;
-    segments all;
-    axm_layout_parts(arena, &e->layout, &e->known, &parts);
-    axm_parts_shape(arena, &parts, e->layout.pitches, &e->shape);
+    axm_shape_formulas(map, e->layout.pitches, &e->shape);
     axm_formula size = axm_constant(arena, 1);
     for (int i = 0; i < e->shape.count; i++) {
-        size = axm_product(arena, size, e->shape.items[i]);
+        size = axm_times(arena, size, e->shape.items[i]);
     }
+    find_stored_index(e, map);
+
+    axm_map_coalesce(map);
+    find_coordinates(e, map);
+    for (int i = 0; i < map->count; i++) {
+        const axm_digit *d = &map->digits[i];
+        e->digits[i] =
+            (axm_index_digit){(char)('A' + d->axis), axm_map_reverses(map, d->axis), d->step,
+                              formula_of(e, d->extent), formula_of(e, d->stride)};
+    }
+    axm_map elements = *map;
+    axm_map_trim(&elements);
     e->spelling = axm_layout_spelling(&e->layout);
-    find_segments(e, &parts, &all);
     e->formulas = (axm_index_formulas){.layout = e->spelling.text,
                                        .axes = e->axes,
                                        .extents = e->extents,
                                        .rank = e->shape.count,
                                        .shape = e->shape.items,
                                        .size = size,
+                                       .digit_count = (int)map->count,
                                        .digits = e->digits,
-                                       .offset = find_offset(e, &all),
+                                       .offset = find_offset(e, &elements),
                                        .swizzle = e->layout.swizzle};
-    find_digits(e, &all);
-    find_stored_index(e, &parts);
-    find_coordinates(e, &all);
 }
 
 static axm_status read_name(axm_emitter *e, const char *name, axm_error *error) {

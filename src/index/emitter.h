@@ -4,7 +4,7 @@
 
 #include <axismap/emit.h>
 
-#include "index/parts.h"
+#include "index/extent_formulas.h"
 
 #define AXM_MAX_NAME_LENGTH 64
 
@@ -19,6 +19,8 @@ struct axm_emitter {
     axm_index_formulas formulas;
     axm_layout layout;
     axm_extents known;
+    axm_symbols symbols;
+    axm_map map; /* coalesced */
     int index_bits;
     char name[AXM_MAX_NAME_LENGTH + 1];
     axm_layout_text spelling;
@@ -32,7 +34,7 @@ struct axm_emitter {
     uint32_t padded_bits;                  /* these coordinates can fall outside their extents */
 
     int gap_count;
-    axm_bound gaps[AXM_MAX_RANK]; /* one for each pitch that pads */
+    axm_bound gaps[AXM_MAX_FACTORS + 1];
     axm_formula_list shape;
     axm_formula_list stored_index; /* from the coordinates */
     axm_index_digit digits[AXM_MAX_FACTORS];

@@ -20,13 +20,13 @@ axm_formula axm_constant(axm_arena *arena, int64_t number) {
     return make(arena, (axm_expression){.kind = AXM_EXPRESSION_NUMBER, .number = number});
 }
 
-axm_formula axm_symbol(axm_arena *arena, const char *name) {
+axm_formula axm_variable(axm_arena *arena, const char *name) {
     return make(arena, (axm_expression){.kind = AXM_EXPRESSION_SYMBOL, .symbol = name});
 }
 
 axm_formula axm_letter(axm_arena *arena, char letter) {
     const char *name = axm_arena_copy(arena, (const char[]){letter, '\0'}, 2);
-    return axm_symbol(arena, name != NULL ? name : "");
+    return axm_variable(arena, name != NULL ? name : "");
 }
 
 /* Whether `a` is something times, or over, a number. Products keep their number last. */
@@ -64,7 +64,7 @@ static int64_t split_product(axm_formula a, axm_formula *rest) {
     return axm_is_number(a) ? a->number : has_number ? a->right->number : 1;
 }
 
-axm_formula axm_product(axm_arena *arena, axm_formula a, axm_formula b) {
+axm_formula axm_times(axm_arena *arena, axm_formula a, axm_formula b) {
     const int64_t number = split_product(a, &a) * split_product(b, &b);
     if (number == 0 || (a == NULL && b == NULL)) {
         return axm_constant(arena, number);
@@ -73,8 +73,8 @@ axm_formula axm_product(axm_arena *arena, axm_formula a, axm_formula b) {
     if (a != NULL && b != NULL) {
         /* Products lean left, so that equal ones are written alike and need no parentheses. */
         const bool nested = b->kind == AXM_EXPRESSION_MULTIPLY;
-        rest = operation(arena, AXM_EXPRESSION_MULTIPLY,
-                         nested ? axm_product(arena, a, b->left) : a, nested ? b->right : b);
+        rest = operation(arena, AXM_EXPRESSION_MULTIPLY, nested ? axm_times(arena, a, b->left) : a,
+                         nested ? b->right : b);
     }
     return number == 1
                ? rest
@@ -89,7 +89,7 @@ axm_formula axm_quotient(axm_arena *arena, axm_formula a, axm_formula b) {
         return axm_constant(arena, a->number / b->number);
     }
     if (axm_is_number(b) && ends_in_number(a, AXM_EXPRESSION_DIVIDE)) {
-        return axm_quotient(arena, a->left, axm_product(arena, a->right, b));
+        return axm_quotient(arena, a->left, axm_times(arena, a->right, b));
     }
     return operation(arena, AXM_EXPRESSION_DIVIDE, a, b);
 }
@@ -109,14 +109,14 @@ axm_formula axm_block_count(axm_arena *arena, axm_formula a, int64_t block) {
         return axm_constant(arena, axm_divide_up(a->number, block));
     }
     if (ends_in_number(a, AXM_EXPRESSION_MULTIPLY) && a->right->number % block == 0) {
-        return axm_product(arena, a->left, axm_constant(arena, a->right->number / block));
+        return axm_times(arena, a->left, axm_constant(arena, a->right->number / block));
     }
     return axm_quotient(arena, axm_sum(arena, a, axm_constant(arena, block - 1)),
                         axm_constant(arena, block));
 }
 
 axm_formula axm_round_up(axm_arena *arena, axm_formula a, int64_t block) {
-    return axm_product(arena, axm_block_count(arena, a, block), axm_constant(arena, block));
+    return axm_times(arena, axm_block_count(arena, a, block), axm_constant(arena, block));
 }
 
 bool axm_same_formula(axm_formula a, axm_formula b) {

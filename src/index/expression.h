@@ -14,11 +14,11 @@ typedef const axm_expression *axm_formula;
  * Numbers are folded unchecked, so the caller must have bounded the layout's size.
  */
 axm_formula axm_constant(axm_arena *arena, int64_t number);
-axm_formula axm_symbol(axm_arena *arena, const char *name); /* keeps the pointer */
+axm_formula axm_variable(axm_arena *arena, const char *name); /* keeps the pointer */
 axm_formula axm_letter(axm_arena *arena, char letter);
 axm_formula axm_sum(axm_arena *arena, axm_formula a, axm_formula b);
 axm_formula axm_difference(axm_arena *arena, axm_formula a, axm_formula b);
-axm_formula axm_product(axm_arena *arena, axm_formula a, axm_formula b);
+axm_formula axm_times(axm_arena *arena, axm_formula a, axm_formula b);
 axm_formula axm_quotient(axm_arena *arena, axm_formula a, axm_formula b);
 axm_formula axm_remainder(axm_arena *arena, axm_formula a, axm_formula b);
 

@@ -1,12 +1,14 @@
 /*
- * A conversion as steps. Both layouts cut each axis into parts. Where the cuts nest and nothing is
- * padded or flipped, the axis is cut at all of them, and its parts just change places. Any other
+ * A conversion as steps. Where the two maps can be refined along an axis, and
+ * nothing is padded or flipped, its digits just change places. Any other
  * axis is needed *whole*, in a dimension of its own, to be sliced, flipped, padded and cut anew.
  *
- * From "NCHW4c" to "NHW(C8c)" with C=18, that is C. The target has its parts side by side, so the
+ * From "NCHW4c" to "NHW(C8c)" with C=18, that is C. The target has its digits side by side, so the
  * middle takes the target's order, and one transpose is enough:
  *
  *     [N,5,H,W,4]  transpose  [N,H,W,5,4]  reshape  [N,H,W,20]  slice  [N,H,W,18]  pad  [N,H,W,24]
+ *
+ * The maps in between serve only for the order of their digits, and for their dimensions.
  */
 #include "index/steps.h"
 
@@ -15,8 +17,6 @@
 #include <stdlib.h>
 
 #include <axismap/preset.h>
-
-#include "support/arithmetic.h"
 
 /* A reshape waits until something needs it, so that two in a row become one. */
 typedef struct builder {
@@ -27,8 +27,8 @@ typedef struct builder {
     uint32_t whole_bits; /* by letter */
 } builder;
 
-static bool is_whole(const builder *b, char axis) {
-    return (b->whole_bits >> (axis - 'A') & 1) != 0;
+static bool is_whole(const builder *b, int axis) {
+    return (b->whole_bits >> axis & 1) != 0;
 }
 
 static bool same_list(const axm_formula_list *a, const axm_formula_list *b) {
@@ -82,46 +82,43 @@ static int pad(builder *b, const axm_formula_list *shape) {
     return first;
 }
 
-static int find_part(const axm_parts *parts, const axm_part *part) {
-    int i = 0;
-    while (parts->items[i].axis != part->axis || parts->items[i].step != part->step) {
-        i++;
-    }
-    return i;
+static int place_of(const axm_map *map, const axm_digit *digit) {
+    return (int)(axm_map_find(map, digit->axis, digit->step) - map->digits);
 }
 
-/* Whether part `i` of `a` follows the same part in `b` as in `a`, within one dimension of each. */
-static bool stays_attached(const axm_parts *a, int i, const axm_parts *b) {
-    const int j = find_part(b, &a->items[i]);
-    return i > 0 && j > 0 && find_part(b, &a->items[i - 1]) == j - 1 &&
-           a->items[i - 1].dimension == a->items[i].dimension &&
-           b->items[j - 1].dimension == b->items[j].dimension;
+/* Whether digit `i` of `a` follows the same digit in `b` as in `a`, within one dimension of each.
+ */
+static bool stays_attached(const axm_map *a, int i, const axm_map *b) {
+    const int j = place_of(b, &a->digits[i]);
+    return i > 0 && j > 0 && place_of(b, &a->digits[i - 1]) == j - 1 &&
+           a->digits[i - 1].dimension == a->digits[i].dimension &&
+           b->digits[j - 1].dimension == b->digits[j].dimension;
 }
 
-/* Gives each run of parts that stay attached a dimension of its own. */
-static void split_dimensions(const axm_parts *parts, const axm_parts *other, axm_parts *split) {
-    *split = *parts;
+/* Gives each run of digits that stay attached a dimension of its own. */
+static void split_dimensions(const axm_map *map, const axm_map *other, axm_map *split) {
+    *split = *map;
     split->rank = 0;
-    for (int i = 0; i < parts->count; i++) {
-        split->rank += stays_attached(parts, i, other) ? 0 : 1;
-        split->items[i].dimension = split->rank - 1;
+    for (int i = 0; i < map->count; i++) {
+        split->rank += stays_attached(map, i, other) ? 0 : 1;
+        split->digits[i].dimension = split->rank - 1;
     }
 }
 
-static bool has_whole_dimensions(const axm_parts *parts, const axm_parts *other) {
+static bool has_whole_dimensions(const axm_map *map, const axm_map *other) {
     bool whole = true;
-    for (int i = 1; whole && i < parts->count; i++) {
-        whole = parts->items[i - 1].dimension != parts->items[i].dimension ||
-                stays_attached(parts, i, other);
+    for (int i = 1; whole && i < map->count; i++) {
+        whole = map->digits[i - 1].dimension != map->digits[i].dimension ||
+                stays_attached(map, i, other);
     }
     return whole;
 }
 
-/* Parts of extent 1 can change places in a reshape. */
-static bool moves_elements(const axm_parts *from, const axm_parts *to) {
+/* Digits of extent 1 can change places in a reshape. */
+static bool moves_elements(const axm_map *from, const axm_map *to) {
     for (int i = 0, last = -1; i < to->count; i++) {
-        if (!axm_equals_number(to->items[i].extent, 1)) {
-            const int place = find_part(from, &to->items[i]);
+        if (to->digits[i].extent != 1) {
+            const int place = place_of(from, &to->digits[i]);
             if (place < last) {
                 return true;
             }
@@ -131,40 +128,41 @@ static bool moves_elements(const axm_parts *from, const axm_parts *to) {
     return false;
 }
 
-static int first_part_of(const axm_parts *parts, int dimension) {
-    for (int i = 0; i < parts->count; i++) {
-        if (parts->items[i].dimension == dimension) {
+static int first_digit_of(const axm_map *map, int dimension) {
+    for (int i = 0; i < map->count; i++) {
+        if (map->digits[i].dimension == dimension) {
             return i;
         }
     }
     return -1;
 }
 
-/* Both have the same dimensions. Those without parts keep their order. */
-static void transpose(builder *b, const axm_parts *from, const axm_parts *to) {
+/* Both have the same dimensions. Those without digits keep their order. */
+static void transpose(builder *b, const axm_map *from, const axm_map *to) {
     axm_formula_list order = {to->rank, {0}};
     for (int dimension = 0, unit = -1; dimension < to->rank; dimension++) {
-        const int part = first_part_of(to, dimension);
-        if (part < 0) {
-            while (first_part_of(from, ++unit) >= 0) {
+        const int digit = first_digit_of(to, dimension);
+        if (digit < 0) {
+            while (first_digit_of(from, ++unit) >= 0) {
             }
         }
         order.items[dimension] = axm_constant(
-            b->arena, part < 0 ? unit : from->items[find_part(from, &to->items[part])].dimension);
+            b->arena,
+            digit < 0 ? unit : from->digits[place_of(from, &to->digits[digit])].dimension);
     }
     axm_formula_list shape;
-    axm_parts_shape(b->arena, from, NULL, &b->wanted);
-    axm_parts_shape(b->arena, to, NULL, &shape);
+    axm_shape_formulas(from, NULL, &b->wanted);
+    axm_shape_formulas(to, NULL, &shape);
     add_step(b, AXM_STEP_TRANSPOSE, &order, &shape);
 }
 
-static void rearrange(builder *b, const axm_parts *from, const axm_parts *to) {
+static void rearrange(builder *b, const axm_map *from, const axm_map *to) {
     axm_steps *steps = b->steps;
     steps->rearrangements[steps->rearrangement_count++] =
         (axm_rearrangement){*from, *to, steps->count};
     if (moves_elements(from, to)) {
-        axm_parts before = *from;
-        axm_parts after = *to;
+        axm_map before = *from;
+        axm_map after = *to;
         if (from->rank != to->rank || !has_whole_dimensions(from, to) ||
             !has_whole_dimensions(to, from)) {
             split_dimensions(from, to, &before);
@@ -172,86 +170,39 @@ static void rearrange(builder *b, const axm_parts *from, const axm_parts *to) {
         }
         transpose(b, &before, &after);
     }
-    axm_parts_shape(b->arena, to, NULL, &b->wanted);
+    axm_shape_formulas(to, NULL, &b->wanted);
 }
 
-static uint32_t find_whole_axes(const axm_parts *source, const axm_parts *target,
-                                const axm_extents *extents) {
-    uint32_t bits = 0;
-    for (const axm_part *a = source->items; a < source->items + source->count; a++) {
-        const int64_t extent = axm_extents_get(extents, a->axis);
-        for (const axm_part *b = target->items; b < target->items + target->count; b++) {
-            const int64_t step = axm_max(a->step, b->step);
-            const bool is_padded = step > 1 && (extent == AXM_UNKNOWN || extent % step != 0);
-            const bool nests = step % axm_min(a->step, b->step) == 0;
-            if (a->axis == b->axis && (is_padded || !nests || a->reversed != b->reversed)) {
-                bits |= 1U << (a->axis - 'A');
-            }
-        }
-    }
-    return bits;
-}
-
-/* The part of an axis with the greatest step below `limit`, or NULL. */
-static const axm_part *part_below(const axm_parts *parts, char axis, int64_t limit) {
-    const axm_part *found = NULL;
-    for (const axm_part *part = parts->items; part < parts->items + parts->count; part++) {
-        if (part->axis == axis && part->step < limit &&
-            (found == NULL || part->step > found->step)) {
-            found = part;
-        }
+/* The digit of an axis with the greatest step below `limit`, or NULL. */
+static const axm_digit *digit_below(const axm_map *map, int axis, int64_t limit) {
+    const axm_digit *found = NULL;
+    for (const axm_digit *d = axm_map_above(map, axis, 0); d != NULL && d->step < limit;
+         d = axm_map_above(map, axis, d->step)) {
+        found = d;
     }
     return found;
 }
 
-static const axm_part *top_part(const axm_parts *parts, char axis) {
-    const axm_part *part = parts->items;
-    while (part->axis != axis || !part->is_top) {
-        part++;
-    }
-    return part;
-}
-
-/* Cuts the axes that are not needed whole wherever `other` does. */
-static void refine(builder *b, const axm_parts *parts, const axm_parts *other, axm_parts *refined) {
-    *refined = (axm_parts){.rank = parts->rank};
-    for (int i = 0; i < parts->count; i++) {
-        axm_part rest = parts->items[i];
-        const axm_part *cut = NULL;
-        if (!is_whole(b, rest.axis)) {
-            cut = rest.is_top ? top_part(other, rest.axis)
-                              : part_below(other, rest.axis, rest.step * rest.extent->number);
-        }
-        for (; cut != NULL && cut->step > rest.step;
-             cut = part_below(other, cut->axis, cut->step)) {
-            const axm_formula lower_extent = axm_constant(b->arena, cut->step / rest.step);
-            axm_part *upper = &refined->items[refined->count++];
-            *upper = rest;
-            upper->step = cut->step;
-            upper->extent = axm_quotient(b->arena, rest.extent, lower_extent);
-            rest.is_top = false;
-            rest.extent = lower_extent;
-        }
-        refined->items[refined->count++] = rest;
-    }
+static bool is_top(const axm_map *map, const axm_digit *digit) {
+    return axm_map_above(map, digit->axis, digit->step) == NULL;
 }
 
 /* The order of `base`, but with each whole axis in one dimension, and cut as in `side`. */
-static void gather(const builder *b, const axm_parts *base, const axm_parts *side,
-                   axm_parts *middle) {
-    *middle = (axm_parts){0};
-    for (const axm_part *part = base->items; part < base->items + base->count; part++) {
-        const bool whole = is_whole(b, part->axis);
-        if (whole && !part->is_top) {
+static void gather(const builder *b, const axm_map *base, const axm_map *side, axm_map *middle) {
+    *middle = *side;
+    middle->count = middle->rank = 0;
+    for (const axm_digit *digit = base->digits; digit < base->digits + base->count; digit++) {
+        const bool whole = is_whole(b, digit->axis);
+        if (whole && !is_top(base, digit)) {
             continue;
         }
-        const bool joins = !whole && part > base->items && !is_whole(b, part[-1].axis) &&
-                           part[-1].dimension == part->dimension;
+        const bool joins = !whole && digit > base->digits && !is_whole(b, digit[-1].axis) &&
+                           digit[-1].dimension == digit->dimension;
         middle->rank += joins ? 0 : 1;
-        for (const axm_part *added = whole ? top_part(side, part->axis) : part; added != NULL;
-             added = whole ? part_below(side, added->axis, added->step) : NULL) {
-            middle->items[middle->count] = *added;
-            middle->items[middle->count++].dimension = middle->rank - 1;
+        for (const axm_digit *added = whole ? digit_below(side, digit->axis, INT64_MAX) : digit;
+             added != NULL; added = whole ? digit_below(side, added->axis, added->step) : NULL) {
+            middle->digits[middle->count] = *added;
+            middle->digits[middle->count++].dimension = middle->rank - 1;
         }
     }
 }
@@ -262,40 +213,41 @@ static void gather(const builder *b, const axm_parts *base, const axm_parts *sid
          : (void)0)
 
 /* Takes whole axes from the source's padded extents and directions to the target's. */
-static void recut(builder *b, const axm_parts *before, const axm_parts *after) {
+static void recut(builder *b, const axm_map *before, const axm_map *after) {
     axm_formula_list shape = b->wanted;
     axm_formula_list flipped = {0};
-    for (const axm_part *part = before->items; part < before->items + before->count; part++) {
-        if (!part->is_top || !is_whole(b, part->axis)) {
+    for (const axm_digit *digit = before->digits; digit < before->digits + before->count; digit++) {
+        if (!is_top(before, digit) || !is_whole(b, digit->axis)) {
             continue;
         }
-        shape.items[part->dimension] = axm_axis_extent(b->arena, &b->steps->extents, part->axis);
-        if (part->reversed != top_part(after, part->axis)->reversed) {
-            flipped.items[flipped.count++] = axm_constant(b->arena, part->dimension);
-            NOTE_TOKEN(b->steps, "-%c", part->axis);
+        shape.items[digit->dimension] =
+            axm_extent_formula(before->symbols, before->extents[digit->axis]);
+        if (axm_map_reverses(before, digit->axis) != axm_map_reverses(after, digit->axis)) {
+            flipped.items[flipped.count++] = axm_constant(b->arena, digit->dimension);
+            NOTE_TOKEN(b->steps, "-%c", 'A' + digit->axis);
         }
     }
     slice(b, &shape);
     if (flipped.count > 0) {
         add_step(b, AXM_STEP_FLIP, &flipped, &shape);
     }
-    axm_parts_shape(b->arena, after, NULL, &shape);
+    axm_shape_formulas(after, NULL, &shape);
     const int padded = pad(b, &shape);
     if (padded >= 0 && !b->arena->failed) {
-        const axm_part *block = &after->items[first_part_of(after, padded) + 1];
-        NOTE_TOKEN(b->steps, "%" PRId64 "%c", block->extent->number, axm_to_lower(block->axis));
+        const axm_digit *block = &after->digits[first_digit_of(after, padded) + 1];
+        NOTE_TOKEN(b->steps, "%" PRId64 "%c", block->extent, 'a' + block->axis);
     }
 }
 
-static void move(builder *b, const axm_parts *source, const axm_parts *target) {
+static void move(builder *b, const axm_map *source, const axm_map *target) {
     if (b->whole_bits == 0) {
         rearrange(b, source, target);
         return;
     }
-    axm_parts before;
-    axm_parts after;
+    axm_map before;
+    axm_map after;
     gather(b, source, source, &before);
-    const axm_parts *base = moves_elements(source, &before) ? target : source;
+    const axm_map *base = moves_elements(source, &before) ? target : source;
     gather(b, base, source, &before);
     gather(b, base, target, &after);
     rearrange(b, source, &before);
@@ -305,29 +257,26 @@ static void move(builder *b, const axm_parts *source, const axm_parts *target) {
 
 static void build(axm_steps *steps) {
     builder b = {.steps = steps, .arena = &steps->arena};
-    axm_parts from;
-    axm_parts to;
-    axm_parts source;
-    axm_parts target;
-    axm_layout_parts(b.arena, &steps->from, &steps->extents, &from);
-    axm_layout_parts(b.arena, &steps->to, &steps->extents, &to);
+    axm_map source;
+    axm_map target;
+    const axm_extents named =
+        axm_name_extents(&steps->symbols, b.arena, &steps->from, &steps->extents);
+    axm_map_bind(&source, &steps->from, &named, &steps->symbols, NULL);
+    axm_map_bind(&target, &steps->to, &named, &steps->symbols, NULL);
     if (b.arena->failed) {
         return;
     }
-    b.whole_bits = find_whole_axes(&from, &to, &steps->extents);
-    refine(&b, &from, &to, &source);
-    refine(&b, &to, &from, &target);
-    if (b.arena->failed) {
-        return;
-    }
+    b.whole_bits =
+        source.padded_bits | target.padded_bits | (source.reversed_bits ^ target.reversed_bits);
+    b.whole_bits |= axm_map_refine(&source, &target, ~b.whole_bits);
 
     axm_formula_list shape;
-    axm_parts_shape(b.arena, &source, steps->from.pitches, &steps->source_shape);
+    axm_shape_formulas(&source, steps->from.pitches, &steps->source_shape);
     b.shape = b.wanted = steps->source_shape;
-    axm_parts_shape(b.arena, &source, NULL, &shape);
+    axm_shape_formulas(&source, NULL, &shape);
     slice(&b, &shape);
     move(&b, &source, &target);
-    axm_parts_shape(b.arena, &target, steps->to.pitches, &shape);
+    axm_shape_formulas(&target, steps->to.pitches, &shape);
     const int padded = pad(&b, &shape);
     if (padded >= 0) {
         NOTE_TOKEN(steps, "%%%" PRId64, steps->to.pitches[padded]);

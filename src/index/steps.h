@@ -4,12 +4,12 @@
 
 #include <axismap/steps.h>
 
-#include "index/parts.h"
+#include "index/extent_formulas.h"
 
-/* The same parts, in two orders and groupings: a reshape, a transpose and a reshape. */
+/* The same digits, in two orders and groupings: a reshape, a transpose and a reshape. */
 typedef struct axm_rearrangement {
-    axm_parts from;
-    axm_parts to;
+    axm_map from;
+    axm_map to;
     int position; /* how many steps stand before it */
 } axm_rearrangement;
 
@@ -18,6 +18,7 @@ enum { AXM_MAX_STEPS = 2 * 3 + 2 + 3 };
 
 struct axm_steps {
     axm_arena arena;
+    axm_symbols symbols;
     axm_layout from;
     axm_layout to;
     axm_extents extents;

@@ -1,7 +1,6 @@
 target_sources(axismap_core_objects PRIVATE
   ambiguity.c
   codec.c
-  digits.c
   domain.c
   dtype.c
   element.c
@@ -10,9 +9,11 @@ target_sources(axismap_core_objects PRIVATE
   layout_notation.c
   layout_pair.c
   layout_shape.c
+  map.c
   notes.c
   permutation.c
   shape.c
   strides.c
+  symbols.c
   tensor.c
   version.c)

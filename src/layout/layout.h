@@ -9,7 +9,7 @@
  *      N        1        2      1
  *      N        1        4      2
  *
- * Bound to extents, a layout gives a shape (layout_shape.c) and digits (digits.h).
+ * Bound to extents, a layout gives a shape (layout_shape.c) and a map (map.h).
  */
 #ifndef AXM_LAYOUT_LAYOUT_H
 #define AXM_LAYOUT_LAYOUT_H

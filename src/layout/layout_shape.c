@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "layout/checks.h"
+#include "layout/map.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -241,70 +242,23 @@ axm_status axm_layout_check_order(const axm_layout *layout, const char *axes, ax
     return AXM_OK;
 }
 
-/* axm_indexer_init() knows only the usual order of blocks, and no pitches. */
-static void apply_steps_and_pitches(axm_indexer *indexer, const axm_layout *layout,
-                                    const axm_shape *shape) {
-    axm_indexer_factor *factor = indexer->factors + indexer->factor_count;
-    const int64_t unpadded = indexer->size;
-    int64_t size = 1;
-    for (int dimension = layout->rank - 1, i = layout->factor_count - 1; dimension >= 0;
-         dimension--) {
-        for (int64_t stride = size; i >= 0 && layout->factors[i].dimension == dimension; i--) {
-            if (layout->factors[i].axis != AXM_UNIT_AXIS) {
-                factor--;
-                factor->weight = axm_factor_step(layout, &layout->factors[i]);
-                factor->stride = stride;
-                stride *= factor->extent;
-            }
-        }
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the shape has this rank */
-        size *= shape->extents[dimension];
-    }
-    indexer->size = size;
-    if (indexer->factor_count > indexer->axis_count || size != unpadded) {
-        indexer->blocked = true;
-        indexer->is_permutation = false;
-        axm_private_find_strides(indexer);
-    }
-}
-
 axm_status axm_layout_indexer(const axm_layout *layout, const axm_extents *extents,
                               const char *axes, axm_indexer *indexer, axm_error *error) {
     axm_shape shape;
     AXM_TRY(axm_layout_shape(layout, extents, &shape, error));
-
     AXM_TRY(axm_layout_check_order(layout, axes, error));
-    const int axis_count = (int)strlen(axes);
-    int place_of[AXM_MAX_AXES] = {0};
-    int64_t ordered_extents[AXM_MAX_AXES] = {0};
-    for (int i = 0; i < axis_count; i++) {
-        place_of[axm_to_upper(axes[i]) - 'A'] = i;
-        ordered_extents[i] = axm_extents_get(extents, axes[i]);
-    }
-
-    axm_indexer_token tokens[AXM_MAX_FACTORS];
-    int token_count = 0;
     int64_t bound = 1; /* an empty dimension can hide a product that the shape's check missed */
     for (int i = 0; i < layout->factor_count; i++) {
-        const axm_factor *factor = &layout->factors[i];
-        if (!axm_checked_multiply(bound, axm_max(axm_factor_extent(layout, factor, extents), 1),
-                                  &bound)) {
+        const int64_t extent = axm_factor_extent(layout, &layout->factors[i], extents);
+        if (!axm_checked_multiply(bound, axm_max(extent, 1), &bound)) {
             return AXM_FAIL(error, AXM_LIMIT, "the extents are past the limit of 2^63-1 elements");
         }
-        if (factor->axis != AXM_UNIT_AXIS) {
-            tokens[token_count++] =
-                (axm_indexer_token){place_of[factor->axis - 'A'], factor->block, factor->reversed};
-        }
     }
-    *indexer = (axm_indexer){0};
-    axm_indexer_init(indexer, axis_count, ordered_extents, token_count, tokens);
-    if (indexer->size > 0 && axm_layout_find_token(layout, "%@") != '\0') {
-        apply_steps_and_pitches(indexer, layout, &shape);
-    }
-    if (layout->swizzle.bits != 0) {
-        indexer->swizzle = layout->swizzle;
-        indexer->blocked = true;
-        indexer->is_permutation = false;
+    axm_map map;
+    axm_map_bind(&map, layout, extents, NULL, NULL);
+    axm_map_indexer(&map, axes, indexer);
+    if (layout->swizzle.bits == 0) {
+        axm_private_find_strides(indexer);
     }
     return AXM_OK;
 }

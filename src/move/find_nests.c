@@ -1,23 +1,13 @@
 /*
- * Each layout writes a position along an axis as digits, and gives each digit a stride. If one
- * axis's steps, from both layouts, all divide one another, then they make one number system, and
- * any range of positions is a few boxes in it: a body and its tails. A nest is one box of each
- * axis.
+ * Refining the two maps (layout/map.h) writes each axis in digits that have a stride on both sides.
+ * Any range of positions is then a few boxes of those digits: with blocks of 8, the 20 channels are
+ * 2 whole blocks and then 4 channels. A nest is one box of each axis.
  */
 #include "move/find_nests.h"
 
-#include "layout/digits.h"
-#include "layout/layout.h"
-#include "support/arithmetic.h"
+#include "layout/map.h"
 
 enum { MAX_LEVELS = 6, MAX_BOXES = 2 * MAX_LEVELS };
-
-/* Steps ascend from 1. The last digit has no bound. */
-typedef struct digits {
-    int count;
-    int64_t steps[MAX_LEVELS];
-    int64_t strides[MAX_LEVELS];
-} digits;
 
 /* `count` steps of the digit `level`, with all lower digits whole, from the position `start`. */
 typedef struct box {
@@ -26,30 +16,26 @@ typedef struct box {
     int level;
 } box;
 
-/* A range of one axis, in a number system where every operand is affine. */
+/* A range of one axis, in digits whose steps ascend from 1. The last digit has no bound. */
 typedef struct axis_range {
+    int axis;
     int level_count;
     int box_count;
-    int64_t origins[AXM_OPERAND_COUNT];
     int64_t steps[MAX_LEVELS];
     int64_t strides[MAX_LEVELS][AXM_OPERAND_COUNT];
-    int64_t row_padding; /* follows the last box */
+    int64_t row_padding;   /* follows the last box */
+    int64_t padding_start; /* of the padding that no row takes along */
+    int64_t stored_extent; /* in the target */
     box boxes[MAX_BOXES];
 } axis_range;
 
-typedef struct axis {
-    int64_t extent;
-    int64_t stored_extent; /* in the target */
-    int64_t padding_start;
-    digits target;
-} axis;
-
 typedef struct planner {
     const axm_problem *problem;
-    axm_digits source;
-    axm_digits target;
+    axm_map source; /* these two place the elements, */
+    axm_map target;
+    axm_map stored; /* and this the target's padding too */
+    int64_t parameter_origin;
     int axis_count;
-    axis axes[AXM_MAX_LOOPS];
     axis_range ranges[AXM_MAX_LOOPS];
     axm_nest *nests; /* NULL if they are only counted, */
     axm_nest latest; /* and then each is made here */
@@ -61,63 +47,56 @@ static axm_nest *nest_at(planner *p, int index) {
     return p->nests != NULL ? &p->nests[index] : &p->latest;
 }
 
-/* The digits of one axis that positions below `limit` use. False if there are too many. */
-static bool find_digits(digits *d, bool *reversed, const axm_digits *side, char letter,
-                        int64_t limit) {
-    axm_digits selected;
-    /* Even a lone position keeps its stride, which its row's padding continues. */
-    axm_digits_of_axis(side, letter, axm_max(limit, 2), &selected);
-    if (selected.count > MAX_LEVELS) {
-        return false;
-    }
-    *reversed = selected.count > 0 && selected.items[0].reversed;
-    d->count = (int)axm_max(selected.count, 1);
-    d->steps[0] = 1;
-    d->strides[0] = 0;
-    for (int i = 0; i < selected.count; i++) {
-        d->steps[i] = selected.items[i].step;
-        d->strides[i] = selected.items[i].stride;
-    }
-    return true;
+static void bind_side(axm_map *map, const axm_plan_side *side, const axm_extents *extents) {
+    axm_map_bind(map, &side->layout, extents, NULL, side->strides);
+    axm_map_coalesce(map);
 }
 
-static int64_t offset_of(const digits *d, int64_t position) {
-    int64_t offset = 0;
-    for (int i = d->count - 1; i > 0; i--) {
-        offset += position / d->steps[i] * d->strides[i];
-        position %= d->steps[i];
-    }
-    return offset + position * d->strides[0];
-}
-
-/* Counting from the other end complements each digit, provided that no block is partial. */
-static bool mirror(digits *d, int64_t extent, int64_t *origin) {
-    if (extent % d->steps[d->count - 1] != 0) {
-        return false;
-    }
-    *origin = offset_of(d, extent - 1);
-    for (int i = 0; i < d->count; i++) {
-        d->strides[i] = -d->strides[i];
-    }
-    return true;
-}
-
-static bool merge_digits(axis_range *range, const digits *source, const digits *target,
-                         int64_t parameter_step) {
-    range->level_count = 0;
-    for (int s = 0, t = 0; s < source->count || t < target->count;) {
-        const int64_t step = axm_min(s < source->count ? source->steps[s] : INT64_MAX,
-                                     t < target->count ? target->steps[t] : INT64_MAX);
-        s += s < source->count && source->steps[s] == step ? 1 : 0;
-        t += t < target->count && target->steps[t] == step ? 1 : 0;
-        const int level = range->level_count++;
-        if (level == MAX_LEVELS || (level > 0 && step % range->steps[level - 1] != 0)) {
+/* Counts an axis from its other end, by complementing each digit. False if a block is partial. */
+static bool mirror(axm_map *map, int axis) {
+    const int64_t extent = map->extents[axis];
+    axm_digit *end = map->digits + map->count;
+    for (const axm_digit *d = map->digits; d < end; d++) {
+        if (d->axis == axis && extent % d->step != 0) {
             return false;
         }
-        range->steps[level] = step;
-        range->strides[level][AXM_SOURCE] = offset_of(source, step);
-        range->strides[level][AXM_TARGET] = offset_of(target, step);
-        range->strides[level][AXM_PARAMETERS] = step * parameter_step;
+    }
+    for (axm_digit *d = map->digits; d < end; d++) {
+        if (d->axis == axis) {
+            map->origin += (d->extent - 1) * d->stride;
+            d->stride = -d->stride;
+        }
+    }
+    map->reversed_bits ^= 1U << axis;
+    return true;
+}
+
+/* Makes both maps count each axis the same way, and in the same digits. */
+static bool align(axm_map *source, axm_map *target) {
+    for (int axis = 0; source->reversed_bits != target->reversed_bits; axis++) {
+        if (axm_map_reverses(source, axis) != axm_map_reverses(target, axis) &&
+            !mirror(source, axis) && !mirror(target, axis)) {
+            return false;
+        }
+    }
+    return axm_map_refine(source, target, AXM_ALL_AXES) == 0;
+}
+
+/* Takes the range's digits from aligned maps. `source` is NULL for padding, which reads nothing. */
+static bool read_digits(axis_range *range, const axm_map *source, const axm_map *target,
+                        int64_t parameter_step) {
+    range->level_count = 0;
+    for (const axm_digit *d = axm_map_above(target, range->axis, 0); d != NULL;
+         d = axm_map_above(target, range->axis, d->step)) {
+        const int level = range->level_count++;
+        if (level == MAX_LEVELS) {
+            return false;
+        }
+        range->steps[level] = d->step;
+        range->strides[level][AXM_SOURCE] =
+            source != NULL ? axm_map_find(source, d->axis, d->step)->stride : 0;
+        range->strides[level][AXM_TARGET] = d->stride;
+        range->strides[level][AXM_PARAMETERS] = d->step * parameter_step;
     }
     return true;
 }
@@ -143,57 +122,44 @@ static void cut_into_boxes(axis_range *range, int64_t start, int64_t end) {
 }
 
 /* Padding that continues a contiguous row is written with the row, while it is in the cache. */
-static void attach_row_padding(const planner *p, axis *a, axis_range *range) {
-    const box *last = &range->boxes[range->box_count - 1];
+static void attach_row_padding(const planner *p, axis_range *range) {
     const int64_t size = (int64_t)axm_dtype_stride(p->problem->target.dtype);
-    if (last->level == 0 && a->target.strides[0] == size && range->origins[AXM_TARGET] == 0) {
-        const int64_t row = a->target.count > 1 ? a->target.steps[1] : a->stored_extent;
-        a->padding_start = axm_divide_up(a->extent, row) * row;
-        range->row_padding = a->padding_start - a->extent;
+    if (range->boxes[range->box_count - 1].level == 0 && range->strides[0][AXM_TARGET] == size &&
+        axm_map_find(&p->stored, range->axis, 1)->stride == size) {
+        const int64_t row = axm_map_find(&p->stored, range->axis, 1)->extent;
+        const int64_t extent = p->stored.extents[range->axis];
+        range->padding_start = axm_divide_up(extent, row) * row;
+        range->row_padding = range->padding_start - extent;
     }
 }
 
 static bool add_axis(planner *p, char letter) {
-    const axm_problem *problem = p->problem;
-    const axm_layout *to = &problem->target.layout;
-    const int64_t extent = problem->extents.values[letter - 'A'];
-    const int64_t block = axm_layout_block_product(to, letter);
-    const int64_t stored_extent = axm_divide_up(extent, block) * block;
-    if (stored_extent == 1) {
+    const int axis = letter - 'A';
+    const int64_t extent = p->stored.extents[axis];
+    const int64_t block = axm_layout_block_product(&p->problem->target.layout, letter);
+    if (extent == 1 && block == 1) {
         return true;
     }
     if (p->axis_count == AXM_MAX_LOOPS) {
         return false;
     }
-    axis *a = &p->axes[p->axis_count];
     axis_range *range = &p->ranges[p->axis_count++];
-    a->extent = a->padding_start = extent;
-    a->stored_extent = stored_extent;
-
-    digits source;
-    digits target;
-    bool source_reversed = false;
-    bool reversed = false;
-    if (!find_digits(&source, &source_reversed, &p->source, letter, extent) ||
-        !find_digits(&target, &reversed, &p->target, letter, extent) ||
-        !find_digits(&a->target, &reversed, &p->target, letter, stored_extent)) {
-        return false;
+    range->axis = axis;
+    range->padding_start = extent;
+    range->stored_extent = axm_divide_up(extent, block) * block;
+    int64_t follows = axm_parameter_stride(p->problem, letter);
+    if (axm_map_reverses(&p->target, axis)) {
+        p->parameter_origin += (extent - 1) * follows;
+        follows = -follows;
     }
-    memset(range->origins, 0, sizeof range->origins);
-    if (source_reversed != reversed && !mirror(&source, extent, &range->origins[AXM_SOURCE])) {
-        reversed = source_reversed;
-        if (!mirror(&target, extent, &range->origins[AXM_TARGET])) {
-            return false;
-        }
-    }
-    const int64_t follows = axm_parameter_stride(problem, letter);
-    range->origins[AXM_PARAMETERS] = reversed ? (extent - 1) * follows : 0;
-    if (!merge_digits(range, &source, &target, reversed ? -follows : follows)) {
+    /* A lone position has no digit, but keeps the stride that its row's padding continues. */
+    if (!(extent == 1 ? read_digits(range, NULL, &p->stored, follows)
+                      : read_digits(range, &p->source, &p->target, follows))) {
         return false;
     }
     cut_into_boxes(range, 0, extent);
-    if (stored_extent > extent) {
-        attach_row_padding(p, a, range);
+    if (range->stored_extent > extent) {
+        attach_row_padding(p, range);
     }
     return true;
 }
@@ -210,7 +176,6 @@ static bool add_box(axm_nest *nest, const axis_range *range, int which) {
         rest -= digit * range->steps[level];
         for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
             nest->origins[operand] += digit * range->strides[level][operand];
-            nest->origins[operand] += level == 0 ? range->origins[operand] : 0;
         }
     }
     for (int level = 0; level <= b->level; level++) {
@@ -238,7 +203,9 @@ static bool add_nests(planner *p, bool fills) {
         nest->fills = fills;
         nest->loop_count = 0;
         nest->row_padding = 0;
-        memset(nest->origins, 0, sizeof nest->origins);
+        nest->origins[AXM_SOURCE] = fills ? 0 : p->source.origin;
+        nest->origins[AXM_TARGET] = fills ? 0 : p->target.origin;
+        nest->origins[AXM_PARAMETERS] = fills ? 0 : p->parameter_origin;
         for (int i = 0; i < p->axis_count; i++) {
             if (!add_box(nest, &p->ranges[i], choices[i])) {
                 return false;
@@ -257,13 +224,12 @@ static bool add_nests(planner *p, bool fills) {
 
 /* Fills one axis's padding, across all that the target stores of the others. */
 static bool add_padding(planner *p, int padded) {
-    static const digits nowhere = {1, {1}, {0}};
     for (int i = 0; i < p->axis_count; i++) {
-        const axis *a = &p->axes[i];
         axis_range *range = &p->ranges[i];
-        memset(range->origins, 0, sizeof range->origins);
-        merge_digits(range, &nowhere, &a->target, 0);
-        cut_into_boxes(range, i == padded ? a->padding_start : 0, a->stored_extent);
+        if (!read_digits(range, NULL, &p->stored, 0)) {
+            return false;
+        }
+        cut_into_boxes(range, i == padded ? range->padding_start : 0, range->stored_extent);
     }
     return add_nests(p, true);
 }
@@ -310,8 +276,8 @@ static bool add_gap(planner *p, int dimension) {
 }
 
 int axm_find_background(const axm_problem *problem, axm_nest *nest) {
-    axm_digits target;
-    axm_layout_digits(&problem->target.layout, &problem->extents, NULL, &target);
+    axm_map target;
+    bind_side(&target, &problem->target, &problem->extents);
     if (target.has_gaps && nest != NULL) {
         fill_from(nest, &problem->target, 0, 0);
     }
@@ -345,19 +311,21 @@ bool axm_find_nests(const axm_problem *problem, axm_nest *nests, int *count, int
     p.problem = problem;
     p.nests = nests;
     p.axis_count = p.count = p.padded_count = 0;
-    axm_layout_digits(&problem->source.layout, &problem->extents, problem->source.strides,
-                      &p.source);
-    axm_layout_digits(&problem->target.layout, &problem->extents, problem->target.strides,
-                      &p.target);
+    p.parameter_origin = 0;
+    bind_side(&p.source, &problem->source, &problem->extents);
+    bind_side(&p.stored, &problem->target, &problem->extents);
+    p.target = p.stored;
+    axm_map_trim(&p.source);
+    axm_map_trim(&p.target);
 
     char letters[AXM_MAX_AXES + 1];
-    bool affine = true;
+    bool affine = align(&p.source, &p.target);
     for (int i = axm_layout_axes(&problem->target.layout, letters) - 1; affine && i >= 0; i--) {
         affine = add_axis(&p, letters[i]);
     }
     affine = affine && add_nests(&p, false);
     for (int i = 0; affine && i < p.axis_count; i++) {
-        affine = p.axes[i].padding_start == p.axes[i].stored_extent || add_padding(&p, i);
+        affine = p.ranges[i].padding_start == p.ranges[i].stored_extent || add_padding(&p, i);
     }
     for (int i = problem->target.layout.rank - 1; affine && p.target.has_gaps && i >= 0; i--) {
         affine = add_gap(&p, i);

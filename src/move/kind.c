@@ -1,36 +1,32 @@
 /* Says how two layouts differ, once their extents are known. */
-#include "layout/digits.h"
+#include "layout/map.h"
 #include "move/problem.h"
 #include "support/arithmetic.h"
 
 /* Whether each axis is in one piece, and runs forwards. */
-static bool has_whole_axes(const axm_digits *digits, const axm_extents *extents) {
-    for (int i = 0; i < digits->count; i++) {
-        const axm_digit *digit = &digits->items[i];
-        if (digit->reversed || digit->extent != extents->values[digit->axis - 'A']) {
-            return false;
-        }
+static bool has_whole_axes(const axm_map *map) {
+    bool whole = map->reversed_bits == 0 && map->swizzle.bits == 0;
+    for (int i = 0; whole && i < map->count; i++) {
+        whole = map->digits[i].extent == map->extents[map->digits[i].axis];
     }
-    return digits->swizzle.bits == 0;
+    return whole;
 }
 
 axm_plan_kind axm_problem_kind(const axm_problem *problem) {
-    const axm_extents *extents = &problem->extents;
-    axm_digits from;
-    axm_digits to;
-    axm_layout_digits(&problem->source.layout, extents, NULL, &from);
-    axm_layout_digits(&problem->target.layout, extents, NULL, &to);
-    if (from.padded || to.padded) {
-        return AXM_PLAN_REPACK;
+    const axm_layout *layouts[] = {&problem->source.layout, &problem->target.layout};
+    axm_map maps[2];
+    for (int i = 0; i < 2; i++) {
+        axm_map_bind(&maps[i], layouts[i], &problem->extents, NULL, NULL);
+        if (maps[i].padded_bits != 0 || maps[i].has_gaps) {
+            return AXM_PLAN_REPACK;
+        }
+        axm_map_coalesce(&maps[i]);
     }
-    if (axm_layout_equal(&problem->source.layout, &problem->target.layout)) {
-        return AXM_PLAN_IDENTITY;
+    if (axm_map_equal(&maps[0], &maps[1])) {
+        return axm_layout_equal(layouts[0], layouts[1]) ? AXM_PLAN_IDENTITY : AXM_PLAN_RESHAPE;
     }
-    if (axm_digits_equal(&from, &to)) {
-        return AXM_PLAN_RESHAPE;
-    }
-    return has_whole_axes(&from, extents) && has_whole_axes(&to, extents) ? AXM_PLAN_TRANSPOSE
-                                                                          : AXM_PLAN_REPACK;
+    return has_whole_axes(&maps[0]) && has_whole_axes(&maps[1]) ? AXM_PLAN_TRANSPOSE
+                                                                : AXM_PLAN_REPACK;
 }
 
 const char *axm_plan_kind_name(axm_plan_kind kind) {

@@ -1,6 +1,6 @@
 #include "move/plan.h"
 
-#include "layout/digits.h"
+#include "layout/map.h"
 #include "move/find_nests.h"
 #include "move/problem.h"
 #include "support/arithmetic.h"
@@ -36,38 +36,31 @@ axm_status axm_plan_draft_finish(axm_plan_draft *draft, axm_error *error) {
     return AXM_OK;
 }
 
-/* An indexer with a factor for each digit of a side. */
-static void bind_side(axm_indexer *indexer, const axm_layout *layout, const axm_plan_side *side,
-                      const axm_extents *extents, const char *axes) {
-    axm_digits digits;
-    axm_layout_digits(layout, extents, layout->swizzle.bits == 0 ? side->strides : NULL, &digits);
-    /* A blocked indexer reads only its factors' strides. */
-    *indexer = (axm_indexer){
-        .axis_count = (int)strlen(axes), .factor_count = digits.count, .size = 1, .blocked = true};
-    if (digits.count == 0) {
-        indexer->axis_count = (int)axm_max(indexer->axis_count, 1);
-        indexer->extents[0] = 1;
-        indexer->factors[indexer->factor_count++] =
-            (axm_indexer_factor){0, 1, 1, 0, axm_divisor_make(1)};
+/* One of the indexers that axm_general describes. */
+static void bind_side(axm_indexer *indexer, const axm_plan_side *side, const axm_extents *extents,
+                      const char *axes) {
+    axm_map map;
+    axm_map_bind(&map, &side->layout, extents, NULL,
+                 side->layout.swizzle.bits == 0 ? side->strides : NULL);
+    axm_map_coalesce(&map);
+    if (map.count == 0) { /* a lone element still needs a factor, and that an axis */
+        axes = axes[0] != '\0' ? axes : "A";
+        map.digits[map.count++] = (axm_digit){axes[0] - 'A', 0, 1, 1, 0};
+        map.extents[axes[0] - 'A'] = 1;
     }
-    for (int axis = 0; axes[axis] != '\0'; axis++) {
-        indexer->extents[axis] = axm_extents_get(extents, axes[axis]);
+    map.swizzle = (axm_swizzle){0};
+    map.size = 1;
+    for (int i = 0; i < map.count; i++) {
+        map.size *= map.digits[i].extent;
     }
-    for (int i = 0; i < digits.count; i++) {
-        const axm_digit *digit = &digits.items[digits.count - 1 - i];
-        const int axis = (int)(strchr(axes, digit->axis) - axes);
-        indexer->factors[i] = (axm_indexer_factor){axis, digit->extent, digit->step, digit->stride,
-                                                   axm_divisor_make(digit->extent)};
-        indexer->reversed_bits |= digit->reversed ? 1U << axis : 0;
-        indexer->size *= digit->extent;
-    }
+    axm_map_indexer(&map, axes, indexer);
 }
 
 static void build_general(axm_general *general, const axm_problem *problem) {
     char axes[AXM_MAX_AXES + 1];
     axm_layout_axes(&problem->target.layout, axes);
-    bind_side(&general->source, &problem->source.layout, &problem->source, &problem->extents, axes);
-    bind_side(&general->target, &problem->target.layout, &problem->target, &problem->extents, axes);
+    bind_side(&general->source, &problem->source, &problem->extents, axes);
+    bind_side(&general->target, &problem->target, &problem->extents, axes);
     memset(general->parameter_strides, 0, sizeof general->parameter_strides);
     for (int axis = 0; axes[axis] != '\0'; axis++) {
         general->parameter_strides[axis] = axm_parameter_stride(problem, axes[axis]);

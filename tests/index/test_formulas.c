@@ -2,7 +2,7 @@
 #include <axismap/emit.h>
 #include <axismap/steps.h>
 
-#include "layout/digits.h"
+#include "layout/map.h"
 #include "support/check.h"
 #include "support/failing_allocator.h"
 #include "support/layout_case.h"
@@ -33,14 +33,16 @@ static int64_t evaluate(const axm_expression *e, const axm_extents *extents, con
 
 static void check_digits(const axm_index_formulas *formulas, const layout_case *c) {
     axm_layout layout;
-    axm_digits digits;
+    axm_map map;
     assert_ok(axm_layout_parse(&layout, c->source.text, &error));
-    axm_layout_digits(&layout, &c->given, NULL, &digits);
-    assert_int_equal(formulas->digit_count, digits.count);
-    for (int i = 0; i < digits.count; i++) {
-        const axm_index_digit *found = &formulas->digits[digits.count - 1 - i];
-        const axm_digit *expected = &digits.items[i];
-        assert_true(found->axis == expected->axis && found->reversed == expected->reversed);
+    axm_map_bind(&map, &layout, &c->given, NULL, NULL);
+    axm_map_coalesce(&map);
+    assert_int_equal(formulas->digit_count, map.count);
+    for (int i = 0; i < map.count; i++) {
+        const axm_index_digit *found = &formulas->digits[i];
+        const axm_digit *expected = &map.digits[i];
+        assert_true(found->axis == 'A' + expected->axis &&
+                    found->reversed == axm_map_reverses(&map, expected->axis));
         assert_int_equal(found->step, expected->step);
         assert_int_equal(found->extent->number, expected->extent);
         assert_int_equal(found->stride->number, expected->stride);

@@ -1,3 +1,3 @@
-foreach(name cast digits dtype layout ambiguity permutation tensor)
+foreach(name cast dtype layout map ambiguity permutation tensor)
   axismap_test(${name} LIBRARIES axismap_layout_cases m)
 endforeach()

@@ -4,21 +4,11 @@
  */
 #include "index/languages/index_code.h"
 
-/* The digit of an axis with the least step above `step`, or NULL. */
-static const axm_index_digit *digit_above(const axm_emitter *e, char axis, int64_t step) {
-    const axm_index_digit *found = NULL;
-    for (const axm_index_digit *d = e->digits; d < e->digits + e->formulas.digit_count; d++) {
-        if (d->axis == axis && d->step > step && (found == NULL || d->step < found->step)) {
-            found = d;
-        }
-    }
-    return found;
-}
-
 static void print_mode(const axm_emitter *e, axm_text *text, char axis, bool as_strides) {
     axm_formula_list mode = {0};
-    for (const axm_index_digit *digit = digit_above(e, axis, 0); digit != NULL;
-         digit = digit_above(e, axis, digit->step)) {
+    for (const axm_digit *d = axm_map_above(&e->map, axis - 'A', 0); d != NULL;
+         d = axm_map_above(&e->map, d->axis, d->step)) {
+        const axm_index_digit *digit = &e->digits[d - e->map.digits];
         mode.items[mode.count++] = as_strides ? digit->stride : digit->extent;
     }
     if (mode.count == 0) {

@@ -1,50 +1,51 @@
 /* A conversion as einops patterns, such as "n (c c1) h w -> n c h w c1", without pads or flips. */
 #include "index/languages/arrays.h"
 
-/* An axis's top part is "c", and those below it are "c1", "c2" and so on. */
-static void print_name(axm_text *text, const axm_parts *parts, const axm_part *part) {
+/* An axis's top digit is "c", and those below it are "c1", "c2" and so on. */
+static void print_name(axm_text *text, const axm_map *map, const axm_digit *digit) {
     int above = 0;
-    for (int i = 0; i < parts->count; i++) {
-        above += parts->items[i].axis == part->axis && parts->items[i].step > part->step ? 1 : 0;
+    for (int i = 0; i < map->count; i++) {
+        above += map->digits[i].axis == digit->axis && map->digits[i].step > digit->step ? 1 : 0;
     }
-    axm_text_append(text, "%c%.0d", axm_to_lower(part->axis), above);
+    axm_text_append(text, "%c%.0d", 'a' + digit->axis, above);
 }
 
-static int end_of_dimension(const axm_parts *parts, int first, int dimension) {
-    while (first < parts->count && parts->items[first].dimension == dimension) {
+static int end_of_dimension(const axm_map *map, int first, int dimension) {
+    while (first < map->count && map->digits[first].dimension == dimension) {
         first++;
     }
     return first;
 }
 
-static void print_side(axm_text *text, const axm_parts *parts) {
-    for (int dimension = 0, first = 0; dimension < parts->rank; dimension++) {
-        const int end = end_of_dimension(parts, first, dimension);
+static void print_side(axm_text *text, const axm_map *map) {
+    for (int dimension = 0, first = 0; dimension < map->rank; dimension++) {
+        const int end = end_of_dimension(map, first, dimension);
         const int count = end - first;
         axm_text_append(text, "%s%s", dimension > 0 ? " " : "", count > 1 ? "(" : "");
         for (; first < end; first++) {
-            print_name(text, parts, &parts->items[first]);
+            print_name(text, map, &map->digits[first]);
             axm_text_append(text, "%s", first + 1 < end ? " " : "");
         }
         axm_text_append(text, "%s", count > 1 ? ")" : count == 0 ? "1" : "");
     }
 }
 
-/* einops infers one part of each dimension: here the first that is unknown or 0, else the first. */
-static void print_sizes(axm_text *text, const axm_parts *parts) {
-    for (int dimension = 0, first = 0; dimension < parts->rank; dimension++) {
-        const int end = end_of_dimension(parts, first, dimension);
+/* einops infers one digit of each dimension: here the first that is unknown or 0, else the first.
+ */
+static void print_sizes(axm_text *text, const axm_map *map) {
+    for (int dimension = 0, first = 0; dimension < map->rank; dimension++) {
+        const int end = end_of_dimension(map, first, dimension);
         int inferred = first;
         for (int i = end - 1; i >= first; i--) {
-            const axm_formula extent = parts->items[i].extent;
-            inferred = !axm_is_number(extent) || extent->number == 0 ? i : inferred;
+            inferred = map->digits[i].extent <= 0 ? i : inferred;
         }
         for (; first < end; first++) {
             if (first != inferred) {
                 axm_text_append(text, ", ");
-                print_name(text, parts, &parts->items[first]);
+                print_name(text, map, &map->digits[first]);
                 axm_text_append(text, "=");
-                axm_formula_print(text, &axm_python_syntax, parts->items[first].extent);
+                axm_formula_print(text, &axm_python_syntax,
+                                  axm_extent_formula(map->symbols, map->digits[first].extent));
             }
         }
     }
@@ -53,8 +54,8 @@ static void print_sizes(axm_text *text, const axm_parts *parts) {
 static bool changes_nothing(const axm_rearrangement *r) {
     bool same = r->from.rank == r->to.rank;
     for (int i = 0; same && i < r->from.count; i++) {
-        const axm_part *a = &r->from.items[i];
-        const axm_part *b = &r->to.items[i];
+        const axm_digit *a = &r->from.digits[i];
+        const axm_digit *b = &r->to.digits[i];
         same = a->axis == b->axis && a->step == b->step && a->dimension == b->dimension;
     }
     return same;

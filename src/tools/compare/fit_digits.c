@@ -1,7 +1,5 @@
 #include "tools/compare/fit_digits.h"
 
-#include "support/arithmetic.h"
-
 enum { MAX_AXIS_DIGITS = 4 };
 
 /* Until a place is found for it, a digit whose stride the trace does not show is the outermost. */
@@ -24,7 +22,7 @@ typedef struct block_fit {
 typedef struct axis_fit {
     int count;
     int violations;
-    axm_placed_digit digits[MAX_AXIS_DIGITS];
+    axm_digit digits[MAX_AXIS_DIGITS];
 } axis_fit;
 
 /* The stride is that of the most pairs, which a running vote finds. */
@@ -101,12 +99,11 @@ static bool fit_axis(const axm_axis_trace *line, int axis, int64_t extent, bool 
     for (int64_t step = 1; step < extent;) {
         const block_fit block = best_block(&found, axm_divide_up(extent, step));
         const int64_t stride = found.count > 1 ? block.stride : UNKNOWN_STRIDE;
-        axm_placed_digit *below = fit->count > 0 ? &fit->digits[fit->count - 1] : NULL;
+        axm_digit *below = fit->count > 0 ? &fit->digits[fit->count - 1] : NULL;
         if (below != NULL && below->stride * below->extent == stride) {
             below->extent *= block.size;
         } else if (stride > 0 && fit->count < MAX_AXIS_DIGITS) {
-            fit->digits[fit->count++] =
-                (axm_placed_digit){axis, reversed, step, block.size, stride};
+            fit->digits[fit->count++] = (axm_digit){axis, 0, step, block.size, stride};
         } else {
             return false;
         }
@@ -117,72 +114,89 @@ static bool fit_axis(const axm_axis_trace *line, int axis, int64_t extent, bool 
     return true;
 }
 
+/* Until the fit is finished, digits stand by ascending stride. */
+static void add_digit(axm_map *placement, axm_digit digit) {
+    int64_t place = placement->count++;
+    for (; place > 0 && placement->digits[place - 1].stride > digit.stride; place--) {
+        placement->digits[place] = placement->digits[place - 1];
+    }
+    placement->digits[place] = digit;
+}
+
 /* A digit that runs into the next one's stride is a block, whose other blocks were not found. */
-static bool split_overlaps(axm_placement *placement, const axm_axes *axes) {
+static bool split_overlaps(axm_map *placement) {
     for (int i = 0; i + 1 < placement->count && placement->digits[i + 1].stride != UNKNOWN_STRIDE;
          i++) {
-        axm_placed_digit *digit = &placement->digits[i];
+        axm_digit *digit = &placement->digits[i];
         const int64_t room = digit[1].stride / digit->stride;
-        const int64_t extent = axes->extents[digit->axis];
+        const int64_t extent = placement->extents[digit->axis];
         if (room >= digit->extent) {
             continue;
         }
         if (room < 2 || digit->step * digit->extent < extent) {
             return false;
         }
-        axm_placed_digit rest = *digit;
+        axm_digit rest = *digit;
         digit->extent = room;
         rest.step *= room;
         rest.extent = axm_divide_up(extent, rest.step);
         rest.stride = UNKNOWN_STRIDE;
-        axm_placement_add(placement, rest);
+        add_digit(placement, rest);
     }
     return true;
 }
 
 /* Each goes into the first gap that has room for it, and else outermost. */
-static void place_unknown_digits(axm_placement *placement) {
+static void place_unknown_digits(axm_map *placement) {
     while (placement->count > 0 &&
            placement->digits[placement->count - 1].stride == UNKNOWN_STRIDE) {
-        axm_placed_digit digit = placement->digits[--placement->count];
+        axm_digit digit = placement->digits[--placement->count];
         digit.stride = 1;
         for (int i = 0; i < placement->count && placement->digits[i].stride != UNKNOWN_STRIDE &&
                         placement->digits[i].stride / digit.extent < digit.stride;
              i++) {
             digit.stride = placement->digits[i].stride * placement->digits[i].extent;
         }
-        axm_placement_add(placement, digit);
+        add_digit(placement, digit);
     }
 }
 
-bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_placement *placement) {
-    *placement = (axm_placement){0};
+bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_map *placement) {
+    *placement = (axm_map){0};
     for (int axis = 0; axis < axes->count; axis++) {
         axis_fit forwards;
         axis_fit backwards;
-        const int64_t extent = axes->extents[axis];
-        const bool goes_forwards = fit_axis(&trace->axes[axis], axis, extent, false, &forwards);
-        const bool goes_backwards = fit_axis(&trace->axes[axis], axis, extent, true, &backwards) &&
-                                    (!goes_forwards || backwards.violations < forwards.violations);
+        const int letter = axes->letters[axis] - 'A';
+        const int64_t extent = placement->extents[letter] = axes->extents[axis];
+        const bool goes_forwards = fit_axis(&trace->axes[axis], letter, extent, false, &forwards);
+        const bool goes_backwards =
+            fit_axis(&trace->axes[axis], letter, extent, true, &backwards) &&
+            (!goes_forwards || backwards.violations < forwards.violations);
         if (!goes_forwards && !goes_backwards) {
             return false;
         }
         const axis_fit *fit = goes_backwards ? &backwards : &forwards;
+        placement->reversed_bits |= (uint32_t)goes_backwards << letter;
         for (int i = 0; i < fit->count; i++) {
-            axm_placement_add(placement, fit->digits[i]);
+            add_digit(placement, fit->digits[i]);
         }
     }
     /* Strides that nest, and start within the dump, keep every product below from overflowing. */
     for (int i = 0; i < placement->count; i++) {
-        const axm_placed_digit *digit = &placement->digits[i];
+        const axm_digit *digit = &placement->digits[i];
         if (digit->stride != UNKNOWN_STRIDE && digit->stride > (INT64_C(1) << 34) / digit->extent) {
             return false;
         }
     }
-    if (!split_overlaps(placement, axes)) {
+    if (!split_overlaps(placement)) {
         return false;
     }
     place_unknown_digits(placement);
-    placement->start = trace->offset - axm_placement_offset(placement, axes, trace->position);
+    for (axm_digit *a = placement->digits, *b = a + placement->count; b - a > 1; a++) {
+        const axm_digit outer = *--b;
+        *b = *a;
+        *a = outer;
+    }
+    placement->origin = trace->offset - axm_placement_offset(placement, axes, trace->position);
     return true;
 }

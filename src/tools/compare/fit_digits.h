@@ -12,6 +12,6 @@
 #include "tools/compare/trace.h"
 
 /* False if no layout has such strides. The placement may reach outside the dump. */
-bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_placement *placement);
+bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_map *placement);
 
 #endif

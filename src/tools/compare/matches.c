@@ -63,18 +63,19 @@ static const char *copy_text(axm_arena *arena, const char *text) {
 }
 
 /* The match of a placement, which is made when it is first met. NULL when out of memory. */
-static axm_match *find_match(axm_search *search, const axm_placement *placement) {
-    const size_t size = axm_placement_size(placement);
-    char *item = axm_table_intern(&search->matches_by_placement, &search->arena, placement, size,
-                                  sizeof(axm_placement) + sizeof(axm_match));
-    axm_match *match = item != NULL ? (axm_match *)(void *)(item + sizeof(axm_placement)) : NULL;
+static axm_match *find_match(axm_search *search, const axm_map *placement) {
+    const size_t size = offsetof(axm_map, digits) - offsetof(axm_map, origin) +
+                        (size_t)placement->count * sizeof(axm_digit);
+    char *item = axm_table_intern(&search->matches_by_placement, &search->arena, &placement->origin,
+                                  size, size + sizeof(axm_match));
+    axm_match *match = item != NULL ? (axm_match *)(void *)(item + size) : NULL;
     if (match != NULL && match->placement == NULL) {
-        match->placement = (const axm_placement *)(void *)item;
+        match->placement = axm_arena_copy(&search->arena, placement, sizeof *placement);
         match->mismatch_count = -1;
         match->sampled_mismatches =
             axm_sampled_mismatches(search, placement, MORE_SAMPLES, INT32_MAX);
     }
-    return match;
+    return search->arena.failed ? NULL : match;
 }
 
 void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size) {
@@ -88,11 +89,10 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
         (size != AXM_ANY_SIZE && spelling.size != size)) {
         return;
     }
-    axm_placement placement;
+    axm_map placement;
     axm_placement_init(&placement, &layout, search->axes, start);
     if (start + spelling.size > search->dump.count &&
-        (layout.swizzle.bits != 0 ||
-         axm_placement_last(&placement, search->axes) >= search->dump.count)) {
+        (layout.swizzle.bits != 0 || axm_placement_last(&placement) >= search->dump.count)) {
         return;
     }
     /* One bad value shows in a sample of each tensor. */
@@ -116,7 +116,7 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
 }
 
 /* Element by element, for a dump that ends before its last padding, which a plan would read. */
-static axm_status gather(axm_search *search, const axm_placement *placement, axm_elements *plain,
+static axm_status gather(axm_search *search, const axm_map *placement, axm_elements *plain,
                          axm_error *error) {
     const size_t size = search->dump.element_size;
     const int64_t count = search->golden->count;

@@ -17,7 +17,7 @@ typedef struct axm_spelling {
 } axm_spelling;
 
 struct axm_match {
-    const axm_placement *placement;
+    const axm_map *placement;
     AXM_LIST(axm_spelling) spellings; /* once ranked, the likeliest first */
     int sampled_mismatches;
     int64_t mismatch_count; /* or -1 before they are counted */

@@ -93,7 +93,7 @@ static int64_t spread_sample(const axm_samples *samples, int i, int count) {
     return samples->items[samples->count > count ? (int64_t)i * samples->count / count : i];
 }
 
-int axm_sampled_mismatches(const axm_search *search, const axm_placement *placement, int count,
+int axm_sampled_mismatches(const axm_search *search, const axm_map *placement, int count,
                            int limit) {
     int mismatches = 0;
     for (int i = 0; i < count && i < search->golden_samples.count && mismatches <= limit; i++) {
@@ -114,7 +114,7 @@ static double surprise(double seen, double expected) {
     return seen > 0 ? seen * log2(seen / expected) : 0;
 }
 
-bool axm_beats_chance(const axm_search *search, const axm_placement *placement) {
+bool axm_beats_chance(const axm_search *search, const axm_map *placement) {
     const axm_samples *samples = &search->golden_samples;
     if (samples->count == 0) {
         return false;

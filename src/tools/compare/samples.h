@@ -18,10 +18,10 @@ void axm_take_samples(axm_search *search);
  * Follows up to `count` samples of each tensor to their elements in the other, and counts the
  * mismatches. It stops once they are more than `limit`.
  */
-int axm_sampled_mismatches(const axm_search *search, const axm_placement *placement, int count,
+int axm_sampled_mismatches(const axm_search *search, const axm_map *placement, int count,
                            int limit);
 
 /* Whether far more golden samples match than do at offsets that are drawn at random. */
-bool axm_beats_chance(const axm_search *search, const axm_placement *placement);
+bool axm_beats_chance(const axm_search *search, const axm_map *placement);
 
 #endif

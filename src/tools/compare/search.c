@@ -32,10 +32,9 @@ static axm_status infer_layouts(axm_search *search, axm_error *error) {
     int found = 0;
     for (int i = 0; tracer != NULL && i < TRACES && found < ENOUGH_PLACEMENTS; i++) {
         const axm_trace *trace = axm_tracer_next(tracer);
-        axm_placement placement;
+        axm_map placement;
         if (trace != NULL && axm_fit_digits(trace, search->axes, &placement) &&
-            placement.start >= 0 &&
-            axm_placement_last(&placement, search->axes) < search->dump.count &&
+            placement.origin >= 0 && axm_placement_last(&placement) < search->dump.count &&
             axm_tracer_supports(tracer, &placement)) {
             axm_visit_spellings(search, &placement);
             found +=

@@ -163,21 +163,23 @@ static int padded_unit_axis(const axm_axes *axes) {
     return axis;
 }
 
-static void visit_spelling(axm_search *search, const axm_placement *placement, style padding) {
+static void visit_spelling(axm_search *search, const axm_map *placement, style padding) {
     draft layout = {.axes = search->axes};
-    if (placement->count > 0 && placement->digits[0].stride > 1) {
+    if (placement->count > 0 && placement->digits[placement->count - 1].stride > 1) {
         layout.tokens[layout.count++] =
             (token){padded_unit_axis(layout.axes), true, .step = 1, .extent = 1, .stride = 1};
     }
-    for (int i = 0; i < placement->count; i++) {
-        const axm_placed_digit *digit = &placement->digits[i];
-        const bool is_letter = digit->step * digit->extent >= layout.axes->extents[digit->axis];
+    for (int64_t i = placement->count - 1; i >= 0; i--) {
+        const axm_digit *digit = &placement->digits[i];
+        const char *letters = layout.axes->letters;
+        const int axis = (int)(strchr(letters, 'A' + digit->axis) - letters);
+        const bool is_letter = digit->step * digit->extent >= placement->extents[digit->axis];
         if (layout.count > 0 && !close_gap(&layout, layout.count - 1, digit->stride, padding)) {
             return;
         }
-        layout.reversed_axes |= (uint32_t)digit->reversed << digit->axis;
+        layout.reversed_axes |= (uint32_t)axm_map_reverses(placement, digit->axis) << axis;
         layout.tokens[layout.count++] =
-            (token){digit->axis, is_letter,     is_letter ? 0 : digit->extent,
+            (token){axis,        is_letter,     is_letter ? 0 : digit->extent,
                     digit->step, digit->extent, .stride = digit->stride};
     }
     add_missing_letters(&layout);
@@ -185,11 +187,11 @@ static void visit_spelling(axm_search *search, const axm_placement *placement, s
     write_draft(&layout, &(axm_text){notation, sizeof notation, 0});
     axm_layout parsed;
     if (axm_layout_parse_literally(&parsed, notation, NULL) == AXM_OK) {
-        axm_matches_try(search, axm_layout_spelling(&parsed).text, placement->start, AXM_ANY_SIZE);
+        axm_matches_try(search, axm_layout_spelling(&parsed).text, placement->origin, AXM_ANY_SIZE);
     }
 }
 
-void axm_visit_spellings(axm_search *search, const axm_placement *placement) {
+void axm_visit_spellings(axm_search *search, const axm_map *placement) {
     visit_spelling(search, placement, PAD_IN_PLACE);
     visit_spelling(search, placement, PAD_AS_BLOCK);
 }

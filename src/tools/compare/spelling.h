@@ -8,6 +8,6 @@
 #include "tools/compare/search.h"
 
 /* Gives axm_matches_try() a few spellings of a placement. Some placements have none. */
-void axm_visit_spellings(axm_search *search, const axm_placement *placement);
+void axm_visit_spellings(axm_search *search, const axm_map *placement);
 
 #endif

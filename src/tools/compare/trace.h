@@ -47,6 +47,6 @@ void axm_tracer_destroy(axm_tracer *tracer);
 const axm_trace *axm_tracer_next(axm_tracer *tracer);
 
 /* Whether more matches than could by luck, given that its start and every stride were chosen to. */
-bool axm_tracer_supports(axm_tracer *tracer, const axm_placement *placement);
+bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement);
 
 #endif

@@ -33,7 +33,7 @@ const axm_sought_element *axm_tracer_look_up(axm_tracer *tracer, int64_t positio
     return cached;
 }
 
-bool axm_tracer_supports(axm_tracer *tracer, const axm_placement *placement) {
+bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement) {
     const axm_search *search = tracer->search;
     const bool takes_all =
         search->golden->count <= (int64_t)AXM_COUNT_OF(search->golden_samples.items);

@@ -1,54 +1,59 @@
-#include "graph/extent.h"
+#include "layout/symbols.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "support/arithmetic.h"
+typedef struct kept_product {
+    axm_product product;
+    int64_t extent;
+} kept_product;
 
-typedef struct axm_product {
-    int64_t number;
-    int64_t count;
-    int32_t symbols[AXM_MAX_RANK]; /* ascending, with repeats, and then zeros */
-    int64_t extent;                /* after the key */
-} product;
+typedef struct kept_blocks {
+    int64_t whole;
+    int64_t block;
+    int64_t extent;
+} kept_blocks;
 
-static product product_of(const axm_symbols *symbols, int64_t extent) {
-    return extent >= 0 ? (product){.number = extent} : *symbols->products.items[-2 - extent];
+axm_product axm_extent_product(const axm_symbols *symbols, int64_t extent) {
+    return extent >= 0 ? (axm_product){.number = extent} : *symbols->products.items[-2 - extent];
 }
 
-static int64_t extent_of(axm_symbols *symbols, const product *key) {
+static int64_t extent_of(axm_symbols *symbols, const axm_product *key) {
     if (key->count == 0 || key->number == 0) {
         return key->number;
     }
-    product *kept = axm_table_intern(&symbols->table, symbols->arena, key,
-                                     offsetof(product, extent), sizeof(product));
-    if (kept != NULL && kept->extent == 0 && AXM_APPEND(symbols->arena, symbols->products, kept)) {
+    const size_t key_size = offsetof(axm_product, symbols) + (size_t)key->count * sizeof(int32_t);
+    kept_product *kept =
+        axm_table_intern(&symbols->product_table, symbols->arena, key, key_size, sizeof *kept);
+    if (kept != NULL && kept->extent == 0 &&
+        AXM_APPEND(symbols->arena, symbols->products, &kept->product)) {
         kept->extent = -1 - symbols->products.count;
     }
     return symbols->arena->failed || kept == NULL ? 1 : kept->extent;
 }
 
-int64_t axm_extent_new_symbol(axm_symbols *symbols, const char *name, int64_t size) {
-    const product key = {1, 1, {symbols->symbols.count}, 0};
-    const axm_symbol symbol = {axm_arena_copy(symbols->arena, name, strlen(name) + 1), size,
-                               extent_of(symbols, &key)};
+static int64_t add_symbol(axm_symbols *symbols, axm_symbol symbol) {
+    symbol.extent = extent_of(symbols, &(axm_product){1, 1, {symbols->symbols.count}});
     return !symbols->arena->failed && AXM_APPEND(symbols->arena, symbols->symbols, symbol)
                ? symbol.extent
                : 1;
+}
+
+int64_t axm_extent_new_symbol(axm_symbols *symbols, const char *name, int64_t size) {
+    name = axm_arena_copy(symbols->arena, name, strlen(name) + 1);
+    return add_symbol(symbols, (axm_symbol){.name = name, .size = size});
 }
 
 bool axm_extent_is_valid(const axm_symbols *symbols, int64_t extent) {
     return extent >= 0 || (extent <= -2 && -2 - extent < symbols->products.count);
 }
 
-bool axm_extent_multiply(axm_symbols *symbols, int64_t a, int64_t b, int64_t *result) {
-    if (a >= 0 && b >= 0) {
-        return axm_checked_multiply(a, b, result);
-    }
-    const product x = product_of(symbols, a);
-    const product y = product_of(symbols, b);
-    product z = {0};
-    if (x.count + y.count > AXM_MAX_RANK || !axm_checked_multiply(x.number, y.number, &z.number)) {
+static bool multiply(axm_symbols *symbols, int64_t a, int64_t b, int64_t *result) {
+    const axm_product x = axm_extent_product(symbols, a);
+    const axm_product y = axm_extent_product(symbols, b);
+    axm_product z = {0};
+    if (x.count + y.count > symbols->limit ||
+        !axm_checked_multiply(x.number, y.number, &z.number)) {
         return false;
     }
     for (int i = 0, j = 0; i < x.count || j < y.count;) {
@@ -59,13 +64,13 @@ bool axm_extent_multiply(axm_symbols *symbols, int64_t a, int64_t b, int64_t *re
     return true;
 }
 
-bool axm_extent_divide(axm_symbols *symbols, int64_t dividend, int64_t divisor, int64_t *quotient) {
-    const product x = product_of(symbols, dividend);
-    const product y = product_of(symbols, divisor);
+static bool divide(axm_symbols *symbols, int64_t dividend, int64_t divisor, int64_t *quotient) {
+    const axm_product x = axm_extent_product(symbols, dividend);
+    const axm_product y = axm_extent_product(symbols, divisor);
     if (y.number == 0 || x.number % y.number != 0) {
         return false;
     }
-    product z = {.number = x.number / y.number};
+    axm_product z = {.number = x.number / y.number};
     int cancelled = 0;
     for (int i = 0; i < x.count; i++) {
         if (cancelled < y.count && x.symbols[i] == y.symbols[cancelled]) {
@@ -79,6 +84,24 @@ bool axm_extent_divide(axm_symbols *symbols, int64_t dividend, int64_t divisor, 
     }
     *quotient = extent_of(symbols, &z);
     return true;
+}
+
+static bool count_blocks(axm_symbols *symbols, int64_t whole, int64_t block, int64_t *count) {
+    if (divide(symbols, whole, block, count)) {
+        return false;
+    }
+    const kept_blocks key = {whole, block, 0};
+    kept_blocks *kept = axm_table_intern(&symbols->block_table, symbols->arena, &key,
+                                         offsetof(kept_blocks, extent), sizeof key);
+    if (kept != NULL && kept->extent == 0) {
+        kept->extent = add_symbol(symbols, (axm_symbol){.whole = whole, .block = block, .size = 1});
+    }
+    *count = kept != NULL ? kept->extent : 1;
+    return true;
+}
+
+void axm_symbols_init(axm_symbols *symbols, axm_arena *arena, int limit) {
+    *symbols = (axm_symbols){multiply, divide, count_blocks, .arena = arena, .limit = limit};
 }
 
 bool axm_extent_count(axm_symbols *symbols, const axm_shape *shape, int64_t *count) {
@@ -96,7 +119,7 @@ bool axm_extent_count(axm_symbols *symbols, const axm_shape *shape, int64_t *cou
 }
 
 bool axm_extent_weigh(const axm_symbols *symbols, int64_t extent, int64_t *weight) {
-    const product x = product_of(symbols, extent);
+    const axm_product x = axm_extent_product(symbols, extent);
     bool fits = true;
     *weight = x.number;
     for (int i = 0; fits && i < x.count; i++) {
@@ -105,25 +128,12 @@ bool axm_extent_weigh(const axm_symbols *symbols, int64_t extent, int64_t *weigh
     return fits;
 }
 
-int axm_extent_factor(const axm_symbols *symbols, int64_t extent, int64_t *number,
-                      int64_t factors[AXM_MAX_RANK]) {
-    if (!axm_extent_is_valid(symbols, extent)) {
-        return -1;
-    }
-    const product x = product_of(symbols, extent);
-    *number = x.number;
-    for (int i = 0; i < x.count; i++) {
-        factors[i] = symbols->symbols.items[x.symbols[i]].extent;
-    }
-    return (int)x.count;
-}
-
 axm_list_text axm_extent_print_shape(const axm_symbols *symbols, const axm_shape *shape) {
     axm_list_text list;
     axm_text text = {list.text, sizeof list.text, 0};
     axm_text_append(&text, "[");
     for (int d = 0; d < shape->rank; d++) {
-        const product x = product_of(symbols, shape->extents[d]);
+        const axm_product x = axm_extent_product(symbols, shape->extents[d]);
         const bool has_number = x.number != 1 || x.count == 0;
         axm_text_append(&text, "%s", d > 0 ? "," : "");
         if (has_number) {

@@ -1,0 +1,68 @@
+#include "index/extent_formulas.h"
+
+axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, int64_t *size,
+                          axm_error *error) {
+    axm_shape shape;
+    AXM_TRY(axm_layout_partial_shape(layout, extents, &shape, error));
+    axm_extents least = {0};
+    const uint32_t axis_bits = axm_layout_axis_bits(layout);
+    for (int i = 0; i < AXM_MAX_AXES; i++) {
+        const char axis = (char)('A' + i);
+        const int64_t extent = axm_extents_get(extents, axis);
+        if (extent != AXM_UNKNOWN && (axis_bits >> i & 1) == 0) {
+            return AXM_FAIL(error, AXM_INVALID,
+                            "an extent is given for %c, but layout \"%s\" has no such axis", axis,
+                            axm_layout_spelling(layout).text);
+        }
+        AXM_TRY(axm_extents_set(&least, axis, axm_max(extent, 1), error));
+    }
+    /* The swizzle has been checked against the true extents, and need not fit these. */
+    axm_layout unswizzled = *layout;
+    unswizzled.swizzle = (axm_swizzle){0};
+    AXM_TRY(axm_layout_shape(&unswizzled, &least, &shape, error));
+    return axm_shape_count(&shape, size, error);
+}
+
+axm_extents axm_name_extents(axm_symbols *symbols, axm_arena *arena, const axm_layout *layout,
+                             const axm_extents *known) {
+    axm_extents named = *known;
+    axm_symbols_init(symbols, arena, AXM_MAX_FACTORS);
+    for (const axm_factor *f = layout->factors; f < layout->factors + layout->factor_count; f++) {
+        if (axm_factor_is_open(f, known)) {
+            int64_t *extent = &named.values[f->axis - 'A'];
+            int64_t blocks = 0;
+            *extent = axm_extent_new_symbol(symbols, (const char[]){f->axis, '\0'}, 1);
+            /* Products list their symbols by age, so this makes strides read in stored order. */
+            axm_extent_blocks(symbols, *extent, axm_factor_step(layout, f), &blocks);
+        }
+    }
+    return named;
+}
+
+axm_formula axm_extent_formula(const axm_symbols *symbols, int64_t extent) {
+    axm_arena *arena = symbols->arena;
+    const axm_product product = axm_extent_product(symbols, extent);
+    axm_formula formula = axm_constant(arena, product.number);
+    for (int i = 0; i < product.count; i++) {
+        const axm_symbol *symbol = &symbols->symbols.items[product.symbols[i]];
+        const axm_formula factor =
+            symbol->name != NULL
+                ? axm_variable(arena, symbol->name)
+                : axm_block_count(arena, axm_extent_formula(symbols, symbol->whole), symbol->block);
+        formula = axm_times(arena, formula, factor);
+    }
+    return formula;
+}
+
+void axm_shape_formulas(const axm_map *map, const int64_t *pitches, axm_formula_list *shape) {
+    axm_arena *arena = map->symbols->arena;
+    shape->count = map->rank;
+    for (int dimension = 0, i = 0; dimension < map->rank; dimension++) {
+        axm_formula size = axm_constant(arena, 1);
+        for (; i < map->count && map->digits[i].dimension == dimension; i++) {
+            size = axm_times(arena, size, axm_extent_formula(map->symbols, map->digits[i].extent));
+        }
+        const bool has_pitch = pitches != NULL && pitches[dimension] != 0;
+        shape->items[dimension] = has_pitch ? axm_round_up(arena, size, pitches[dimension]) : size;
+    }
+}
