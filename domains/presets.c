@@ -147,6 +147,12 @@ static const axm_preset presets[] = {
     {"gptq:qweight", "K(N8k)", 0, RUN},
     {"awq:qweight", "K(N 2n@1 4n@2)", 0, RUN},
     {"marlin:qweight", "K(N 8n@1 4k@2 4n@16 2k@1 2n@8 2k@8)", 0, RUN},
+    /* What goes with those weights, where G counts the groups of inputs. */
+    {"awq:qzeros", "G(N 2n@1 4n@2)", 0, RUN},
+    {"marlin:qzeros", "G(N 8n@1 2n@8 4n@16)", 0, RUN},
+    {"marlin:scales", "G(N 8n@1 8n@8)", 0, RUN},
+    {"marlin:channel_scales", "G(N 4n@2 4n@8 2n@1)", 0, RUN},
+    {"marlin:bias", "(N 4n@2 4n@8 2n@1)", 0, RUN},
     {"nvfp4:scales", "RC 32r@1 4r@32 4c", 0, RUN},
     {"mxfp4:scales", "RC 32r@1 4r@32 4c", 0, RUN},
 

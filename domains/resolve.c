@@ -148,8 +148,9 @@ static const axm_preset *preset_called(const char *text) {
 
 axm_dtype axm_preset_dtype(const char *text) {
     const axm_preset *preset = preset_called(text);
-    return preset != NULL && strcmp(strchr(preset->name, ':'), ":qweight") == 0 ? AXM_UINT4
-                                                                                : AXM_NO_DTYPE;
+    const char *tensor = preset != NULL ? strchr(preset->name, ':') : "";
+    return strcmp(tensor, ":qweight") == 0 || strcmp(tensor, ":qzeros") == 0 ? AXM_UINT4
+                                                                             : AXM_NO_DTYPE;
 }
 
 static bool may_exceed(const axm_extents *extents, char axis, int64_t limit) {
@@ -166,6 +167,12 @@ axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_er
             error, AXM_INVALID,
             "preset \"mnn:NC4HW4\" has two meanings where N > 1 and C > 4; write NCHW4c, "
             "or mnn3:NC4HW4 for MNN 3's CNHW4c");
+    }
+    if (preset != NULL && strcmp(preset->name, "marlin:scales") == 0 &&
+        !may_exceed(extents, 'G', 1)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "Marlin orders the scales of a single group otherwise than "
+                        "\"marlin:scales\" does; write marlin:channel_scales");
     }
     return AXM_OK;
 }

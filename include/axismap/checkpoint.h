@@ -18,7 +18,8 @@ AXM_BEGIN_DECLARATIONS
 
 typedef struct axm_checkpoint axm_checkpoint;
 
-/* `text` alone is one rule, and `path` alone a file of them. With both, `text` is that file. */
+/* `text` alone is one rule, and `path` alone a file of them. With both, `text` has rules, one a
+ * line, and errors call it `path`. Only a `text` may override a later rule, and only a file's. */
 typedef struct axm_checkpoint_rule {
     const char *text;
     const char *path;
@@ -48,8 +49,9 @@ typedef struct axm_checkpoint_spec {
 } axm_checkpoint_spec;
 
 /*
- * Reads the headers and checks every rule, every tensor and the output's name. It writes nothing,
- * and keeps the input open. On failure `*checkpoint` is NULL.
+ * Checks every rule, every tensor and the output's name, and reads the values that a cast could
+ * harm. It keeps the input open, and changes no file, except to finish a commit that was killed. On
+ * failure `*checkpoint` is NULL.
  */
 AXM_API axm_status axm_checkpoint_plan(axm_checkpoint **checkpoint, const axm_checkpoint_spec *spec,
                                        axm_error *error);

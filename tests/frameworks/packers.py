@@ -139,6 +139,8 @@ def vllm_functions():
     folder /= "model_executor/layers/quantization/utils"
     wanted = {"get_pack_factor", "pack_rows", "pack_cols", "gptq_pack", "awq_pack"}
     wanted |= {"GPTQ_MARLIN_TILE", "get_weight_perm", "marlin_permute_weights", "marlin_weights"}
+    wanted |= {"get_scale_perms", "marlin_permute_scales", "marlin_permute_bias", "unpack_cols"}
+    wanted |= {"marlin_zero_points", "awq_to_marlin_zero_points"}
     names = {"torch": torch, "np": np, "numpy": np}
     for file in ("quant_utils.py", "marlin_utils.py", "marlin_utils_test.py"):
         for node in ast.parse((folder / file).read_text()).body:
@@ -162,6 +164,32 @@ def vllm_marlin_words(codes):
     return vllm["marlin_weights"](torch.from_numpy(codes), *codes.shape, 4, order).numpy()
 
 
+def vllm_scales(x):
+    import torch
+
+    groups, outputs = x.shape
+    permute = vllm_functions()["marlin_permute_scales"]
+    return permute(torch.from_numpy(x), 128 * groups, outputs, 128).numpy().ravel()
+
+
+def vllm_bias(x):
+    import torch
+
+    return vllm_functions()["marlin_permute_bias"](torch.from_numpy(x)).numpy()
+
+
+def vllm_marlin_zeros(codes):
+    import torch
+
+    return vllm_functions()["marlin_zero_points"](torch.from_numpy(codes), *codes.shape, 4).numpy()
+
+
+# For each preset: the function that packs zero points, of shape [G,N], into 32-bit words.
+ZERO_POINT_PACKERS = {
+    "awq:qzeros": partial(vllm_words, "awq_pack"),
+    "marlin:qzeros": vllm_marlin_zeros,
+}
+
 # For each preset: the function that packs 4-bit codes, of shape [K,N], into 32-bit words.
 WORD_PACKERS = {
     "gptq:qweight": partial(vllm_words, "gptq_pack"),
@@ -180,6 +208,9 @@ ONEDNN_TAGS = [
 PACKERS = {
     "amx:int8": ({"K": 70, "N": 131}, partial(onednn_reorder, "BA16a64b4a")),
     "amx:bf16": ({"K": 70, "N": 131}, partial(onednn_reorder, "BA16a64b2a")),
+    "marlin:scales": ({"G": 3, "N": 5 * 64}, vllm_scales),
+    "marlin:channel_scales": ({"G": 1, "N": 5 * 64}, vllm_scales),
+    "marlin:bias": ({"N": 5 * 64}, vllm_bias),
     "nvfp4:scales": ({"R": 200, "C": 10}, torchao_scales),
     "mxfp4:scales": ({"R": 131, "C": 7}, torchao_scales),
     "ncnn:mat": ({"C": 3, "H": 5, "W": 7}, ncnn_mat),

@@ -99,7 +99,7 @@ def test_ray_tensors(axismap_cli, tmp_path, version, is_pickled, name):
     )
 
     stored = x.reshape(7, 30) if is_pickled else x
-    (listed,) = json.loads(axismap_cli("info", "x.arrow", "--json").stdout)["lists"]
+    (listed,) = json.loads(axismap_cli("info", "x.arrow", "--json").stdout)["tensors"]
     assert listed == {"name": "x", "dtype": "u8", "shape": list(stored.shape)}
     flat = ["--from", "N(HWC)", "--axis", "H=2", "--axis", "W=5", "--to", "NCHW"]
     axismap_cli("convert", "x.arrow", "y.npy", *(flat if is_pickled else LAYOUTS))

@@ -145,5 +145,5 @@ def test_the_older_name_gets_a_note_exactly_where_mnn_3_differs(batch, channels,
 def test_exactly_these_presets_are_marked_as_run(presets):
     marked = {name for name, words in presets.items() if {"run", "run;"} & set(words)}
     cases = [*CASES, *(("coreml", name) for name in COREML_LAYERS)]
-    packed = {*packers.PACKERS, *packers.WORD_PACKERS}
+    packed = {*packers.PACKERS, *packers.WORD_PACKERS, *packers.ZERO_POINT_PACKERS}
     assert marked == {preset_of(*case) for case in cases} | packed

@@ -53,22 +53,23 @@ static void make_input(void) {
     require(fwrite(bytes, sizeof bytes, 1, file) == 1 && fclose(file) == 0);
 }
 
-static void check_rule(axm_rules *rules, const axm_pattern *pattern) {
-    const axm_pattern *winner = axm_rules_match(rules, pattern->glob);
+static void check_rule(axm_rules *rules, const axm_rule_glob *glob) {
+    const axm_rule_glob *winner = axm_rules_match(rules, glob->text, NULL, false);
     axm_captures captures;
-    require(winner != NULL && winner <= pattern);
-    require(axm_glob_capture(pattern->glob, 0, pattern->glob, &captures));
+    require(winner != NULL && winner <= glob);
+    require(axm_glob_capture(glob->text, 0, glob->text, &captures));
     axm_record from;
     axm_record again;
-    axm_layout to;
-    if (pattern->rule->from == NULL ||
-        axm_rule_expand(pattern->rule, AXM_F16, AXM_F16, &from, &to, NULL) != AXM_OK) {
+    axm_record to;
+    if (glob->rule->from == NULL ||
+        axm_rule_expand(glob->rule, AXM_F16, AXM_F16, &from, &to, NULL) != AXM_OK) {
         return;
     }
-    const axm_record_text text = axm_record_print(&to, &from.extents);
+    to.extents = from.extents;
+    const axm_record_text text = axm_record_print(&to);
     require(axm_record_parse(&again, text.text, AXM_NO_DTYPE, NULL) == AXM_OK);
-    require(axm_layout_equal(&again.layout, &to));
-    require(strcmp(axm_record_print(&to, &again.extents).text, text.text) == 0);
+    require(axm_layout_equal(&again.layout, &to.layout));
+    require(strcmp(axm_record_print(&again).text, text.text) == 0);
 }
 
 /* A block or a pitch can ask for any size. */
@@ -118,8 +119,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size > 0 &&
         axm_rules_add_text(&rules, (const char *)data, size, "rules", &error) == AXM_OK &&
         axm_rules_index(&rules, &error) == AXM_OK) {
-        for (size_t i = 0; i < rules.pattern_count; i++) {
-            check_rule(&rules, &rules.patterns[i]);
+        for (size_t i = 0; i < rules.glob_count; i++) {
+            check_rule(&rules, &rules.globs[i]);
         }
         const char *text = axm_arena_text(&rules.arena, (const char *)data, size);
         require(text != NULL);

@@ -52,7 +52,7 @@ static void check_written(axm_reader *reader, const axm_entry *entry, const char
 static void write_again(axm_reader *reader, const axm_entry *entry) {
     axm_record record;
     if (entry->layout != NULL) {
-        axm_record_parse(&record, entry->layout, entry->dtype, NULL);
+        axm_record_read(&record, entry, NULL);
     }
     require(axm_record_anonymous(&record, &entry->shape, NULL) == AXM_OK);
 

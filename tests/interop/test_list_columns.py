@@ -148,22 +148,22 @@ def test_columns_with_little_to_learn_from(axismap_cli, tmp_path, rows, shape):
         array = axismap.TensorArray(given)
         assert [len(array), *array.type.logical_shape] == shape
     write(tmp_path / "x.arrow", [pa.record_batch({"t": column})])
-    assert info(axismap_cli, "x.arrow")["lists"][0]["shape"] == shape
+    assert info(axismap_cli, "x.arrow")["tensors"][0]["shape"] == shape
     axismap_cli("convert", "x.arrow", "y.arrow")
     assert read(tmp_path / "y.arrow")["t"].type.shape == shape[1:]
 
 
-def test_info_lists_them_apart_and_a_tensor_stays_the_default(axismap_cli, tmp_path):
+def test_info_lists_them_last_and_a_tensor_stays_the_default(axismap_cli, tmp_path):
     tokens = [[1] * (3 if row < 5 else 4) for row in range(7)]
     columns = {"tokens": tokens, "raw": lists_of(IMAGES + 1, "lff"), "words": [["a"]] * 7}
     write(tmp_path / "x.arrow", columns | {"t": tensor_column(IMAGES)}, rows_per_batch=2)
     listed = info(axismap_cli, "x.arrow")
-    assert [tensor["name"] for tensor in listed["tensors"]] == ["t"]
-    ragged, raw = listed["lists"]
+    tensor, ragged, raw = listed["tensors"]
+    assert tensor["name"] == "t"
     assert "row 5 is ragged" in ragged.pop("error")
     assert ragged == {"name": "tokens", "dtype": "i64"}
     assert raw == {"name": "raw", "dtype": "u8", "shape": [7, 2, 5, 3]}
-    assert len(info(axismap_cli, "x.arrow", "--tensor", "tokens")["lists"]) == 1
+    assert len(info(axismap_cli, "x.arrow", "--tensor", "tokens")["tensors"]) == 1
     assert "row 5 is ragged" in axismap_cli("info", "x.arrow").stdout
 
     axismap_cli("convert", "x.arrow", "y.npy")
@@ -200,7 +200,7 @@ def test_a_shape_in_metadata_is_read_only_as_json(axismap_cli, tmp_path):
     for metadata, shape in [("[2, 5, 3]", [7, 2, 5, 3]), (trap, [7, 30]), ("", [7, 30])]:
         table = with_extension(flat, "ray.data.arrow_tensor_v2", metadata)
         write(tmp_path / "x.arrow", table)
-        assert info(axismap_cli, "x.arrow")["lists"][0]["shape"] == shape
+        assert info(axismap_cli, "x.arrow")["tensors"][0]["shape"] == shape
 
         class Column:
             def __arrow_c_array__(self, table=table):
@@ -225,7 +225,7 @@ def test_a_shape_that_the_rows_contradict(axismap_cli, tmp_path, mix, name, meta
     column = lists_of(IMAGES if len(mix) == 3 else IMAGES.reshape(7, -1), mix)
     write(tmp_path / "x.arrow", with_extension(column, name, metadata))
     assert words in axismap_cli.error("convert", "x.arrow", "y.npy")
-    assert words in info(axismap_cli, "x.arrow")["lists"][0]["error"]
+    assert words in info(axismap_cli, "x.arrow")["tensors"][0]["error"]
 
 
 @pytest.mark.parametrize(
@@ -248,7 +248,7 @@ def test_other_columns_are_no_tensors(axismap_cli, tmp_path, column, words):
 def test_the_rank_has_a_limit(axismap_cli, tmp_path):
     deep = np.ones([1] * 17, "int8")
     write(tmp_path / "x.arrow", {"a": lists_of(deep[0], "l" * 15), "b": lists_of(deep, "l" * 16)})
-    fits, too_deep = info(axismap_cli, "x.arrow")["lists"]
+    fits, too_deep = info(axismap_cli, "x.arrow")["tensors"]
     assert fits["shape"] == [1] * 16
     assert "limit of 16" in too_deep["error"]
 

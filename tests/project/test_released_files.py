@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 from toolchain import RELEASES, ROOT
-from write_release_files import NIBBLES, SHARD_RULES, TENSOR, TOKENS, rule_options
+from write_release_files import AWQ_RULE, CODES, NIBBLES, SHARD_RULES, TENSOR, TOKENS, rule_options
 
 
 def since(*first):
@@ -80,6 +80,38 @@ def test_a_ported_folder_is_not_ported_twice_and_may_be_replaced(axismap_cli, re
 def test_an_order_record_still_contradicts_another_order(axismap_cli, release):
     rule = "new.weight: NHWC -> NHWC order C=1,0,2"
     assert "C=2,0,1" in axismap_cli.error("weights", release / "shards", "out", "--rule", rule)
+
+
+@since(1, 1)
+def test_a_record_opens_even_if_its_text_may_not_be_typed(axismap_cli, release):
+    path = release / "reversed.safetensors"
+    np.testing.assert_array_equal(read(axismap_cli, path, "--to=NCHW"), TENSOR, strict=True)
+    axismap_cli("weights", path, "plain.safetensors", "--rule", "*: N -H -W -C -> NCHW")
+    np.testing.assert_array_equal(read(axismap_cli, "plain.safetensors"), TENSOR, strict=True)
+
+
+def test_a_record_that_counts_whole_integers_opens_but_is_mispacked(axismap_cli):
+    path = ROOT / "tests" / "project" / "released" / "1.1.0" / "awq.safetensors"
+    np.testing.assert_array_equal(read(axismap_cli, path), load_file(path)["w"], strict=True)
+    assert read(axismap_cli, path, "--to=KN").shape == (16, 5)
+    for line in (
+        ["weights", "--rule", AWQ_RULE],
+        ["weights", "--rule", "w: awq:qweight -> marlin:qweight"],
+        ["weights", "--rule", "w: KN -> awq:qweight"],
+        ["convert", "--from=awq:qweight", "--to=KN"],
+    ):
+        assert "mis-packed" in axismap_cli.error(*line, path, "out.safetensors")
+
+
+@since(2, 0)
+def test_records_of_4_bit_types_of_from_and_of_convert(axismap_cli, release):
+    path = release / "awq.safetensors"
+    np.testing.assert_array_equal(read(axismap_cli, path, "--to=KN"), CODES, strict=True)
+    line = ["weights", path, "out.safetensors", "--rule"]
+    assert "1 skipped" in axismap_cli(*line, AWQ_RULE).stdout
+    assert "was converted from" in axismap_cli.error(*line, "w: marlin:qweight -> awq:qweight")
+    values = read(axismap_cli, release / "padded.safetensors", "--to=NCHW")
+    np.testing.assert_array_equal(values, TENSOR, strict=True)
 
 
 def test_the_version_has_its_folder_its_changes_and_its_man_page(axismap_cli):

@@ -25,6 +25,10 @@ SHARD_RULES = [
     "{T=left,right}: NCHW -> TNCHW as joined",
 ]
 
+# Codes of [16,40] are packed as GPTQ does, and this rule takes them to awq.safetensors.
+CODES = np.resize(NIBBLES, (16, 40))
+AWQ_RULE = "w: gptq:qweight -> awq:qweight"
+
 
 def rule_options(rules):
     return [word for rule in rules for word in ("--rule", rule)]
@@ -48,6 +52,13 @@ def write(command, folder, scratch):
     save_file(dict.fromkeys(TOKENS, TENSOR), scratch / "t.safetensors")
     rules = [f"{name}: NCHW -> {layout}" for name, layout in TOKENS.items()]
     axismap("weights t.safetensors OUT/tokens.safetensors", *rule_options(rules))
+
+    pairs = CODES.reshape(2, 4, 2, 40).transpose(0, 3, 1, 2)
+    words = (pairs[..., 0] | pairs[..., 1] << 4).reshape(2, -1).copy().view("<i4")
+    save_file({"w": words}, scratch / "gptq.safetensors")
+    axismap("weights gptq.safetensors OUT/awq.safetensors --rule", AWQ_RULE)
+    axismap("weights x.safetensors OUT/reversed.safetensors --rule '*: NCHW -> N -H -W -C'")
+    axismap("convert x.npy OUT/padded.safetensors --from NCHW --to NCHW8c")
 
     (scratch / "in").mkdir()
     save_file({"old.weight": TENSOR, "left": TENSOR}, scratch / "in" / "a.safetensors")

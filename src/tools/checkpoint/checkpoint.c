@@ -40,13 +40,6 @@ static axm_status load_rules(axm_rules *rules, const axm_checkpoint_spec *spec, 
 static axm_status open_input(axm_checkpoint *checkpoint, axm_error *error) {
     axm_shards *shards = &checkpoint->shards;
     AXM_TRY(axm_shards_open(shards, checkpoint->spec.input, error));
-    for (size_t i = 0; i < shards->count; i++) {
-        axm_error note = shards->list[i].reader.note;
-        if (note.message[0] != '\0') {
-            axm_add_context(shards->list[i].path, AXM_INVALID, &note);
-            axm_checkpoint_note(checkpoint, NULL, note.message);
-        }
-    }
     const char *output = checkpoint->spec.output;
     const bool is_file = axm_format_by_extension(output) == &axm_safetensors_format;
     if (is_file != (shards->index_name == NULL)) {
@@ -115,17 +108,15 @@ static axm_status read_spec(axm_checkpoint *checkpoint, const axm_checkpoint_spe
 
 static axm_status plan(axm_checkpoint *checkpoint, axm_error *error) {
     const axm_checkpoint_spec *spec = &checkpoint->spec;
-    const axm_status loaded = load_rules(&checkpoint->rules, spec, error);
-    axm_checkpoint_note_layouts(checkpoint);
-    AXM_TRY(loaded);
-    AXM_TRY(axm_metadata_settings_parse(&checkpoint->metadata, spec->metadata, spec->metadata_count,
-                                        &checkpoint->arena, error));
+    AXM_TRY(load_rules(&checkpoint->rules, spec, error));
     AXM_TRY(open_input(checkpoint, error));
     AXM_TRY(axm_add_context(spec->input, axm_checkpoint_plan_steps(checkpoint, error), error));
+    AXM_TRY(axm_metadata_plan(checkpoint, error));
     if (checkpoint->shards.index_name != NULL) {
         AXM_TRY(plan_folder(checkpoint, error));
     }
-    return checkpoint->arena.failed ? out_of_memory(error) : AXM_OK;
+    return checkpoint->arena.failed || checkpoint->rules.arena.failed ? out_of_memory(error)
+                                                                      : AXM_OK;
 }
 
 axm_status axm_checkpoint_plan_hosted(axm_checkpoint **checkpoint, const axm_checkpoint_spec *spec,

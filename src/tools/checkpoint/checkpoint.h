@@ -4,13 +4,14 @@
  *     shards.h    opens a file, or a folder by its index (index.h), as one list of tensors
  *     rules.h     finds each tensor's rule (rule.h), and names.h fills in its new name
  *     steps.c     groups the tensors into steps, binds the layouts (move.h), and checks the results
- *     save.c      writes each shard, through a transfer or staging.h, with its metadata.h
+ *     save.c      writes each shard, through a transfer or fused.h, with its metadata.h
  *     folder.h    makes the shards and their index appear together
  *
  * Under "*.c_attn.weight: I(TO) -> OI as *.{T=q,k,v}.weight", h.c_attn.weight of [5,21] is a step
- * with three results of [7,5]. The first is h.q.weight, with the layout record "OI O=7 I=5" and the
- * source record "h.c_attn.weight". A second run matches that source against the rules, finds that
- * it would give this very name and layout, and skips the tensor.
+ * with three results of [7,5]. The first is h.q.weight, with the layout record "OI O=7 I=5", the
+ * from record "I(TO) T=0" and the source record "h.c_attn.weight". A second run matches that source
+ * against the rules, finds that it would give this very name and layout from the same piece, and
+ * skips the tensor.
  */
 #ifndef AXM_TOOLS_CHECKPOINT_CHECKPOINT_H
 #define AXM_TOOLS_CHECKPOINT_CHECKPOINT_H
@@ -19,18 +20,9 @@
 
 #include "support/table.h"
 #include "tools/checkpoint/folder.h"
+#include "tools/checkpoint/fused.h"
 #include "tools/checkpoint/metadata.h"
 #include "tools/checkpoint/rules.h"
-#include "tools/checkpoint/staging.h"
-
-/* One use of a rule, or one tensor that has none. */
-typedef struct axm_checkpoint_step {
-    const axm_rule *rule;       /* or NULL */
-    const axm_stored **sources; /* one, or a join's pieces */
-    axm_dtype dtype;            /* the results' */
-    bool is_made;               /* an earlier run of the rule made the source, name and all */
-    bool moves;                 /* the rule's layouts are still to be applied */
-} axm_checkpoint_step;
 
 /* A tensor of the output. It goes to the shard of its step's first source. */
 typedef struct axm_result {
@@ -54,9 +46,7 @@ struct axm_checkpoint {
     axm_transfer_settings settings;
     const axm_output_host *host; /* or NULL */
     axm_rules rules;
-    axm_metadata_settings metadata;
     axm_shards shards;
-    axm_table notes; /* that were given */
 
     AXM_LIST(axm_result *) results; /* shard by shard */
     axm_result **results_by_name;
@@ -79,15 +69,6 @@ typedef struct axm_checkpoint_host {
 axm_status axm_checkpoint_plan_hosted(axm_checkpoint **checkpoint, const axm_checkpoint_spec *spec,
                                       const axm_checkpoint_host *host, axm_error *error);
 
-/* In notes.c: gives a note, unless it was given. `rule`, which may be NULL, is its place. */
-void axm_checkpoint_note(axm_checkpoint *checkpoint, const axm_rule *rule, const char *words);
-
-/* Those on how the rules' layouts are spelled. Each names the first rule that earns it. */
-void axm_checkpoint_note_layouts(axm_checkpoint *checkpoint);
-
-/* Those on rules whose tensors all went to earlier ones. */
-void axm_checkpoint_note_idle_rules(axm_checkpoint *checkpoint);
-
 /* In steps.c: fills the results, the changes and the counts. */
 axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *error);
 
@@ -97,18 +78,14 @@ int axm_results_by_name(const void *a, const void *b);
 /* NULL if the output has no tensor of this name. */
 const axm_result *axm_checkpoint_find_result(const axm_checkpoint *checkpoint, const char *name);
 
-static inline axm_operands axm_step_operands(const axm_checkpoint *checkpoint,
-                                             const axm_checkpoint_step *step) {
-    return (axm_operands){step->rule, step->sources, step->dtype, &checkpoint->defaults};
-}
-
 /*
- * Turns a transfer to a step that needs no staging, and describes its target. `move` counts only if
- * the step `moves`.
+ * Turns a transfer to a step that is not fused, and describes its target. `move` counts only if the
+ * step `moves`. The transfer points to `source`, which this fills.
  */
 axm_status axm_step_start_transfer(const axm_checkpoint *checkpoint,
                                    const axm_checkpoint_step *next, const axm_move *move,
-                                   axm_transfer *transfer, axm_target *target, axm_error *error);
+                                   axm_transfer *transfer, axm_entry *source, axm_target *target,
+                                   axm_error *error);
 
 /* In save.c. */
 axm_status axm_checkpoint_save(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,

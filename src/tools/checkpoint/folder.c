@@ -1,10 +1,16 @@
 #include "tools/checkpoint/folder.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "tools/checkpoint/index.h"
+
+#define COMMIT ".axismap-commit"
 
 typedef struct renaming {
     const char *from;
@@ -15,6 +21,73 @@ typedef AXM_LIST(renaming) renaming_list;
 
 static axm_status out_of_memory(axm_error *error) {
     return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the names of the files");
+}
+
+/* It follows no link, since a folder from elsewhere could lead the recovery to any files. */
+static int open_inside(int parent, const char *name) {
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Removes a folder of the commit. Its files go to `target`, index last, or for -1 are deleted. */
+static bool dissolve(int commit, const char *name, int target) {
+    const int source = open_inside(commit, name);
+    DIR *files = source >= 0 ? fdopendir(source) : NULL;
+    if (files == NULL) {
+        return errno == ENOENT;
+    }
+    bool ok = true;
+    for (int pass = 0; pass < 2; pass++, rewinddir(files)) {
+        for (const struct dirent *file; ok && (file = readdir(files)) != NULL;) {
+            const char *own = file->d_name;
+            if (strcmp(own, ".") == 0 || strcmp(own, "..") == 0 ||
+                (pass == 0 && strstr(own, ".json") != NULL)) {
+                continue;
+            }
+            errno = EEXIST;
+            ok = target < 0 ? unlinkat(source, own, 0) == 0
+                            : faccessat(target, own, F_OK, 0) != 0 &&
+                                  renameat(source, own, target, own) == 0;
+        }
+    }
+    const int cause = errno;
+    closedir(files);
+    errno = cause;
+    return ok && unlinkat(commit, name, AT_REMOVEDIR) == 0;
+}
+
+/* "ready" goes only after "old" has, or a kill in between would bring the old files back. */
+static bool clear_commit(int folder) {
+    const int commit = open_inside(folder, COMMIT);
+    if (commit < 0) {
+        return errno == ENOENT;
+    }
+    (void)fsync(commit);
+    const bool is_ready = faccessat(commit, "ready", F_OK, 0) == 0;
+    const bool ok = dissolve(commit, "old", is_ready ? -1 : folder) &&
+                    dissolve(commit, "ready", folder) && dissolve(commit, "new", -1) &&
+                    unlinkat(folder, COMMIT, AT_REMOVEDIR) == 0;
+    close(commit);
+    return ok;
+}
+
+axm_status axm_folder_recover(const char *path, axm_error *error) {
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        return AXM_OK;
+    }
+    axm_status status = AXM_OK;
+    if (faccessat(folder, COMMIT, F_OK, 0) == 0) {
+        /* A commit that is under way holds this lock, and leaves nothing to do. */
+        (void)flock(folder, LOCK_EX);
+        if (!clear_commit(folder)) {
+            status = AXM_FAIL(error, AXM_SYSTEM,
+                              "a run was killed here, and its files in " COMMIT " cannot be put in "
+                              "place: %s; allow writing, and move away any file of the same name",
+                              strerror(errno));
+        }
+    }
+    close(folder);
+    return status;
 }
 
 /* NULL if the arena fails, as it has if `parent` is NULL. */
@@ -75,14 +148,8 @@ static axm_status check_place(axm_folder *folder, axm_error *error) {
         AXM_TRY(check_free(folder, folder->names[i], "will not replace", error));
     }
     /* Loaders take model.safetensors before model.safetensors.index.json. */
-    const char *index_name = folder->names[folder->count - 1];
-    const char *ending = strstr(index_name, ".index.json");
-    if (ending == NULL || ending == index_name) {
-        return AXM_OK;
-    }
-    const char *whole = axm_arena_text(&folder->arena, index_name, (size_t)(ending - index_name));
-    return whole != NULL ? check_free(folder, whole, "a loader would read instead", error)
-                         : out_of_memory(error);
+    const char *whole = axm_unsharded_name(folder->names[folder->count - 1], &folder->arena);
+    return whole != NULL ? check_free(folder, whole, "a loader would read instead", error) : AXM_OK;
 }
 
 axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *const *names,
@@ -101,6 +168,7 @@ axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *con
     if (length == 0 || (folder->exists && (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)))) {
         return AXM_FAIL(error, AXM_INVALID, "this is not a folder; name a new or an existing one");
     }
+    AXM_TRY(axm_folder_recover(path, error));
     return folder->exists ? check_place(folder, error) : AXM_OK;
 }
 
@@ -127,7 +195,7 @@ static axm_status create(axm_folder *folder, axm_error *error) {
     char *temporary = folder->exists ? join(folder, folder->path, AXM_TEMPORARY_NAME)
                                      : axm_arena_print(&folder->arena, "%.*s" AXM_TEMPORARY_NAME,
                                                        parent_length, folder->path);
-    const char **paths = AXM_NEW(&folder->arena, const char *, folder->count + 3);
+    const char **paths = AXM_NEW(&folder->arena, const char *, folder->count + 4);
     if (paths == NULL) {
         return out_of_memory(error);
     }
@@ -138,15 +206,16 @@ static axm_status create(axm_folder *folder, axm_error *error) {
     for (size_t i = 0; i < folder->count; i++) {
         paths[i] = join(folder, inner, folder->names[i]);
     }
+    const char *old = paths[folder->count + 1] = join(folder, temporary, "old");
     if (folder->arena.failed) {
         (void)remove(temporary);
         return out_of_memory(error);
     }
     paths[folder->count] = inner;
-    paths[folder->count + 1] = folder->temporary = temporary;
+    paths[folder->count + 2] = folder->temporary = temporary;
     folder->leftovers = paths;
     watch(folder, paths);
-    return mkdir(inner, 0777) == 0 ? AXM_OK : axm_cannot_write(error);
+    return mkdir(inner, 0777) == 0 && mkdir(old, 0700) == 0 ? AXM_OK : axm_cannot_write(error);
 }
 
 axm_status axm_folder_create(axm_folder *folder, axm_error *error) {
@@ -158,18 +227,21 @@ axm_status axm_folder_create(axm_folder *folder, axm_error *error) {
 
 axm_status axm_folder_open_file(axm_folder *folder, size_t number, axm_output *output,
                                 axm_error *error) {
-    *output = (axm_output){.file = fopen(folder->leftovers[number], "wbx"),
-                           .replaces = folder->earlier.count > 0};
-    return output->file != NULL ? AXM_OK : axm_cannot_write(error);
+    /* A shard that replaces none is as private as the earlier index. */
+    struct stat earlier;
+    const bool replaces =
+        folder->earlier.count > 0 && (look_at(folder, folder->names[number], &earlier) ||
+                                      look_at(folder, folder->earlier.items[0], &earlier));
+    return axm_output_create(output, folder->leftovers[number], replaces ? &earlier : NULL, error);
 }
 
-/* All of them or none. What cannot be moved back stays in the temporary folder. */
+/* All of them or none, unless even undoing fails, which leaves the rest to the recovery. */
 static axm_status rename_all(renaming_list list, axm_error *error) {
     for (int done = 0; done < list.count; done++) {
         if (rename(list.items[done].from, list.items[done].to) != 0) {
             const axm_status status = axm_cannot_write(error);
-            while (done-- > 0) {
-                (void)rename(list.items[done].to, list.items[done].from);
+            while (done > 0 && rename(list.items[done - 1].to, list.items[done - 1].from) == 0) {
+                done--;
             }
             return status;
         }
@@ -177,36 +249,46 @@ static axm_status rename_all(renaming_list list, axm_error *error) {
     return AXM_OK;
 }
 
+static void add_renaming(axm_folder *folder, renaming_list *list, const char *from,
+                         const char *to) {
+    (void)AXM_APPEND(&folder->arena, *list, ((renaming){from, to}));
+}
+
 static axm_status move_in(axm_folder *folder, axm_error *error) {
     /* Writing may have taken long enough for other files to arrive. */
     AXM_TRY(check_place(folder, error));
+    const char *commit = join(folder, folder->path, COMMIT);
+    const char *old = join(folder, commit, "old");
+    const char *ready = join(folder, commit, "ready");
     renaming_list list = {0};
+    add_renaming(folder, &list, folder->temporary, commit);
     for (int i = 0; i < folder->earlier.count; i++) {
-        const renaming aside = {join(folder, folder->path, folder->earlier.items[i]),
-                                axm_arena_print(&folder->arena, "%s/earlier-%s", folder->temporary,
-                                                folder->earlier.items[i])};
-        (void)AXM_APPEND(&folder->arena, list, aside);
+        const char *name = folder->earlier.items[i];
+        add_renaming(folder, &list, join(folder, folder->path, name), join(folder, old, name));
     }
+    add_renaming(folder, &list, join(folder, commit, "new"), ready);
     for (size_t i = 0; i < folder->count; i++) {
-        const renaming in = {folder->leftovers[i], join(folder, folder->path, folder->names[i])};
-        (void)AXM_APPEND(&folder->arena, list, in);
+        const char *name = folder->names[i];
+        add_renaming(folder, &list, join(folder, ready, name), join(folder, folder->path, name));
     }
-    if (folder->arena.failed) {
-        return out_of_memory(error);
-    }
-    AXM_TRY(rename_all(list, error));
-    for (int i = 0; i < folder->earlier.count; i++) {
-        (void)remove(list.items[i].to);
-    }
-    return AXM_OK;
+    return folder->arena.failed ? out_of_memory(error) : rename_all(list, error);
 }
 
 axm_status axm_folder_commit(axm_folder *folder, axm_error *error) {
     if (!folder->exists) {
         return rename(new_folder(folder), folder->path) == 0 ? AXM_OK : axm_cannot_write(error);
     }
+    const int locked = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (locked < 0) {
+        return axm_cannot_write(error);
+    }
+    (void)flock(locked, LOCK_EX);
     hold_signals(folder, true);
     const axm_status status = move_in(folder, error);
+    if (status == AXM_OK) {
+        (void)clear_commit(locked);
+    }
+    close(locked);
     hold_signals(folder, false);
     return status;
 }

@@ -2,9 +2,16 @@
  * An output folder that appears complete or not at all. Errors do not name it.
  *
  * The files are written in .axismap-XXXXXX/new. If the folder does not exist, that is renamed to
- * it. If it does, its other files must stay, so the temporary folder lies inside it: an earlier
- * output is moved aside, index first, and the new files are moved in, index last. No index ever
- * lists a mix of the two, and a failure moves everything back.
+ * it. If it does, its other files must stay, so the temporary folder lies inside it, and a commit
+ * is these renames. A failure undoes them.
+ *
+ *     1. .axismap-XXXXXX becomes .axismap-commit
+ *     2. the earlier output goes into its "old", index first
+ *     3. its "new" becomes "ready"
+ *     4. the new files come out of "ready", index last
+ *
+ * So old and new shards never lie together, and an index lies only with all of its shards. After a
+ * kill, axm_folder_recover() brings out the rest of "ready" if that exists, and else all of "old".
  */
 #ifndef AXM_TOOLS_CHECKPOINT_FOLDER_H
 #define AXM_TOOLS_CHECKPOINT_FOLDER_H
@@ -26,16 +33,19 @@ typedef struct axm_folder {
     const char **leftovers; /* the new files, then the folders to remove, then NULL */
 } axm_folder;
 
+/* Completes or undoes a commit that was killed. Does nothing to any other path. */
+axm_status axm_folder_recover(const char *path, axm_error *error);
+
 /*
- * Checks that the files can take their places, and changes nothing. The names and the host are
- * borrowed. Whether this succeeds or not, call axm_folder_close() in the end.
+ * Checks that the files can take their places, after recovering the folder. The names and the host
+ * are borrowed. Whether this succeeds or not, call axm_folder_close() in the end.
  */
 axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *const *names,
                            size_t count, const axm_output_host *host, axm_error *error);
 
 axm_status axm_folder_create(axm_folder *folder, axm_error *error);
 
-/* Opens one of the files. Finish it, but do not commit it. */
+/* Opens one of the files, with the mode of the one it replaces. Finish it, but do not commit it. */
 axm_status axm_folder_open_file(axm_folder *folder, size_t number, axm_output *output,
                                 axm_error *error);
 

@@ -11,6 +11,17 @@ enum { MAX_INDEX_SIZE = AXM_SAFETENSORS_MAX_HEADER_SIZE };
 
 static const char own_files_key[] = "axismap.files";
 
+const char *axm_unsharded_name(const char *name, axm_arena *arena) {
+    const char *marker = strstr(name, ".safetensors.index.");
+    const char *end = strrchr(name, '.');
+    if (marker == NULL || strcmp(end, ".json") != 0) {
+        return NULL;
+    }
+    const char *variant = marker + strlen(".safetensors.index");
+    return axm_arena_print(arena, "%.*s%.*s.safetensors", (int)(marker - name), name,
+                           (int)(end - variant), variant);
+}
+
 /* Some editors start a file with a byte order mark. */
 static size_t mark_length(const char *text, size_t length) {
     return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
@@ -26,7 +37,7 @@ bool axm_looks_like_index(const axm_input *input) {
     return strlen(head) == length && text[strspn(text, " \t\r\n")] == '{';
 }
 
-/* By its spelling alone: a link is followed anywhere, as a hub's cache is made of them. */
+/* Only the path's text counts. A link may lead anywhere, as a hub's cache is made of links. */
 static bool stays_inside(const char *path) {
     for (const char *part = path; part != NULL; part = strchr(part, '/')) {
         part += *part == '/' ? 1 : 0;
@@ -76,9 +87,10 @@ axm_status axm_shard_index_parse(axm_shard_index *index, const char *text, size_
     AXM_TRY(axm_json_member(index->root, "metadata", &metadata, error));
     AXM_TRY(axm_json_member(index->root, own_files_key, &index->own_files, error));
     if (index->weight_map == NULL || !cJSON_IsObject(index->weight_map)) {
-        return AXM_FAIL(error, AXM_INVALID,
-                        "it has no \"weight_map\" object, so it is no index of shards; name "
-                        "model" AXM_INDEX_ENDING ", or its folder");
+        return AXM_FAIL(
+            error, AXM_INVALID,
+            "it has no \"weight_map\" object, so it is no index of shards; name " AXM_INDEX_NAME
+            ", or its folder");
     }
     for (const cJSON *item = index->weight_map->child; item != NULL; item = item->next) {
         AXM_TRY(check_shard(item, error));
@@ -124,8 +136,7 @@ static void keep_spellings(cJSON *item) {
     }
 }
 
-/* A key that is there keeps its place. Takes `item`, as axm_json_add() does. */
-static bool set_member(cJSON *object, const char *key, cJSON *item) {
+bool axm_set_member(cJSON *object, const char *key, cJSON *item) {
     cJSON *earlier = cJSON_GetObjectItemCaseSensitive(object, key);
     if (earlier == NULL || item == NULL) {
         return axm_json_add(object, key, item);
@@ -139,15 +150,15 @@ char *axm_shard_index_print(const axm_shard_index *earlier, axm_index_contents c
     cJSON *root = earlier->root ? cJSON_Duplicate(earlier->root, true) : cJSON_CreateObject();
     keep_spellings(root);
     bool ok = cJSON_IsObject(cJSON_GetObjectItemCaseSensitive(root, "metadata")) ||
-              set_member(root, "metadata", cJSON_CreateObject());
+              axm_set_member(root, "metadata", cJSON_CreateObject());
     cJSON *metadata = cJSON_GetObjectItemCaseSensitive(root, "metadata");
-    ok = ok && set_member(metadata, "total_size", axm_json_create_integer(contents.total_size));
+    ok = ok && axm_set_member(metadata, "total_size", axm_json_create_integer(contents.total_size));
     if (ok && cJSON_GetObjectItemCaseSensitive(metadata, "total_parameters") != NULL) {
-        ok = set_member(metadata, "total_parameters",
-                        axm_json_create_integer(contents.total_parameters));
+        ok = axm_set_member(metadata, "total_parameters",
+                            axm_json_create_integer(contents.total_parameters));
     }
-    ok = set_member(root, "weight_map", contents.weight_map) && ok;
-    ok = set_member(root, own_files_key, contents.own_files) && ok;
+    ok = axm_set_member(root, "weight_map", contents.weight_map) && ok;
+    ok = axm_set_member(root, own_files_key, contents.own_files) && ok;
     char *text = ok ? cJSON_Print(root) : NULL;
     cJSON_Delete(root);
     return text;

@@ -13,7 +13,16 @@
 #include "support/json/json.h"
 #include "tools/formats/input.h"
 
-#define AXM_INDEX_ENDING ".safetensors.index.json"
+#define AXM_INDEX_NAME "model.safetensors.index.json"
+
+/*
+ * The file that loaders take in place of an index: model.fp16.safetensors for the variant
+ * model.safetensors.index.fp16.json. NULL if `name` is no index's, or if the arena fails.
+ */
+const char *axm_unsharded_name(const char *name, axm_arena *arena);
+
+/* Sets an object's member, which keeps its place if it is there. Takes `item`, even on failure. */
+bool axm_set_member(cJSON *object, const char *key, cJSON *item);
 
 typedef struct axm_shard_index {
     cJSON *root;

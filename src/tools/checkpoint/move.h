@@ -8,10 +8,22 @@
 #ifndef AXM_TOOLS_CHECKPOINT_MOVE_H
 #define AXM_TOOLS_CHECKPOINT_MOVE_H
 
-#include "tools/checkpoint/rule.h"
-#include "tools/checkpoint/shards.h"
+#include "tools/checkpoint/rules.h"
+
+/* One use of a rule, or one tensor that has none. */
+typedef struct axm_checkpoint_step {
+    const axm_rule_glob *glob; /* the one that matched; this and the rule may be NULL */
+    const axm_weight_rule *rule;
+    const axm_stored **sources;  /* one, or a join's pieces */
+    const axm_extents *defaults; /* for the axes that the rule leaves open */
+    axm_dtype dtype;             /* the results', as they are stored */
+    bool is_made;                /* an earlier run of the rule made the source, name and all */
+    int made_piece;              /* which piece the source then is, if the rule splits */
+    bool moves;                  /* the rule's layouts are still to be applied */
+} axm_checkpoint_step;
 
 typedef struct axm_move {
+    const axm_checkpoint_step *step;
     axm_layout from;
     axm_layout to;
     axm_extents extents; /* of the fused side, if there is one */
@@ -21,22 +33,26 @@ typedef struct axm_move {
     int64_t sizes[AXM_MAX_PIECES]; /* how much of it each piece takes */
 } axm_move;
 
-/* What a rule works on. `defaults` are extents for the axes that it leaves open. */
-typedef struct axm_operands {
-    const axm_rule *rule;
-    const axm_stored *const *sources; /* one, or a join's pieces */
-    axm_dtype dtype;                  /* the target's */
-    const axm_extents *defaults;
-} axm_operands;
-
 /* The rule has layouts. Errors name the tensor. */
-axm_status axm_move_bind(axm_move *move, const axm_operands *operands, axm_error *error);
+axm_status axm_move_bind(axm_move *move, const axm_checkpoint_step *step, axm_error *error);
 
 /*
  * Whether the records of the first source show the layout and the order that the rule gives. If so,
  * the move has its `from`, `to` and `extents`.
  */
-bool axm_move_is_done(axm_move *move, const axm_operands *operands);
+bool axm_move_is_done(axm_move *move, const axm_checkpoint_step *step);
+
+/* A source as the rule reads it: `*entry`, which may be the 4-bit elements that its integers carry.
+ */
+axm_status axm_step_source(const axm_checkpoint_step *step, int number, axm_entry *entry,
+                           axm_error *error);
+
+/* The type of the results' elements, which may be 4-bit. */
+static inline axm_dtype axm_step_element_dtype(const axm_checkpoint_step *step) {
+    return step->rule != NULL && step->moves && step->rule->to_packed != AXM_NO_DTYPE
+               ? step->rule->to_packed
+               : step->dtype;
+}
 
 axm_extents axm_move_piece_extents(const axm_move *move, int piece);
 

@@ -82,37 +82,37 @@ axm_status axm_pieces_parse(const axm_pieces **pieces, const char *text, axm_are
     return AXM_OK;
 }
 
-axm_status axm_name_check(const char *pattern, const axm_pieces *pieces, const char *glob,
+axm_status axm_name_check(const char *name_form, const axm_pieces *pieces, const char *glob,
                           axm_error *error) {
     size_t stars = 0;
-    for (const char *at = pattern; *at != '\0'; at = next_character(at)) {
+    for (const char *at = name_form; *at != '\0'; at = next_character(at)) {
         stars += *at == '*' ? 1 : 0;
-        if (*at == '{' && (pieces == NULL || at != pattern + pieces->start)) {
+        if (*at == '{' && (pieces == NULL || at != name_form + pieces->start)) {
             return AXM_FAIL(error, AXM_INVALID,
                             "the braces in \"%.100s\" name no axis; write {T=q,k,v} to split, or "
                             "\\{ for a brace",
-                            pattern);
+                            name_form);
         }
     }
     if (stars > AXM_MAX_CAPTURES) {
-        return AXM_FAIL(error, AXM_LIMIT, "\"%.100s\" is past the limit of %d stars", pattern,
+        return AXM_FAIL(error, AXM_LIMIT, "\"%.100s\" is past the limit of %d stars", name_form,
                         AXM_MAX_CAPTURES);
     }
     if (stars > axm_glob_count_stars(glob)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "\"%.100s\" has more stars than the glob; each takes what the same star "
                         "of the glob matched",
-                        pattern);
+                        name_form);
     }
     return AXM_OK;
 }
 
-const char *axm_name_fill(const char *pattern, const char *source, const axm_captures *captures,
+const char *axm_name_fill(const char *name_form, const char *source, const axm_captures *captures,
                           const char *piece, axm_arena *arena) {
-    char *name = AXM_NEW(arena, char, strlen(pattern) + strlen(source) + 1);
+    char *name = AXM_NEW(arena, char, strlen(name_form) + strlen(source) + 1);
     char *end = name;
     int star = 0;
-    for (const char *at = pattern; name != NULL && *at != '\0'; at = next_character(at)) {
+    for (const char *at = name_form; name != NULL && *at != '\0'; at = next_character(at)) {
         if (*at == '*') {
             const size_t length = captures->ends[star] - captures->starts[star];
             memcpy(end, source + captures->starts[star++], length);

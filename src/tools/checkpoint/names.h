@@ -21,13 +21,13 @@ axm_status axm_pieces_parse(const axm_pieces **pieces, const char *text, axm_are
                             axm_error *error);
 
 /* Checks that a NAME has no more stars than its glob, and no braces but those of `pieces`. */
-axm_status axm_name_check(const char *pattern, const axm_pieces *pieces, const char *glob,
+axm_status axm_name_check(const char *name_form, const axm_pieces *pieces, const char *glob,
                           axm_error *error);
 
 /*
  * Fills a checked NAME's stars from `source`, and its braces with `piece`. NULL if the arena fails.
  */
-const char *axm_name_fill(const char *pattern, const char *source, const axm_captures *captures,
+const char *axm_name_fill(const char *name_form, const char *source, const axm_captures *captures,
                           const char *piece, axm_arena *arena);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include <axismap/preset.h>
 
-#include "layout/layout.h"
+#include "layout/ambiguity.h"
+#include "layout/packed.h"
 #include "support/text.h"
 
 /* Where the extents start: at the word before the first "=", or else at the end. */
@@ -23,22 +24,30 @@ static char *find_extents(char *text) {
     return start;
 }
 
-/* Reads the extents, and leaves the layout's text in `layout`. */
-static axm_status split(const char *text, axm_record_text *layout, axm_extents *extents,
+/* Reads the type and the extents, and leaves the layout's text in `layout`. */
+static axm_status split(const char *text, axm_record_text *layout, axm_record *record,
                         axm_error *error) {
     if (strlen(text) >= sizeof layout->text) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "a layout and its extents are past the limit of %zu bytes",
                         sizeof layout->text - 1);
     }
-    snprintf(layout->text, sizeof layout->text, "%s", text + strspn(text, " \t"));
+    text += strspn(text, " \t");
+    size_t length = strcspn(text, " \t");
+    snprintf(layout->text, sizeof layout->text, "%.*s", (int)length, text);
+    if (axm_dtype_parse(&record->packed, layout->text, NULL) != AXM_OK ||
+        !axm_dtype_is_packed(record->packed)) {
+        record->packed = AXM_NO_DTYPE;
+        length = 0;
+    }
+    snprintf(layout->text, sizeof layout->text, "%s", text + length);
     char *list = find_extents(layout->text);
     char *opener = strchr(layout->text, '[');
     char *closer = strchr(list, ']');
     if (opener != NULL && opener < list && closer != NULL) {
         *opener = *closer = ' ';
     }
-    AXM_TRY(axm_extents_parse(extents, list, error));
+    AXM_TRY(axm_extents_parse(&record->extents, list, error));
     while (list > layout->text && strchr(" \t,", list[-1]) != NULL) {
         list--;
     }
@@ -49,30 +58,51 @@ static axm_status split(const char *text, axm_record_text *layout, axm_extents *
 axm_status axm_record_parse(axm_record *record, const char *text, axm_dtype dtype,
                             axm_error *error) {
     axm_record_text layout;
-    AXM_TRY(split(text, &layout, &record->extents, error));
-    return axm_layout_resolve(&record->layout, layout.text, dtype, error);
+    AXM_TRY(split(text, &layout, record, error));
+    if (record->packed == AXM_NO_DTYPE) {
+        record->packed = axm_preset_dtype(layout.text);
+    }
+    return axm_layout_resolve(&record->layout, layout.text,
+                              record->packed != AXM_NO_DTYPE ? record->packed : dtype, error);
 }
 
-void axm_note_record(axm_notes *notes, const char *text, axm_dtype dtype,
-                     const axm_extents *extents) {
-    axm_record_text layout;
-    axm_extents own;
-    if (split(text, &layout, &own, NULL) == AXM_OK) {
-        axm_note_layout(notes, layout.text, dtype, extents);
+axm_status axm_record_read(axm_record *record, const axm_entry *entry, axm_error *error) {
+    if (entry->layout == NULL) {
+        return AXM_FAIL(error, AXM_INVALID, "it has no layout on record");
     }
+    axm_record_text layout;
+    AXM_TRY(split(entry->layout, &layout, record, error));
+    return axm_layout_parse_literally(&record->layout, layout.text, error);
+}
+
+axm_status axm_fail_mispacked(const axm_entry *entry, const char *afresh, axm_error *error) {
+    return AXM_FAIL(error, AXM_INVALID,
+                    "it is mis-packed: its record, \"%.120s\", counts whole integers, not 4-bit "
+                    "elements; convert the original file, or add %s if the record is wrong",
+                    entry->layout, afresh);
+}
+
+axm_record_text axm_record_layout_text(const char *text) {
+    axm_record_text layout = {""};
+    axm_record ignored;
+    (void)split(text, &layout, &ignored, NULL);
+    return layout;
 }
 
 axm_status axm_record_anonymous(axm_record *record, const axm_shape *shape, axm_error *error) {
     char letters[AXM_MAX_RANK + 1] = "ABCDEFGHIJKLMNOP";
     letters[shape->rank] = '\0';
+    record->packed = AXM_NO_DTYPE;
     AXM_TRY(axm_layout_parse(&record->layout, letters, error));
     return axm_layout_extents(&record->layout, shape, NULL, &record->extents, error);
 }
 
-axm_record_text axm_record_print(const axm_layout *layout, const axm_extents *extents) {
-    const axm_extents_text list = axm_extents_print(layout, extents);
-    axm_record_text record;
-    snprintf(record.text, sizeof record.text, "%s%s%s", axm_layout_spelling(layout).text,
-             list.text[0] != '\0' ? " " : "", list.text);
-    return record;
+axm_record_text axm_record_print(const axm_record *record) {
+    const axm_extents_text list = axm_extents_print(&record->layout, &record->extents);
+    const bool is_packed = record->packed != AXM_NO_DTYPE;
+    axm_record_text printed;
+    snprintf(printed.text, sizeof printed.text, "%s%s%s%s%s",
+             is_packed ? axm_dtype_name(record->packed) : "", is_packed ? " " : "",
+             axm_layout_spelling(&record->layout).text, list.text[0] != '\0' ? " " : "", list.text);
+    return printed;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "layout/ambiguity.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "support/text.h"
@@ -11,16 +12,13 @@
 /* A join has a glob for each piece, so this bounds what a short file can ask for. */
 enum { MAX_JOINED_GLOB = 1024 };
 
-/* How many keywords may turn out to be axes, as "as" is in "OIAS -> oi as". */
-enum { MAX_READINGS = 4 };
-
-typedef enum keyword { NO_KEYWORD, AFRESH, AS, CAST, DROP, ORDER } keyword;
+typedef enum keyword { NO_KEYWORD, AFRESH, AS, CAST, DROP, LOSSY, ORDER, WITH } keyword;
 
 static axm_status out_of_memory(axm_error *error) {
     return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the rule");
 }
 
-axm_status axm_rule_add_place(const axm_rule *rule, axm_status status, axm_error *error) {
+axm_status axm_rule_add_place(const axm_weight_rule *rule, axm_status status, axm_error *error) {
     if (status != AXM_OK && rule->path != NULL) {
         axm_error_prefix(error, "line %zu: ", rule->line);
         axm_add_context(rule->path, status, error);
@@ -28,19 +26,11 @@ axm_status axm_rule_add_place(const axm_rule *rule, axm_status status, axm_error
     return status;
 }
 
-axm_status axm_rule_add_context(const axm_rule *rule, axm_status status, axm_error *error) {
+axm_status axm_rule_add_context(const axm_weight_rule *rule, axm_status status, axm_error *error) {
     if (status != AXM_OK) {
         axm_error_prefix(error, "rule \"%.100s\": ", rule->glob);
     }
     return axm_rule_add_place(rule, status, error);
-}
-
-void axm_note_rule(axm_notes *notes, const axm_rule *rule, axm_dtype dtype,
-                   const axm_extents *extents) {
-    if (rule->from != NULL && rule->to != NULL) {
-        axm_note_record(notes, rule->from, dtype, extents);
-        axm_note_record(notes, rule->to, dtype, extents);
-    }
 }
 
 char axm_uneven_axis(const axm_layout *fused, char piece_axis) {
@@ -61,8 +51,8 @@ static bool has_axis(const axm_layout *layout, char axis) {
     return (axm_layout_axis_bits(layout) >> (axis - 'A') & 1) != 0;
 }
 
-static axm_status check_axes(const axm_rule *rule, const axm_layout *from, const axm_layout *to,
-                             axm_error *error) {
+static axm_status check_axes(const axm_weight_rule *rule, const axm_layout *from,
+                             const axm_layout *to, axm_error *error) {
     if (rule->pieces == NULL) {
         return axm_layout_check_same_axes(from, to, error);
     }
@@ -98,16 +88,14 @@ static axm_status imply_extent(axm_extents *extents, char axis, int count, const
     return axm_extents_set(extents, axis, count, error);
 }
 
-axm_status axm_rule_expand(const axm_rule *rule, axm_dtype source, axm_dtype target,
-                           axm_record *from, axm_layout *to, axm_error *error) {
-    axm_record result;
+axm_status axm_rule_expand(const axm_weight_rule *rule, axm_dtype source, axm_dtype target,
+                           axm_record *from, axm_record *to, axm_error *error) {
     AXM_TRY(axm_record_parse(from, rule->from, source, error));
-    AXM_TRY(axm_record_parse(&result, rule->to, target, error));
-    *to = result.layout;
-    AXM_TRY(check_axes(rule, &from->layout, to, error));
-    AXM_TRY(axm_extents_merge(&from->extents, &result.extents, error));
+    AXM_TRY(axm_record_parse(to, rule->to, target, error));
+    AXM_TRY(check_axes(rule, &from->layout, &to->layout, error));
+    AXM_TRY(axm_extents_merge(&from->extents, &to->extents, error));
     for (const axm_axis_list *order = rule->orders; order != NULL; order = order->next) {
-        if (!has_axis(&from->layout, order->axis) || !has_axis(to, order->axis)) {
+        if (!has_axis(&from->layout, order->axis) || !has_axis(&to->layout, order->axis)) {
             return AXM_FAIL(error, AXM_INVALID, "order %c needs that axis in both layouts%s",
                             order->axis,
                             rule->pieces ? "; pieces go in the order of their names" : "");
@@ -150,7 +138,8 @@ static const char *word_end(const char *at) {
 
 static keyword keyword_at(const char *word) {
     static const char *const names[] = {
-        [AFRESH] = "afresh", [AS] = "as", [CAST] = "cast", [DROP] = "drop", [ORDER] = "order"};
+        [AFRESH] = "afresh", [AS] = "as",       [CAST] = "cast", [DROP] = "drop",
+        [LOSSY] = "lossy",   [ORDER] = "order", [WITH] = "with"};
     const size_t length = strcspn(word, " \t");
     for (size_t i = AFRESH; i < AXM_COUNT_OF(names); i++) {
         if (strlen(names[i]) == length && strncasecmp(word, names[i], length) == 0) {
@@ -195,7 +184,7 @@ static int count_list(const char *text) {
     return scan_list(&text, NULL);
 }
 
-static axm_status parse_order(axm_rule *rule, const char **cursor, axm_arena *arena,
+static axm_status parse_order(axm_weight_rule *rule, const char **cursor, axm_arena *arena,
                               axm_error *error) {
     const int count = count_list(*cursor);
     if (count == 0) {
@@ -240,27 +229,32 @@ static const char *print_orders(const axm_axis_list *orders, axm_arena *arena) {
     return text.buffer;
 }
 
-/* Reads the word after "as" or "cast". */
-static axm_status parse_argument(axm_rule *rule, keyword word, const char **cursor,
+/* Reads the word after "as", "with" or "cast". */
+static axm_status parse_argument(axm_weight_rule *rule, keyword word, const char **cursor,
                                  axm_arena *arena, axm_error *error) {
     const char *start = *cursor;
+    const char **name = word == AS ? &rule->name : &rule->partner;
     *cursor = word_end(start);
-    if (*cursor == start || (word == AS ? rule->name != NULL : rule->cast != AXM_NO_DTYPE)) {
+    if (*cursor == start || (word == CAST ? rule->cast != AXM_NO_DTYPE : *name != NULL)) {
         return AXM_FAIL(error, AXM_INVALID, "%s",
-                        word == AS ? "give one name after as, as in as *.kernel"
-                                   : "give one type after cast, as in cast f16");
+                        word == CAST ? "give one type after cast, as in cast f16"
+                        : word == AS ? "give one name after as, as in as *.kernel"
+                                     : "give one name after with, as in with *.qweight");
     }
     const char *argument = axm_arena_text(arena, start, (size_t)(*cursor - start));
     if (argument == NULL) {
         return out_of_memory(error);
     }
-    rule->name = word == AS ? argument : rule->name;
-    return word == AS ? AXM_OK : axm_dtype_parse(&rule->cast, argument, error);
+    if (word == CAST) {
+        return axm_dtype_parse(&rule->cast, argument, error);
+    }
+    *name = argument;
+    return AXM_OK;
 }
 
 /* Extents may stand between the clauses too, and are then moved to the end of `*to`. */
-static axm_status parse_clauses(axm_rule *rule, const char *text, char **to, axm_arena *arena,
-                                axm_error *error) {
+static axm_status parse_clauses(axm_weight_rule *rule, const char *text, char **to,
+                                axm_arena *arena, axm_error *error) {
     for (const char *at = after_spaces(text); *at != '\0'; at = after_spaces(at)) {
         const keyword word = keyword_at(at);
         const char *start = at;
@@ -271,15 +265,17 @@ static axm_status parse_clauses(axm_rule *rule, const char *text, char **to, axm
             continue;
         }
         if (word == NO_KEYWORD) {
-            return AXM_FAIL(error, AXM_INVALID,
-                            "cannot read \"%.100s\"; expected order, cast, afresh or as", at);
+            return AXM_FAIL(
+                error, AXM_INVALID,
+                "cannot read \"%.100s\"; expected order, cast, lossy, afresh, with or as", at);
         }
         at = after_spaces(word_end(at));
         rule->starts_afresh |= word == AFRESH;
+        rule->is_lossy |= word == LOSSY;
         rule->drops |= word == DROP;
         if (word == ORDER) {
             AXM_TRY(parse_order(rule, &at, arena, error));
-        } else if (word == AS || word == CAST) {
+        } else if (word == AS || word == WITH || word == CAST) {
             AXM_TRY(parse_argument(rule, word, &at, arena, error));
         }
     }
@@ -287,7 +283,8 @@ static axm_status parse_clauses(axm_rule *rule, const char *text, char **to, axm
 }
 
 /* Takes "O=576,192,192" out of a layout's text, which can then be read as any other. */
-static axm_status take_sizes(axm_rule *rule, char *text, axm_arena *arena, axm_error *error) {
+static axm_status take_sizes(axm_weight_rule *rule, char *text, axm_arena *arena,
+                             axm_error *error) {
     for (char *at = text; *at != '\0'; at++) {
         const int count = at == text || strchr(" \t,[", at[-1]) != NULL ? count_list(at) : 0;
         if (count < 2) {
@@ -313,13 +310,16 @@ static axm_status take_sizes(axm_rule *rule, char *text, axm_arena *arena, axm_e
     return AXM_OK;
 }
 
-static axm_status parse_names(axm_rule *rule, axm_arena *arena, axm_error *error) {
+static axm_status parse_names(axm_weight_rule *rule, axm_arena *arena, axm_error *error) {
     const axm_pieces *split = NULL;
     AXM_TRY(axm_pieces_parse(&rule->pieces, rule->glob, arena, error));
     rule->joins = rule->pieces != NULL;
     if (rule->name != NULL) {
         AXM_TRY(axm_pieces_parse(&split, rule->name, arena, error));
         AXM_TRY(axm_name_check(rule->name, split, rule->glob, error));
+    }
+    if (rule->partner != NULL) {
+        AXM_TRY(axm_name_check(rule->partner, NULL, rule->glob, error));
     }
     if (rule->joins && (split != NULL || rule->name == NULL)) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -336,10 +336,14 @@ static axm_status parse_names(axm_rule *rule, axm_arena *arena, axm_error *error
 }
 
 /* Any type shows a rule's own faults, before a checkpoint is opened. */
-static axm_status check_layouts(const axm_rule *rule, axm_error *error) {
+static axm_status check_layouts(axm_weight_rule *rule, axm_error *error) {
     axm_record from;
-    axm_layout to;
-    return axm_rule_expand(rule, AXM_U8, AXM_U8, &from, &to, error);
+    axm_record to;
+    AXM_TRY(axm_rule_expand(rule, AXM_U8, AXM_U8, &from, &to, error));
+    rule->from_packed = from.packed;
+    rule->to_packed = to.packed;
+    return axm_check_hyphens(axm_record_layout_text(rule->from).text,
+                             axm_record_layout_text(rule->to).text, error);
 }
 
 /* What follows the glob's colon. */
@@ -349,9 +353,11 @@ typedef struct body {
     const char *to;    /* after the arrow, or else the start */
 } body;
 
-/* Reads the body as layouts up to `clauses`, and clauses from there. */
-static axm_status read_body(axm_rule *rule, body text, const char *clauses, axm_arena *arena,
-                            axm_error *error) {
+static axm_status parse_body(axm_weight_rule *rule, body text, axm_arena *arena, axm_error *error) {
+    const char *clauses = after_spaces(text.to);
+    while (*clauses != '\0' && keyword_at(clauses) == NO_KEYWORD) {
+        clauses = after_spaces(clauses + strcspn(clauses, " \t"));
+    }
     char *from = text.arrow != NULL ? copy_trimmed(arena, text.start, text.arrow) : NULL;
     char *to = text.arrow != NULL ? copy_trimmed(arena, text.to, clauses) : NULL;
     AXM_TRY(parse_clauses(rule, clauses, &to, arena, error));
@@ -361,10 +367,6 @@ static axm_status read_body(axm_rule *rule, body text, const char *clauses, axm_
     }
     rule->from = from;
     rule->to = to;
-    /* Without a clause, braces in a glob that needs no join are only text. */
-    if (*clauses == '\0' && to != NULL && check_layouts(rule, NULL) == AXM_OK) {
-        return AXM_OK;
-    }
     if (rule->drops && (from != NULL || *after_spaces(word_end(after_spaces(clauses))) != '\0')) {
         return AXM_FAIL(error, AXM_INVALID, "drop stands alone, as in *.attn.bias: drop");
     }
@@ -382,34 +384,7 @@ static axm_status read_body(axm_rule *rule, body text, const char *clauses, axm_
     return check_layouts(rule, error);
 }
 
-/* The first keyword from `at` on, or the end. */
-static const char *find_keyword(const char *at) {
-    for (at = after_spaces(at); *at != '\0' && keyword_at(at) == NO_KEYWORD;) {
-        at = after_spaces(at + strcspn(at, " \t"));
-    }
-    return at;
-}
-
-/*
- * A layout may be spelt in lower case and with spaces, so the clauses start at the first keyword
- * that makes a valid rule. The error is that of the first reading.
- */
-static axm_status parse_body(axm_rule *rule, body text, axm_arena *arena, axm_error *error) {
-    const char *clauses = find_keyword(text.to);
-    const axm_rule blank = *rule;
-    const axm_status status = read_body(rule, text, clauses, arena, error);
-    for (int i = 1; status != AXM_OK && text.arrow && *clauses != '\0' && i < MAX_READINGS; i++) {
-        axm_rule other = blank;
-        clauses = find_keyword(word_end(clauses));
-        if (read_body(&other, text, clauses, arena, NULL) == AXM_OK) {
-            *rule = other;
-            return AXM_OK;
-        }
-    }
-    return arena->failed ? out_of_memory(error) : status;
-}
-
-/* Ends the text at its comment. False if that touches a name, which may have meant to hold it. */
+/* Ends the text at its comment. False if no space comes first, as the # may belong to a name. */
 static bool cut_comment(char *text) {
     char *at = text;
     while (*at != '\0' && *at != '#') {
@@ -420,7 +395,7 @@ static bool cut_comment(char *text) {
     return !touches;
 }
 
-axm_status axm_rule_parse(axm_rule *rule, const char *text, size_t length, axm_arena *arena,
+axm_status axm_rule_parse(axm_weight_rule *rule, const char *text, size_t length, axm_arena *arena,
                           axm_error *error) {
     char *copy = axm_arena_text(arena, text, length);
     if (copy == NULL) {
@@ -449,7 +424,7 @@ axm_status axm_rule_parse(axm_rule *rule, const char *text, size_t length, axm_a
     *colon = '\0';
     rule->glob = copy;
     axm_status status = parse_body(rule, parts, arena, error);
-    if (status == AXM_OK && rule->name != NULL && !is_apart) {
+    if (status == AXM_OK && (rule->name != NULL || rule->partner != NULL) && !is_apart) {
         status = AXM_FAIL(error, AXM_INVALID,
                           "put a space before the comment, or write \\# for a # in the name");
     }

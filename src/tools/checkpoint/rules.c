@@ -17,12 +17,12 @@ static axm_status out_of_memory(axm_error *error) {
 
 static axm_status add_rule(axm_rules *rules, const char *text, size_t length, const char *path,
                            size_t line, axm_error *error) {
-    axm_rule *rule = AXM_NEW(&rules->arena, axm_rule, 1);
+    axm_weight_rule *rule = AXM_NEW(&rules->arena, axm_weight_rule, 1);
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
     if (rule == NULL || !AXM_APPEND(&rules->arena, rules->list, rule)) {
         return out_of_memory(error);
     }
-    *rule = (axm_rule){.path = path, .line = line};
+    *rule = (axm_weight_rule){.path = path, .line = line};
     const axm_status status = axm_rule_parse(rule, text, length, &rules->arena, error);
     for (size_t i = 1; status == AXM_INVALID && i < length; i++) {
         if (memcmp(text + i - 1, "\xC2\xA0", 2) == 0) {
@@ -62,7 +62,8 @@ axm_status axm_rules_add_text(axm_rules *rules, const char *text, size_t length,
         const bool is_rule = size > 0 && *text != '#';
         if (memchr(text, '\0', size) || (is_rule && axm_utf8_valid_length(text, size) != size)) {
             axm_error_set(error, "this is not UTF-8 text; save the file as UTF-8");
-            return axm_rule_add_place(&(axm_rule){.path = path, .line = line}, AXM_INVALID, error);
+            return axm_rule_add_place(&(axm_weight_rule){.path = path, .line = line}, AXM_INVALID,
+                                      error);
         }
         if (is_rule) {
             AXM_TRY(add_rule(rules, text, size, path, line, error));
@@ -102,86 +103,90 @@ axm_status axm_rules_add_file(axm_rules *rules, const char *path, axm_error *err
     size_t length = 0;
     axm_status status = axm_add_context(path, read_all(file, &text, &length, error), error);
     fclose(file);
+    const int first = rules->list.count;
     if (status == AXM_OK && length > 0) {
         status = axm_rules_add_text(rules, text, length, path, error);
+    }
+    for (int i = first; i < rules->list.count; i++) {
+        rules->list.items[i]->is_read = true;
     }
     free(text);
     return status;
 }
 
-static int pattern_count(const axm_rule *rule) {
+static int glob_count(const axm_weight_rule *rule) {
     return rule->joins ? rule->pieces->count : 1;
-}
-
-static axm_status create_globs(const axm_rules *rules, axm_globs **globs, axm_error *error) {
-    const char **texts = calloc(rules->pattern_count + 1, sizeof *texts);
-    if (texts == NULL) {
-        return out_of_memory(error);
-    }
-    for (size_t i = 0; i < rules->pattern_count; i++) {
-        texts[i] = rules->patterns[i].glob;
-    }
-    *globs = axm_globs_create(texts, rules->pattern_count);
-    free((void *)texts);
-    return *globs != NULL ? AXM_OK : out_of_memory(error);
 }
 
 axm_status axm_rules_index(axm_rules *rules, axm_error *error) {
     size_t count = 0;
     for (int i = 0; i < rules->list.count; i++) {
-        count += (size_t)pattern_count(rules->list.items[i]);
+        count += (size_t)glob_count(rules->list.items[i]);
     }
-    rules->patterns = AXM_NEW(&rules->arena, axm_pattern, count);
-    for (int i = 0; rules->patterns != NULL && i < rules->list.count; i++) {
-        axm_rule *rule = rules->list.items[i];
-        for (int piece = 0; piece < pattern_count(rule); piece++) {
-            const char *glob = rule->glob;
+    rules->globs = AXM_NEW(&rules->arena, axm_rule_glob, count);
+    const char **texts = AXM_NEW(&rules->arena, const char *, count);
+    for (int i = 0; texts != NULL && i < rules->list.count; i++) {
+        axm_weight_rule *rule = rules->list.items[i];
+        for (int piece = 0; piece < glob_count(rule); piece++) {
+            const char *text = rule->glob;
             if (rule->joins) {
-                glob = axm_arena_print(&rules->arena, "%.*s%s%s", (int)rule->pieces->start, glob,
-                                       rule->pieces->names[piece], glob + rule->pieces->end);
+                text = axm_arena_print(&rules->arena, "%.*s%s%s", (int)rule->pieces->start, text,
+                                       rule->pieces->names[piece], text + rule->pieces->end);
             }
-            rules->patterns[rules->pattern_count++] = (axm_pattern){rule, glob, piece};
+            texts[rules->glob_count] = text;
+            rules->globs[rules->glob_count++] = (axm_rule_glob){rule, text, piece};
         }
     }
-    return rules->arena.failed ? out_of_memory(error) : create_globs(rules, &rules->globs, error);
+    rules->matcher = axm_globs_create(texts, count, &rules->arena);
+    return rules->matcher != NULL ? AXM_OK : out_of_memory(error);
 }
 
-const axm_pattern *axm_rules_match(axm_rules *rules, const char *name) {
-    const size_t winner = axm_globs_match(rules->globs, name);
-    if (winner == AXM_NO_GLOB) {
-        return NULL;
-    }
-    rules->patterns[winner].rule->has_won = true;
-    return &rules->patterns[winner];
+const char *axm_rule_name(const axm_rule_glob *glob, const char *name, int piece,
+                          axm_arena *arena) {
+    const axm_weight_rule *rule = glob->rule;
+    axm_captures captures;
+    axm_glob_capture(glob->text, 0, name, &captures);
+    return axm_name_fill(rule->name, name, &captures,
+                         axm_rule_splits(rule) ? rule->pieces->names[piece] : "", arena);
 }
 
-axm_status axm_rules_probe(axm_rules *rules, const char *name, const axm_pattern **pattern,
-                           axm_error *error) {
-    if (rules->probe == NULL) {
-        AXM_TRY(create_globs(rules, &rules->probe, error));
-    }
-    const size_t winner = axm_globs_match(rules->probe, name);
-    *pattern = winner != AXM_NO_GLOB ? &rules->patterns[winner] : NULL;
-    return AXM_OK;
+const axm_stored *axm_rules_partner(axm_rules *rules, const axm_rule_glob *glob, const char *name,
+                                    const axm_shards *shards) {
+    axm_captures captures;
+    axm_glob_capture(glob->text, 0, name, &captures);
+    axm_arena_reset(&rules->partner_name);
+    name = axm_name_fill(glob->rule->partner, name, &captures, "", &rules->partner_name);
+    rules->arena.failed |= name == NULL;
+    return name != NULL ? axm_shards_find(shards, name) : NULL;
 }
 
-axm_rule *axm_rules_next_unmatched(const axm_rules *rules, size_t *cursor) {
-    while (*cursor < rules->pattern_count) {
-        axm_rule *rule = rules->patterns[*cursor].rule;
-        bool has_matched = false;
-        for (int i = 0; i < pattern_count(rule); i++) {
-            has_matched |= axm_globs_has_matched(rules->globs, (*cursor)++);
+const axm_rule_glob *axm_rules_match(axm_rules *rules, const char *name, const axm_shards *shards,
+                                     bool marks) {
+    const size_t *found = NULL;
+    const size_t count = axm_globs_match(rules->matcher, name, &found);
+    const axm_rule_glob *first = NULL;
+    const axm_rule_glob *first_read = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const axm_rule_glob *glob = &rules->globs[found[i]];
+        if (shards == NULL || glob->rule->partner == NULL ||
+            axm_rules_partner(rules, glob, name, shards) != NULL) {
+            first = first == NULL || glob < first ? glob : first;
+            first_read =
+                glob->rule->is_read && (!first_read || glob < first_read) ? glob : first_read;
         }
-        if (!has_matched) {
-            return rule;
-        }
     }
-    return NULL;
+    for (size_t i = 0; marks && first != NULL && i < count; i++) {
+        const axm_rule_glob *glob = &rules->globs[found[i]];
+        if (glob == first || (glob > first && glob->rule->winner == NULL && !glob->rule->partner)) {
+            glob->rule->winner = first->rule;
+        }
+        glob->rule->is_overridden |= glob == first_read;
+    }
+    return first;
 }
 
 void axm_rules_release(axm_rules *rules) {
-    axm_globs_destroy(rules->globs);
-    axm_globs_destroy(rules->probe);
+    axm_arena_free(&rules->partner_name);
     axm_arena_free(&rules->arena);
     *rules = (axm_rules){0};
 }

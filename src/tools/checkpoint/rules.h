@@ -3,24 +3,25 @@
 #define AXM_TOOLS_CHECKPOINT_RULES_H
 
 #include "tools/checkpoint/rule.h"
+#include "tools/checkpoint/shards.h"
 
 /* One glob of a rule. A join has one for each piece, and any other rule has just one. */
-typedef struct axm_pattern {
-    axm_rule *rule;
-    const char *glob;
+typedef struct axm_rule_glob {
+    axm_weight_rule *rule;
+    const char *text;
     int piece;
-} axm_pattern;
+} axm_rule_glob;
 
 /* Zero-initialised, it is empty. */
 typedef struct axm_rules {
     axm_arena arena;
-    AXM_LIST(axm_rule *) list; /* after a failure, the last may be the one that was refused */
+    AXM_LIST(axm_weight_rule *) list;
 
     /* Once they are indexed. */
-    axm_pattern *patterns;
-    size_t pattern_count;
-    axm_globs *globs; /* they know which patterns have matched */
-    axm_globs *probe; /* the same globs, for asking without a trace; made on demand */
+    axm_rule_glob *globs;
+    size_t glob_count;
+    axm_globs *matcher;
+    axm_arena partner_name; /* for one at a time */
 } axm_rules;
 
 axm_status axm_rules_add(axm_rules *rules, const char *text, axm_error *error);
@@ -33,15 +34,20 @@ axm_status axm_rules_add_file(axm_rules *rules, const char *path, axm_error *err
 /* Call it once, between the last rule and the first match. */
 axm_status axm_rules_index(axm_rules *rules, axm_error *error);
 
-/* The first pattern that is or matches the whole name, or NULL. It marks the rules. */
-const axm_pattern *axm_rules_match(axm_rules *rules, const char *name);
+/*
+ * The first glob that is or matches the whole name, or NULL. If `shards` is not NULL, a rule counts
+ * only if they hold its partner. With `marks`, the rules keep who has won.
+ */
+const axm_rule_glob *axm_rules_match(axm_rules *rules, const char *name, const axm_shards *shards,
+                                     bool marks);
 
-/* The same, but it marks none. */
-axm_status axm_rules_probe(axm_rules *rules, const char *name, const axm_pattern **pattern,
-                           axm_error *error);
+/* The new name of a tensor that the glob matches, or of a split's piece. NULL if the arena fails.
+ */
+const char *axm_rule_name(const axm_rule_glob *glob, const char *name, int piece, axm_arena *arena);
 
-/* The next rule that has matched no name, or NULL. `*cursor` starts as 0. */
-axm_rule *axm_rules_next_unmatched(const axm_rules *rules, size_t *cursor);
+/* The tensor that a rule's "with" names, for a name that the glob matches; or NULL. */
+const axm_stored *axm_rules_partner(axm_rules *rules, const axm_rule_glob *glob, const char *name,
+                                    const axm_shards *shards);
 
 void axm_rules_release(axm_rules *rules);
 

@@ -19,7 +19,8 @@ typedef struct saver {
     const axm_checkpoint_step *step;
     axm_move move;
     axm_transfer transfer;
-    axm_staging staging;
+    axm_entry source;
+    axm_fused fused;
 
     axm_index_contents index;
 } saver;
@@ -32,39 +33,33 @@ static axm_shard *shard_of(const axm_result *result) {
     return result->step->sources[0]->shard;
 }
 
-static bool is_staged(const axm_checkpoint_step *step) {
-    return step->moves && axm_rule_needs_staging(step->rule);
-}
-
 /* Only one step's buffers are held at a time. */
-static axm_status start_step(saver *work, const axm_checkpoint_step *step,
-                             const axm_staged_move *staged, axm_error *error) {
+static axm_status start_step(saver *work, const axm_checkpoint_step *step, axm_error *error) {
     work->step = step;
     if (step->moves) {
-        AXM_TRY(axm_move_bind(&work->move, staged->operands, error));
+        AXM_TRY(axm_move_bind(&work->move, step, error));
     }
-    if (is_staged(step)) {
+    if (axm_step_is_fused(step)) {
         axm_transfer_close(&work->transfer);
         axm_scratch_release(&step->sources[0]->shard->reader.slab);
-        return axm_staging_load(&work->staging, staged, error);
+        return axm_fused_load(&work->fused, &work->move, &work->checkpoint->settings, error);
     }
     axm_target target;
-    axm_staging_release(&work->staging);
-    return axm_step_start_transfer(work->checkpoint, step, &work->move, &work->transfer, &target,
-                                   error);
+    axm_fused_release(&work->fused);
+    return axm_step_start_transfer(work->checkpoint, step, &work->move, &work->transfer,
+                                   &work->source, &target, error);
 }
 
 static axm_status read_slab(void *context, const axm_target *target, int64_t first_row,
                             axm_tensor *slab, axm_error *error) {
     saver *work = context;
     const axm_result *result = (const axm_result *)target;
-    const axm_operands operands = axm_step_operands(work->checkpoint, result->step);
-    const axm_staged_move staged = {&operands, &work->move, &work->checkpoint->settings};
     if (work->step != result->step) {
-        AXM_TRY(start_step(work, result->step, &staged, error));
+        AXM_TRY(start_step(work, result->step, error));
     }
-    return is_staged(result->step)
-               ? axm_staging_take(&work->staging, &staged, result->piece, slab, error)
+    return axm_step_is_fused(result->step)
+               ? axm_fused_take(&work->fused, &work->move, &work->checkpoint->settings,
+                                result->piece, slab, error)
                : axm_transfer_read(&work->transfer, target, first_row, slab, error);
 }
 
@@ -77,29 +72,25 @@ static bool report_progress(void *observer, int64_t size) {
 static axm_status write_shard(saver *work, axm_shard *shard, int first, int end, axm_error *error) {
     axm_checkpoint *checkpoint = work->checkpoint;
     const size_t count = (size_t)(end - first);
-    axm_safetensors_part *parts = calloc(count + 1, sizeof *parts);
-    cJSON *metadata = parts != NULL ? axm_metadata_create(checkpoint, shard, first, end) : NULL;
+    axm_safetensors_tensor *tensors = calloc(count + 1, sizeof *tensors);
+    cJSON *metadata = tensors != NULL ? axm_metadata_create(checkpoint, shard, first, end) : NULL;
     if (metadata == NULL) {
-        free(parts);
+        free(tensors);
         return out_of_memory(error);
-    }
-    if (metadata->child == NULL && shard->metadata == NULL) {
-        cJSON_Delete(metadata);
-        metadata = NULL;
     }
     for (int i = first; i < end; i++) {
         const axm_result *result = checkpoint->results.items[i];
-        parts[i - first] =
-            (axm_safetensors_part){.name = result->target.name,
-                                   .entry = result->target.source,
-                                   .target = result->is_copied ? NULL : &result->target};
+        tensors[i - first] =
+            (axm_safetensors_tensor){.name = result->target.name,
+                                     .entry = result->target.source,
+                                     .target = result->is_copied ? NULL : &result->target};
     }
     const axm_job job = {.reader = &shard->reader, .read = read_slab, .context = work};
     checkpoint->output.on_write = work->progress != NULL ? report_progress : NULL;
     checkpoint->output.observer = work;
     const axm_status status =
-        axm_safetensors_write_parts(&job, metadata, parts, count, &checkpoint->output, error);
-    free(parts);
+        axm_safetensors_write_tensors(&job, metadata, tensors, count, &checkpoint->output, error);
+    free(tensors);
     axm_scratch_release(&shard->reader.slab);
     return status == AXM_OK ? axm_output_finish(&checkpoint->output, error) : status;
 }
@@ -210,6 +201,6 @@ axm_status axm_checkpoint_save(axm_checkpoint *checkpoint, axm_checkpoint_progre
     cJSON_Delete(work.index.weight_map);
     cJSON_Delete(work.index.own_files);
     axm_transfer_close(&work.transfer);
-    axm_staging_release(&work.staging);
+    axm_fused_release(&work.fused);
     return status;
 }

@@ -12,24 +12,11 @@
 #include "support/json/utf8.h"
 #include "support/table.h"
 #include "support/text.h"
+#include "tools/checkpoint/folder.h"
 #include "tools/formats/reader.h"
 #include "tools/formats/registry.h"
-#include "tools/formats/safetensors/safetensors.h"
-
-const char *const axm_record_prefixes[AXM_RECORD_KINDS] = {AXM_SAFETENSORS_RECORD, "axismap.order.",
-                                                           "axismap.source."};
 
 typedef AXM_LIST(const char *) name_list;
-
-const char *axm_recorded_name(const char *key, axm_record_kind *kind) {
-    for (*kind = 0; *kind < AXM_RECORD_KINDS; (*kind)++) {
-        const size_t length = strlen(axm_record_prefixes[*kind]);
-        if (strncmp(key, axm_record_prefixes[*kind], length) == 0) {
-            return key + length;
-        }
-    }
-    return NULL;
-}
 
 static axm_status out_of_memory(axm_error *error) {
     return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the list of tensors");
@@ -70,7 +57,7 @@ static axm_status open_shard(axm_shard *shard, const char *path, axm_error *erro
         axm_add_remedy(status, "use convert for it", error);
     }
     AXM_TRY(axm_add_context(path, status, error));
-    const cJSON *metadata =
+    cJSON *metadata =
         cJSON_GetObjectItemCaseSensitive(shard->reader.state, AXM_SAFETENSORS_METADATA);
     shard->metadata = cJSON_IsObject(metadata) ? metadata : NULL;
     return AXM_OK;
@@ -169,9 +156,15 @@ static axm_status open_index(axm_shards *shards, const char *path, axm_error *er
     return AXM_OK;
 }
 
-/* Hidden files are left out, such as those that macOS adds to an archive. */
-static axm_status list_folder(const char *path, name_list *indexes, name_list *files,
-                              axm_arena *arena, axm_error *error) {
+/* A folder's paths. Hidden files are left out, such as those that macOS adds to an archive. */
+typedef struct folder_listing {
+    name_list indexes;
+    name_list variants; /* indexes such as model.safetensors.index.fp16.json */
+    name_list files;
+} folder_listing;
+
+static axm_status list_folder(const char *path, folder_listing *found, axm_arena *arena,
+                              axm_error *error) {
     DIR *folder = opendir(path);
     if (folder == NULL) {
         return axm_cannot_open(error);
@@ -179,8 +172,11 @@ static axm_status list_folder(const char *path, name_list *indexes, name_list *f
     const struct dirent *file = NULL;
     while (errno = 0, (file = readdir(folder)) != NULL) {
         const char *name = file->d_name;
-        name_list *list = ends_with(name, AXM_INDEX_ENDING) ? indexes : files;
-        if (name[0] != '.' && (list == indexes || ends_with(name, ".safetensors"))) {
+        name_list *list = ends_with(name, ".safetensors.index.json") ? &found->indexes
+                          : axm_unsharded_name(name, arena) != NULL  ? &found->variants
+                          : ends_with(name, ".safetensors")          ? &found->files
+                                                                     : NULL;
+        if (name[0] != '.' && list != NULL) {
             name = axm_arena_print(arena, "%s%s%s", path, ends_with(path, "/") ? "" : "/", name);
             (void)AXM_APPEND(arena, *list, name);
         }
@@ -188,6 +184,26 @@ static axm_status list_folder(const char *path, name_list *indexes, name_list *f
     const axm_status status = errno != 0 ? axm_cannot_open(error) : AXM_OK;
     closedir(folder);
     return arena->failed ? out_of_memory(error) : status;
+}
+
+/* Loaders take model.safetensors before an index, so the folder would mean two checkpoints. */
+static axm_status check_unlisted(axm_shards *shards, name_list files, axm_error *error) {
+    const char *unsharded = axm_unsharded_name(shards->index_name, &shards->arena);
+    for (int i = 0; i < files.count; i++) {
+        const char *name = last_part(files.items[i]);
+        bool is_rival = strcmp(name, "model.safetensors") == 0 ||
+                        (unsharded != NULL && strcmp(name, unsharded) == 0);
+        for (size_t shard = 0; is_rival && shard < shards->count; shard++) {
+            is_rival = strcmp(shards->list[shard].name, name) != 0;
+        }
+        if (is_rival) {
+            return AXM_FAIL(error, AXM_INVALID,
+                            "this folder has %.120s and %.120s, which does not list it; name the "
+                            "one to read",
+                            name, shards->index_name);
+        }
+    }
+    return shards->arena.failed ? out_of_memory(error) : AXM_OK;
 }
 
 /* Without an index, only a name such as model-00002-of-00005 tells that a shard is missing. */
@@ -217,21 +233,22 @@ static axm_status check_files(name_list files, axm_error *error) {
 }
 
 static axm_status open_folder(axm_shards *shards, const char *path, axm_error *error) {
-    name_list indexes = {0};
-    name_list files = {0};
-    AXM_TRY(
-        axm_add_context(path, list_folder(path, &indexes, &files, &shards->arena, error), error));
+    folder_listing found = {0};
+    AXM_TRY(axm_add_context(path, axm_folder_recover(path, error), error));
+    AXM_TRY(axm_add_context(path, list_folder(path, &found, &shards->arena, error), error));
+    const name_list indexes = found.indexes.count > 0 ? found.indexes : found.variants;
     if (indexes.count > 1) {
         axm_error_set(error, "this folder has %d indexes; name one, such as %.160s", indexes.count,
                       indexes.items[0]);
         return axm_add_context(path, AXM_INVALID, error);
     }
     if (indexes.count == 1) {
-        return open_index(shards, indexes.items[0], error);
+        AXM_TRY(open_index(shards, indexes.items[0], error));
+        return axm_add_context(path, check_unlisted(shards, found.files, error), error);
     }
-    shards->index_name = "model" AXM_INDEX_ENDING;
-    AXM_TRY(axm_add_context(path, check_files(files, error), error));
-    return open_shards(shards, files, error);
+    shards->index_name = AXM_INDEX_NAME;
+    AXM_TRY(axm_add_context(path, check_files(found.files, error), error));
+    return open_shards(shards, found.files, error);
 }
 
 /* What is wrong with a file that cannot be opened is left for its reader to say. */
@@ -256,6 +273,12 @@ axm_status axm_shards_open(axm_shards *shards, const char *path, axm_error *erro
     struct stat facts;
     if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         return open_folder(shards, path, error);
+    }
+    /* A run that was killed may have left the index aside. */
+    const char *folder =
+        axm_arena_print(&shards->arena, "%.*s.", (int)(last_part(path) - path), path);
+    if (folder != NULL && ends_with(path, ".json")) {
+        AXM_TRY(axm_add_context(path, axm_folder_recover(folder, error), error));
     }
     return is_index(path) ? open_index(shards, path, error)
                           : open_shards(shards, (name_list){&path, 1, 1}, error);

@@ -3,33 +3,21 @@
 #define AXM_TOOLS_CHECKPOINT_SHARDS_H
 
 #include "tools/checkpoint/index.h"
-#include "tools/formats/format.h"
+#include "tools/formats/safetensors/safetensors.h"
 
 typedef struct axm_shard {
     const char *path;
     const char *name; /* without its folder */
     axm_reader reader;
-    const cJSON *metadata; /* an object, or NULL */
+    cJSON *metadata; /* an object, or NULL */
 } axm_shard;
-
-/* What the metadata says of a tensor, each under a prefix of its own and the tensor's name. */
-typedef enum axm_record_kind {
-    AXM_LAYOUT_RECORD, /* "HWIO H=5 W=7 I=3 O=2" */
-    AXM_ORDER_RECORD,  /* "G=1,0,2": the order that was last applied */
-    AXM_SOURCE_RECORD, /* the name that it was last made from; for a join, the first piece's */
-    AXM_RECORD_KINDS
-} axm_record_kind;
-
-extern const char *const axm_record_prefixes[AXM_RECORD_KINDS];
-
-/* The name of the tensor that a metadata key holds a record of, or NULL. */
-const char *axm_recorded_name(const char *key, axm_record_kind *kind);
 
 /* A tensor of the input. */
 typedef struct axm_stored {
     axm_shard *shard;
     const axm_entry *entry;
     const char *records[AXM_RECORD_KINDS]; /* each may be NULL */
+    const char *new_name;                  /* set by planning, if a rule renames it whole */
 } axm_stored;
 
 typedef struct axm_shards {

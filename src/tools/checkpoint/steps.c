@@ -1,4 +1,5 @@
 /* Planning: every tensor finds its step, every step its results, and all of them are checked. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,21 +7,36 @@
 #include "support/context.h"
 #include "support/json/utf8.h"
 #include "tools/checkpoint/checkpoint.h"
-#include "tools/formats/safetensors/safetensors.h"
+#include "tools/formats/cast_check.h"
+#include "tools/formats/packed.h"
+#include "tools/formats/registry.h"
 
 typedef axm_checkpoint_step step;
 
 typedef struct planner {
     axm_checkpoint *checkpoint;
-    axm_arena *arena;    /* the checkpoint's */
-    axm_arena passing;   /* for one tensor at a time */
-    step **steps;        /* for each of the input's tensors */
-    axm_table spellings; /* of layouts, which many tensors share */
-    axm_move move;       /* of the step at hand */
+    axm_arena *arena;      /* the checkpoint's */
+    axm_arena passing;     /* for one tensor at a time */
+    step **steps;          /* for each of the input's tensors */
+    axm_table spellings;   /* texts that many tensors share */
+    axm_move move;         /* of the step at hand */
+    uint64_t noted_dtypes; /* a bit for each */
 } planner;
 
 static axm_status out_of_memory(axm_error *error) {
     return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the plan");
+}
+
+static void give_note(const planner *work, const axm_error *note) {
+    const axm_checkpoint_spec *spec = &work->checkpoint->spec;
+    if (spec->note != NULL) {
+        spec->note(spec->note_context, note->message);
+    }
+}
+
+static const char *keep_text(planner *work, const char *text) {
+    const size_t size = text != NULL ? strlen(text) + 1 : 0;
+    return size > 0 ? axm_table_intern(&work->spellings, work->arena, text, size, size) : NULL;
 }
 
 static int source_count(const step *next) {
@@ -32,60 +48,53 @@ static bool is_floating(axm_dtype dtype) {
     return axm_dtype_is_castable(dtype) && !axm_dtype_is_integer(dtype);
 }
 
-static axm_dtype result_dtype(const planner *work, const axm_rule *rule, const axm_entry *entry) {
+static axm_dtype result_dtype(const planner *work, const axm_weight_rule *rule,
+                              const axm_entry *entry) {
     const axm_dtype all = work->checkpoint->spec.cast;
     if (rule != NULL && rule->cast != AXM_NO_DTYPE) {
         return rule->cast;
     }
+    if (rule != NULL && rule->from_packed != AXM_NO_DTYPE && rule->to_packed == AXM_NO_DTYPE) {
+        return axm_dtype_widened(rule->from_packed);
+    }
     return all != AXM_NO_DTYPE && is_floating(entry->dtype) ? all : entry->dtype;
 }
 
-static axm_status capture(const axm_pattern *pattern, const char *name, axm_captures *captures,
-                          axm_error *error) {
-    const size_t mark = pattern->rule->joins ? pattern->rule->pieces->start : 0;
-    if (!axm_glob_capture(pattern->glob, mark, name, captures)) {
-        axm_error_set(error, "what its stars take of \"%.160s\" is unclear; write its sets plainly",
-                      name);
-        return axm_rule_add_context(pattern->rule, AXM_INVALID, error);
-    }
-    return AXM_OK;
-}
-
-static const char *fill_name(const axm_rule *rule, const char *source, const axm_captures *captures,
-                             int piece, axm_arena *arena) {
-    return axm_name_fill(rule->name, source, captures,
-                         axm_rule_splits(rule) ? rule->pieces->names[piece] : "", arena);
-}
-
-/* Finds the rule that would make this very tensor from the source on its record, if any does. */
-static axm_status find_maker(planner *work, const axm_stored *tensor, const axm_pattern **maker,
+/* Sets `found` to the rule that would make this very tensor from its recorded source, if any does.
+ */
+static axm_status find_maker(planner *work, const axm_stored *tensor, step *found,
                              axm_error *error) {
+    axm_rules *rules = &work->checkpoint->rules;
     const char *source = tensor->records[AXM_SOURCE_RECORD];
-    const axm_pattern *pattern = NULL;
-    if (source != NULL) {
-        AXM_TRY(axm_rules_probe(&work->checkpoint->rules, source, &pattern, error));
-    }
-    if (pattern == NULL || pattern->rule->name == NULL) {
+    const axm_rule_glob *glob = source != NULL ? axm_rules_match(rules, source, NULL, false) : NULL;
+    if (glob == NULL || glob->rule->name == NULL) {
         return AXM_OK;
     }
-    const axm_rule *rule = pattern->rule;
-    axm_captures captures;
-    AXM_TRY(capture(pattern, source, &captures, error));
-    bool has_name = false;
-    for (int i = 0; !has_name && i < (axm_rule_splits(rule) ? rule->pieces->count : 1); i++) {
+    const axm_weight_rule *rule = glob->rule;
+    step made = {.glob = glob,
+                 .rule = rule,
+                 .sources = &tensor,
+                 .defaults = found->defaults,
+                 .dtype = result_dtype(work, rule, tensor->entry),
+                 .is_made = true};
+    for (; made.made_piece < (axm_rule_splits(rule) ? rule->pieces->count : 1); made.made_piece++) {
         axm_arena_reset(&work->passing);
-        const char *name = fill_name(rule, source, &captures, i, &work->passing);
+        const char *name = axm_rule_name(glob, source, made.made_piece, &work->passing);
         if (name == NULL) {
             return out_of_memory(error);
         }
-        has_name = strcmp(name, tensor->entry->name) == 0;
-    }
-    const axm_operands operands = {rule, &tensor, result_dtype(work, rule, tensor->entry),
-                                   &work->checkpoint->defaults};
-    if (has_name && (rule->from == NULL || axm_move_is_done(&work->move, &operands))) {
-        *maker = axm_rules_match(&work->checkpoint->rules, source);
+        if (strcmp(name, tensor->entry->name) == 0 &&
+            (rule->from == NULL || axm_move_is_done(&work->move, &made))) {
+            axm_rules_match(rules, source, NULL, true);
+            *found = made;
+            break;
+        }
     }
     return AXM_OK;
+}
+
+static const axm_rule_glob *match(const planner *work, const char *name) {
+    return axm_rules_match(&work->checkpoint->rules, name, &work->checkpoint->shards, true);
 }
 
 static step **step_of(const planner *work, const axm_stored *tensor) {
@@ -93,12 +102,11 @@ static step **step_of(const planner *work, const axm_stored *tensor) {
 }
 
 /* The other pieces have the same name as this one, but for what the braces matched. */
-static axm_status find_pieces(planner *work, step *join, const axm_pattern *pattern,
-                              const char *found, axm_error *error) {
+static axm_status find_pieces(planner *work, step *join, const char *found, axm_error *error) {
     const axm_pieces *pieces = join->rule->pieces;
     axm_captures captures;
-    AXM_TRY(capture(pattern, found, &captures, error));
-    const char *ending = found + captures.mark + strlen(pieces->names[pattern->piece]);
+    axm_glob_capture(join->glob->text, pieces->start, found, &captures);
+    const char *ending = found + captures.mark + strlen(pieces->names[join->glob->piece]);
     for (int i = 0; i < pieces->count; i++) {
         axm_arena_reset(&work->passing);
         const char *name = axm_arena_print(&work->passing, "%.*s%s%s", (int)captures.mark, found,
@@ -107,13 +115,14 @@ static axm_status find_pieces(planner *work, step *join, const axm_pattern *patt
             return out_of_memory(error);
         }
         const axm_stored *piece = axm_shards_find(&work->checkpoint->shards, name);
-        const axm_pattern *its = piece ? axm_rules_match(&work->checkpoint->rules, name) : NULL;
+        const axm_rule_glob *its = piece ? match(work, name) : NULL;
         if (its == NULL || its->rule != join->rule || *step_of(work, piece) != NULL) {
             axm_error_set(error, "the piece \"%.160s\", to join with \"%.160s\", %s", name, found,
                           piece == NULL ? "is missing; give all of the shards"
                                         : "is taken by an earlier rule or join");
             return axm_rule_add_context(join->rule, AXM_INVALID, error);
         }
+        join->glob = i == 0 ? its : join->glob;
         join->sources[i] = piece;
         *step_of(work, piece) = join;
     }
@@ -121,57 +130,67 @@ static axm_status find_pieces(planner *work, step *join, const axm_pattern *patt
 }
 
 static axm_status find_step(planner *work, const axm_stored *tensor, axm_error *error) {
-    const axm_pattern *pattern = NULL;
-    AXM_TRY(find_maker(work, tensor, &pattern, error));
-    step found = {.is_made = pattern != NULL};
-    if (pattern == NULL) {
-        pattern = axm_rules_match(&work->checkpoint->rules, tensor->entry->name);
+    step found = {.defaults = &work->checkpoint->defaults};
+    AXM_TRY(find_maker(work, tensor, &found, error));
+    if (!found.is_made) {
+        found.glob = match(work, tensor->entry->name);
+        found.rule = found.glob != NULL ? found.glob->rule : NULL;
     }
-    found.rule = pattern != NULL ? pattern->rule : NULL;
     found.sources = AXM_NEW(work->arena, const axm_stored *, source_count(&found));
     step *next = axm_arena_copy(work->arena, &found, sizeof found);
     if (next == NULL) {
         return out_of_memory(error);
     }
-    if (pattern != NULL && pattern->rule->joins && !next->is_made) {
-        return find_pieces(work, next, pattern, tensor->entry->name, error);
+    if (next->rule != NULL && next->rule->joins && !next->is_made) {
+        return find_pieces(work, next, tensor->entry->name, error);
     }
     next->sources[0] = tensor;
     *step_of(work, tensor) = next;
     return AXM_OK;
 }
 
-static axm_status check_rules(axm_checkpoint *checkpoint, axm_error *error) {
-    axm_rules *rules = &checkpoint->rules;
-    size_t cursor = 0;
-    for (axm_rule *rule; (rule = axm_rules_next_unmatched(rules, &cursor)) != NULL;) {
-        axm_error note = {"it matches no tensor"};
-        if (!rule->drops && !checkpoint->spec.allow_unmatched) {
-            axm_error_set(error,
-                          "%s; a glob must match a whole name, as axismap info lists them (for a "
-                          "lone shard, give its folder, or --allow-unmatched)",
-                          note.message);
-            return axm_rule_add_context(rule, AXM_INVALID, error);
-        }
-        axm_rule_add_context(rule, AXM_INVALID, &note);
-        axm_checkpoint_note(checkpoint, NULL, note.message);
-        rule->has_won = true; /* one note is enough */
+/* A rule that took no tensor is an error, or a note where it may be meant for other checkpoints. */
+static axm_status check_idle_rule(const planner *work, const axm_weight_rule *rule,
+                                  axm_error *error) {
+    axm_checkpoint *checkpoint = work->checkpoint;
+    bool is_allowed = rule->drops || rule->partner != NULL || checkpoint->spec.allow_unmatched;
+    axm_error words = {"it matches no tensor"};
+    const char *remedy = "a glob must match a whole name, as axismap info lists them (for a lone "
+                         "shard, give its folder, or --allow-unmatched)";
+    if (rule->winner != NULL) {
+        axm_error_set(&words, "it does nothing, as the earlier rule \"%.100s\" takes its tensors",
+                      rule->winner->glob);
+        remedy = "put it before that rule, or remove it";
+        /* "*.w" matches the very text "*.fc.w", and so beats that rule in every checkpoint. */
+        const axm_rule_glob *first = axm_rules_match(&checkpoint->rules, rule->glob, NULL, false);
+        const bool is_covered = first != NULL && first->rule != rule && !first->rule->partner;
+        is_allowed = rule->is_overridden || (is_allowed && !is_covered);
     }
-    return AXM_OK;
+    axm_rule_add_context(rule, AXM_INVALID, &words);
+    if (is_allowed) {
+        give_note(work, &words);
+        return AXM_OK;
+    }
+    axm_error_set(error, "%s; %s", words.message, remedy);
+    return AXM_INVALID;
 }
 
 static axm_status check_type(planner *work, const step *next, const axm_entry *entry,
                              axm_error *error) {
-    const axm_rule *rule = next->rule;
+    const axm_weight_rule *rule = next->rule;
     if (axm_dtype_size(entry->dtype) == 0 && rule != NULL &&
         (rule->from != NULL || rule->cast != AXM_NO_DTYPE)) {
-        axm_error_set(error, "its type %.100s can only be copied", entry->type_name);
-        const axm_status status =
-            entry->refusal != NULL ? axm_entry_check(entry, error) : AXM_WRONG_TYPE;
-        return axm_add_remedy(status, "make the glob leave it out", error);
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "its type %.100s can only be copied; make the glob leave it out",
+                        entry->type_name);
     }
     if (next->dtype != entry->dtype && axm_dtype_is_packed(next->dtype)) {
         return AXM_FAIL(error, AXM_WRONG_TYPE, "a checkpoint cannot be cast to %s; use convert",
+                        axm_dtype_name(next->dtype));
+    }
+    if (rule != NULL && rule->to_packed != AXM_NO_DTYPE && !axm_dtype_is_integer(next->dtype)) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "%s cannot carry 4-bit elements; add cast i32 to the rule",
                         axm_dtype_name(next->dtype));
     }
     if (result_dtype(work, rule, entry) != next->dtype) {
@@ -180,30 +199,70 @@ static axm_status check_type(planner *work, const step *next, const axm_entry *e
                         axm_dtype_name(entry->dtype), axm_dtype_name(next->dtype));
     }
     if (work->checkpoint->spec.cast != AXM_NO_DTYPE && entry->type_name[0] == 'F' &&
-        !is_floating(entry->dtype)) {
+        !is_floating(entry->dtype) && (work->noted_dtypes >> entry->dtype & 1) == 0) {
+        work->noted_dtypes |= UINT64_C(1) << entry->dtype;
         axm_error note;
         axm_error_set(&note, "tensors of type %.100s cannot be cast, and keep it",
                       entry->type_name);
-        axm_checkpoint_note(work->checkpoint, NULL, note.message);
+        give_note(work, &note);
     }
     return AXM_OK;
 }
 
-static void note_presets(planner *work, const step *next) {
-    const axm_rule *rule = next->rule;
-    if (strchr(rule->from, ':') != NULL || strchr(rule->to, ':') != NULL) {
-        axm_notes notes;
-        notes.count = 0;
-        axm_note_rule(&notes, rule, next->dtype, &work->move.extents);
-        for (int i = 0; i < notes.count; i++) {
-            axm_checkpoint_note(work->checkpoint, NULL, notes.lines[i].message);
-        }
+/*
+ * The from record: all that decides which element of the source goes where, apart from TO. It is
+ * FROM, then a split's piece or a join's list, then any order. NULL when out of memory.
+ */
+static const char *print_origin(planner *work, const axm_weight_rule *rule, int piece) {
+    axm_arena *arena = &work->passing;
+    axm_arena_reset(arena);
+    /* A preset that counts bytes keeps its name, since a cast may change the tensor's type. */
+    axm_record from;
+    const bool is_expanded = axm_record_parse(&from, rule->from, AXM_NO_DTYPE, NULL) == AXM_OK;
+    from.extents = (axm_extents){0};
+    const axm_record_text layout =
+        is_expanded ? axm_record_print(&from) : axm_record_layout_text(rule->from);
+    const char *text = layout.text;
+    if (axm_rule_splits(rule)) {
+        text = axm_arena_print(arena, "%s %c=%d", text, rule->pieces->axis, piece);
     }
+    if (text != NULL && axm_rule_splits(rule) && rule->sizes != NULL) {
+        text = axm_arena_print(arena, "%s %c=%" PRId64, text, rule->sizes->axis,
+                               rule->sizes->values[piece]);
+    }
+    for (int i = 0; text != NULL && rule->joins && i < rule->pieces->count; i++) {
+        text = axm_arena_print(arena, "%s%s%s", text, i > 0 ? "," : " of ", rule->pieces->names[i]);
+    }
+    if (text != NULL && rule->order_text != NULL) {
+        text = axm_arena_print(arena, "%s order %s", text, rule->order_text);
+    }
+    work->arena->failed |= text == NULL;
+    return keep_text(work, text);
+}
+
+/* For a tensor that is in the rule's TO already: a corrected rule must not pass as done. */
+static axm_status check_origin(planner *work, step *next, axm_error *error) {
+    const char *recorded = next->sources[0]->records[AXM_FROM_RECORD];
+    const axm_weight_rule *rule = next->rule;
+    if (recorded == NULL || (!next->is_made && axm_layout_equal(&work->move.from, &work->move.to) &&
+                             rule->from_packed == rule->to_packed)) {
+        return AXM_OK;
+    }
+    const char *origin = print_origin(work, rule, next->made_piece);
+    if (origin == NULL || strcmp(origin, recorded) == 0) {
+        return origin != NULL ? AXM_OK : out_of_memory(error);
+    }
+    next->moves = rule->starts_afresh && !next->is_made;
+    return next->moves ? AXM_OK
+                       : AXM_FAIL(error, AXM_INVALID,
+                                  "it was converted from \"%.100s\", not from \"%.100s\"; run the "
+                                  "corrected rule on the original file",
+                                  recorded, origin);
 }
 
 /* Settles the step's type, and whether it moves. For a rule with layouts, that sets the move. */
 static axm_status bind(planner *work, step *next, axm_error *error) {
-    const axm_rule *rule = next->rule;
+    const axm_weight_rule *rule = next->rule;
     const axm_entry *first = next->sources[0]->entry;
     next->dtype = result_dtype(work, rule, first);
     for (int i = 0; i < source_count(next); i++) {
@@ -214,74 +273,126 @@ static axm_status bind(planner *work, step *next, axm_error *error) {
         return AXM_OK;
     }
     axm_move *move = &work->move;
-    const axm_operands operands = axm_step_operands(work->checkpoint, next);
-    next->moves = (rule->pieces != NULL && !next->is_made) || !axm_move_is_done(move, &operands);
-    if (next->moves) {
-        AXM_TRY(axm_move_bind(move, &operands, error));
-    } else {
-        const axm_extents given = move->extents;
-        const axm_status status =
-            axm_layout_extents(&move->to, &first->shape, &given, &move->extents, error);
-        AXM_TRY(axm_entry_add_context(first, status, error));
+    next->moves = (rule->pieces != NULL && !next->is_made) || !axm_move_is_done(move, next);
+    if (!next->moves) {
+        AXM_TRY(axm_entry_add_context(first, check_origin(work, next, error), error));
     }
-    note_presets(work, next);
-    return AXM_OK;
+    if (next->moves) {
+        return axm_move_bind(move, next, error);
+    }
+    axm_entry done = *first;
+    const axm_extents given = move->extents;
+    axm_status status = rule->to_packed != AXM_NO_DTYPE
+                            ? axm_entry_carried(&done, first, rule->to_packed, error)
+                            : AXM_OK;
+    if (status == AXM_OK) {
+        status = axm_layout_extents(&move->to, &done.shape, &given, &move->extents, error);
+    }
+    return axm_entry_add_context(first, status, error);
+}
+
+/* The same, and the axes that it shares with the rule's partner must have the same extents. */
+static axm_status bind_with_partner(planner *work, step *next, axm_error *error) {
+    const axm_weight_rule *rule = next->rule;
+    const axm_entry *entry = next->sources[0]->entry;
+    const axm_stored *partner =
+        rule != NULL && rule->partner != NULL && rule->from != NULL && !next->is_made
+            ? axm_rules_partner(&work->checkpoint->rules, next->glob, entry->name,
+                                &work->checkpoint->shards)
+            : NULL;
+    step *its = partner != NULL ? *step_of(work, partner) : NULL;
+    if (its == NULL || its->rule == NULL || its->rule->from == NULL) {
+        return bind(work, next, error);
+    }
+    AXM_TRY(bind(work, its, error));
+    axm_extents extents = work->move.extents;
+    AXM_TRY(bind(work, next, error));
+    const axm_status status = axm_extents_merge(&extents, &work->move.extents, error);
+    if (status != AXM_OK) {
+        axm_error_prefix(error, "it does not go with \"%.100s\": ", partner->entry->name);
+        axm_add_remedy(status, "one of the two is not in the layout that its rule says", error);
+    }
+    return axm_entry_add_context(entry, status, error);
+}
+
+static axm_status check_cast(const step *next, int number, axm_error *error) {
+    axm_entry source;
+    axm_record record;
+    AXM_TRY(axm_step_source(next, number, &source, error));
+    const axm_dtype dtype = axm_step_element_dtype(next);
+    if (dtype != source.dtype && !next->moves &&
+        axm_record_read(&record, &source, NULL) == AXM_OK && record.packed != AXM_NO_DTYPE) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "its integers carry %s, which a cast would scramble; cast it in the rule "
+                        "that repacks it",
+                        axm_dtype_name(record.packed));
+    }
+    if (next->rule != NULL && next->rule->is_lossy) {
+        return AXM_OK;
+    }
+    axm_reader *reader = &next->sources[number]->shard->reader;
+    const axm_status status = axm_check_cast(
+        reader, &source, dtype,
+        "give it a rule with another cast, or with the word lossy to cast it all the same", error);
+    axm_scratch_release(&reader->slab);
+    return status;
 }
 
 axm_status axm_step_start_transfer(const axm_checkpoint *checkpoint, const step *next,
-                                   const axm_move *move, axm_transfer *transfer, axm_target *target,
-                                   axm_error *error) {
-    const axm_stored *source = next->sources[0];
+                                   const axm_move *move, axm_transfer *transfer, axm_entry *source,
+                                   axm_target *target, axm_error *error) {
+    AXM_TRY(axm_step_source(next, 0, source, error));
+    const axm_dtype dtype = axm_step_element_dtype(next);
     axm_transfer_settings *settings = &transfer->settings;
     *settings = checkpoint->settings;
-    settings->arithmetic.cast = next->dtype != source->entry->dtype ? next->dtype : AXM_NO_DTYPE;
+    settings->arithmetic.cast = dtype != source->dtype ? dtype : AXM_NO_DTYPE;
     settings->make_pad = next->moves ? settings->make_pad : NULL;
-    transfer->reader = &source->shard->reader;
+    transfer->reader = &next->sources[0]->shard->reader;
+    transfer->format = &axm_safetensors_format;
+    transfer->carrier = next->dtype;
     transfer->is_flat = true;
     if (next->moves) {
-        return axm_transfer_start(transfer, source->entry, &move->from, &move->to, &move->extents,
-                                  target, error);
+        return axm_transfer_start(transfer, source, &move->from, &move->to, &move->extents, target,
+                                  error);
     }
     axm_record plain;
-    AXM_TRY(axm_record_anonymous(&plain, &source->entry->shape, error));
-    return axm_transfer_start(transfer, source->entry, &plain.layout, &plain.layout, &plain.extents,
+    AXM_TRY(axm_record_anonymous(&plain, &source->shape, error));
+    return axm_transfer_start(transfer, source, &plain.layout, &plain.layout, &plain.extents,
                               target, error);
 }
 
 /* Gives a result its shape, and checks that it can be made. */
 static axm_status shape_result(planner *work, axm_result *result, axm_error *error) {
     const step *next = result->step;
-    if (next->moves && axm_rule_needs_staging(next->rule)) {
-        const axm_operands operands = axm_step_operands(work->checkpoint, next);
-        const axm_staged_move staged = {&operands, &work->move, &work->checkpoint->settings};
-        axm_tensor tensor;
-        if (result->piece == 0) {
-            AXM_TRY(axm_staging_load(NULL, &staged, error));
-        }
-        AXM_TRY(axm_entry_add_context(
-            result->target.source, axm_staging_take(NULL, &staged, result->piece, &tensor, error),
-            error));
-        result->target.shape = tensor.shape;
-        return AXM_OK;
+    const axm_transfer_settings *settings = &work->checkpoint->settings;
+    axm_target *target = &result->target;
+    const axm_entry *stored = target->source;
+    axm_status status = AXM_OK;
+    result->is_copied = !next->moves && next->dtype == stored->dtype;
+    if (axm_step_is_fused(next)) {
+        axm_tensor tensor = {0};
+        AXM_TRY(result->piece == 0 ? axm_fused_load(NULL, &work->move, settings, error) : AXM_OK);
+        status = axm_fused_take(NULL, &work->move, settings, result->piece, &tensor, error);
+        target->dtype = tensor.dtype;
+        target->shape = tensor.shape;
+        status = status == AXM_OK
+                     ? axm_target_fit(target, &axm_safetensors_format, next->dtype, error)
+                     : status;
+    } else if (!result->is_copied) {
+        axm_transfer transfer = {0};
+        axm_entry source;
+        status = axm_step_start_transfer(work->checkpoint, next, &work->move, &transfer, &source,
+                                         target, error);
+        axm_transfer_close(&transfer);
+        target->source = stored;
     }
-    result->is_copied = !next->moves && next->dtype == result->target.source->dtype;
-    if (result->is_copied) {
-        return AXM_OK;
-    }
-    axm_transfer transfer = {0};
-    const axm_status status = axm_step_start_transfer(work->checkpoint, next, &work->move,
-                                                      &transfer, &result->target, error);
-    axm_transfer_close(&transfer);
-    return axm_entry_add_context(result->target.source, status, error);
+    return axm_entry_add_context(stored, status, error);
 }
 
 static axm_status name_result(planner *work, axm_result *result, axm_error *error) {
-    const axm_rule *rule = result->step->rule;
+    const axm_weight_rule *rule = result->step->rule;
     const char *source = result->target.source->name;
-    const axm_pattern *pattern = axm_rules_match(&work->checkpoint->rules, source);
-    axm_captures captures;
-    AXM_TRY(capture(pattern, source, &captures, error));
-    const char *name = fill_name(rule, source, &captures, result->piece, work->arena);
+    const char *name = axm_rule_name(result->step->glob, source, result->piece, work->arena);
     if (name == NULL) {
         return out_of_memory(error);
     }
@@ -292,6 +403,9 @@ static axm_status name_result(planner *work, axm_result *result, axm_error *erro
                         name);
     }
     result->target.name = name;
+    if (rule->pieces == NULL && strcmp(name, source) != 0) {
+        axm_shards_find(&work->checkpoint->shards, source)->new_name = name;
+    }
     if (rule->pieces != NULL || strcmp(name, source) != 0) {
         result->records[AXM_SOURCE_RECORD] = source;
     }
@@ -299,13 +413,13 @@ static axm_status name_result(planner *work, axm_result *result, axm_error *erro
 }
 
 static void record_move(planner *work, axm_result *result) {
-    const axm_rule *rule = result->step->rule;
+    const axm_weight_rule *rule = result->step->rule;
     const axm_move *move = &work->move;
     const axm_extents extents =
         axm_rule_splits(rule) ? axm_move_piece_extents(move, result->piece) : move->extents;
-    const axm_record_text record = axm_record_print(&move->to, &extents);
-    result->records[AXM_LAYOUT_RECORD] =
-        axm_arena_text(work->arena, record.text, strlen(record.text));
+    const axm_record record = {move->to, extents, rule->to_packed};
+    result->records[AXM_LAYOUT_RECORD] = keep_text(work, axm_record_print(&record).text);
+    result->records[AXM_FROM_RECORD] = print_origin(work, rule, result->piece);
     /* An earlier order stays on record for as long as its axes keep their meaning. */
     if (rule->orders != NULL || rule->pieces != NULL || rule->starts_afresh) {
         result->records[AXM_ORDER_RECORD] = rule->order_text;
@@ -336,9 +450,7 @@ static axm_status add_result(planner *work, const step *next, int piece, axm_err
 }
 
 static const char *spell(planner *work, const axm_layout *layout) {
-    const axm_layout_text spelling = axm_layout_spelling(layout);
-    const size_t size = strlen(spelling.text) + 1;
-    return axm_table_intern(&work->spellings, work->arena, spelling.text, size, size);
+    return keep_text(work, axm_layout_spelling(layout).text);
 }
 
 static axm_checkpoint_action action_of(const step *next, const axm_result *result) {
@@ -373,12 +485,12 @@ static void add_change(planner *work, const step *next, const axm_entry *source,
 }
 
 static axm_status plan_step(planner *work, step *next, axm_error *error) {
-    const axm_rule *rule = next->rule;
+    const axm_weight_rule *rule = next->rule;
     if (rule != NULL && rule->drops) {
         add_change(work, next, next->sources[0]->entry, NULL);
         return AXM_OK;
     }
-    AXM_TRY(bind(work, next, error));
+    AXM_TRY(bind_with_partner(work, next, error));
     for (int i = 0; i < (next->moves && axm_rule_splits(rule) ? rule->pieces->count : 1); i++) {
         AXM_TRY(add_result(work, next, i, error));
         for (int source = 0; source < source_count(next); source++) {
@@ -429,7 +541,10 @@ static axm_status plan_steps(planner *work, axm_error *error) {
     for (size_t i = 0; i < shards->tensor_count; i++) {
         AXM_TRY(work->steps[i] == NULL ? find_step(work, &shards->tensors[i], error) : AXM_OK);
     }
-    AXM_TRY(check_rules(checkpoint, error));
+    for (int i = 0; i < checkpoint->rules.list.count; i++) {
+        const axm_weight_rule *rule = checkpoint->rules.list.items[i];
+        AXM_TRY(rule->winner != rule ? check_idle_rule(work, rule, error) : AXM_OK);
+    }
     for (size_t i = 0; i < shards->tensor_count; i++) {
         step *next = work->steps[i];
         if (next->sources[0] == &shards->tensors[i]) {
@@ -438,7 +553,16 @@ static axm_status plan_steps(planner *work, axm_error *error) {
         }
     }
     AXM_TRY(check_names(checkpoint, error));
-    axm_checkpoint_note_idle_rules(checkpoint);
+    /* Values come last, as only they take long to read. */
+    for (size_t i = 0; i < shards->tensor_count; i++) {
+        const step *next = work->steps[i];
+        const bool is_kept = next->rule == NULL || !next->rule->drops;
+        for (int n = 0;
+             is_kept && next->sources[0] == &shards->tensors[i] && n < source_count(next); n++) {
+            AXM_TRY(
+                axm_entry_add_context(next->sources[n]->entry, check_cast(next, n, error), error));
+        }
+    }
     return AXM_OK;
 }
 

@@ -4,8 +4,8 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "tools/checkpoint/record.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/formats/packed.h"
 #include "tools/formats/registry.h"
@@ -55,20 +55,51 @@ axm_status axm_source_find(const axm_reader *reader, const char *name, const axm
     return axm_add_remedy(AXM_INVALID, remedy, error);
 }
 
-axm_status axm_source_pick(const axm_reader *reader, const char *name, const axm_entry **entry,
-                           axm_error *error) {
-    AXM_TRY(axm_source_find(reader, name, entry, error));
-    return axm_reader_measure(reader, *entry, error);
+static axm_status unpack(axm_source *source, axm_dtype packed, axm_error *error) {
+    const axm_entry *stored =
+        source->entry->carrier != NULL ? source->entry->carrier : source->entry;
+    if (!axm_dtype_is_packed(packed) || packed == stored->dtype) {
+        return AXM_OK;
+    }
+    AXM_TRY(axm_entry_carried(&source->carried, stored, packed, error));
+    source->entry = &source->carried;
+    /* A record that names no such type counts the integers. An Arrow column's names still hold. */
+    axm_record record;
+    if (source->reader.format->has_records &&
+        (axm_record_read(&record, stored, NULL) != AXM_OK || record.packed == AXM_NO_DTYPE)) {
+        source->carried.layout = NULL;
+    }
+    return AXM_OK;
+}
+
+axm_status axm_source_select(axm_source *source, const axm_entry *entry, const char *layout,
+                             axm_error *error) {
+    source->entry = entry;
+    AXM_TRY(axm_entry_check(entry, error));
+    axm_record record;
+    const axm_dtype packed =
+        axm_dtype_is_packed(entry->dtype) ? entry->dtype : axm_preset_dtype(layout);
+    if (!source->reader.format->has_records || (source->is_afresh && layout != NULL) ||
+        axm_record_read(&record, entry, NULL) != AXM_OK) {
+        return unpack(source, packed, error);
+    }
+    if (record.packed == AXM_NO_DTYPE && packed != AXM_NO_DTYPE && packed != entry->dtype) {
+        return axm_fail_mispacked(entry, "--afresh", error);
+    }
+    return unpack(source, record.packed, error);
 }
 
 /* A 4-bit type tells what a file's integers carry. Otherwise the description must be the file's. */
 static axm_status apply_description(axm_source *source, axm_description described,
                                     axm_error *error) {
-    if (axm_dtype_is_packed(described.dtype) && described.dtype != source->entry->dtype) {
-        AXM_TRY(axm_entry_carried(&source->carried, source->entry, described.dtype, error));
-        source->entry = &source->carried;
-        /* A record counts the integers. */
-        source->carried.layout = source->reader.format->has_records ? NULL : source->carried.layout;
+    AXM_TRY(unpack(source, described.dtype, error));
+    const axm_entry *carrier = source->entry->carrier;
+    if (carrier != NULL && described.dtype == carrier->dtype) {
+        described.dtype = AXM_NO_DTYPE;
+    }
+    if (carrier != NULL && described.shape != NULL &&
+        axm_shape_equal(described.shape, &carrier->shape)) {
+        described.shape = NULL;
     }
     const axm_entry *entry = source->entry;
     if (described.dtype != AXM_NO_DTYPE && described.dtype != entry->dtype) {
@@ -94,22 +125,12 @@ bool axm_source_is_raw(const axm_source *source) {
     return source->reader.format == &axm_raw_format;
 }
 
-static axm_status finish_opening(const axm_source *source, axm_status status, axm_error *error) {
-    AXM_TRY(axm_add_context(source->path, status, error));
-    if (source->reader.note.message[0] != '\0') {
-        axm_error note = source->reader.note;
-        axm_add_context(source->path, AXM_INVALID, &note);
-        axm_hold_note("", note.message);
-    }
-    return AXM_OK;
-}
-
 axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *options,
                                 axm_description described, axm_error *error) {
-    *source = (axm_source){.path = path};
+    *source = (axm_source){.path = path, .is_afresh = axm_option_given(options, AXM_OPTION_AFRESH)};
     const axm_status status = axm_reader_open(&source->reader, path, described.dtype,
                                               described.shape, options->max_batch, error);
-    return finish_opening(source, status, error);
+    return axm_add_context(path, status, error);
 }
 
 axm_status axm_source_add_context(const axm_source *source, axm_status status, axm_error *error) {
@@ -122,10 +143,12 @@ axm_status axm_source_add_context(const axm_source *source, axm_status status, a
 static axm_status open_tensor(axm_source *source, const char *path, const axm_options *options,
                               axm_description described, axm_error *error) {
     AXM_TRY(axm_source_open_file(source, path, options, described, error));
-    const axm_status picked =
-        axm_source_pick(&source->reader, options->tensor, &source->entry, error);
-    AXM_TRY(axm_add_context(path, picked, error));
-    return axm_source_add_context(source, axm_entry_check(source->entry, error), error);
+    const axm_entry *entry = source->reader.entries;
+    AXM_TRY(axm_add_context(path, axm_source_find(&source->reader, options->tensor, &entry, error),
+                            error));
+    AXM_TRY(axm_add_context(path, axm_reader_measure(&source->reader, entry, error), error));
+    return axm_source_add_context(source, axm_source_select(source, entry, options->from, error),
+                                  error);
 }
 
 axm_status axm_source_open(axm_source *source, const char *path, const axm_options *options,
@@ -139,6 +162,7 @@ static axm_status open_second(axm_source *source, const axm_options *options,
                               axm_description described, bool may_have_more, axm_error *error) {
     const char *path = options->operands[1];
     axm_options own = *options;
+    own.from = options->to;
     own.tensor = options->second_tensor != NULL ? options->second_tensor : options->tensor;
     const axm_status status = open_tensor(source, path, &own, described, error);
     if (status != AXM_INVALID || !may_have_more || !axm_source_is_raw(source) ||
@@ -165,39 +189,57 @@ axm_status axm_source_open_pair(axm_source *first, axm_source *second, const axm
 
 void axm_source_close(axm_source *source) {
     axm_reader_close(&source->reader);
-    axm_scratch_release(&source->loaded);
 }
 
 axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *error) {
-    const axm_status status =
-        axm_reader_load(&source->reader, source->entry, &source->loaded, tensor, error);
+    const axm_status status = axm_reader_load_rows(
+        &source->reader, source->entry, 0, axm_row_count(&source->entry->shape), tensor, error);
     return axm_source_add_context(source, status, error);
 }
 
-/* What the file knows of the extents counts only for the layout that it names. */
-static axm_status find_layout(const axm_entry *entry, const char *text, const char *option,
-                              axm_layout *layout, axm_extents *known, axm_error *error) {
+/* A reversal, as for BGR, says how to read an axis, and not where it lies. */
+static bool places_axes_alike(axm_layout a, axm_layout b) {
+    for (int i = 0; i < AXM_MAX_FACTORS; i++) {
+        a.factors[i].reversed = b.factors[i].reversed = false;
+    }
+    return axm_layout_equal(&a, &b);
+}
+
+axm_extents axm_source_recorded_extents(const axm_source *source, const axm_layout *layout) {
+    axm_record record;
+    return axm_record_read(&record, source->entry, NULL) == AXM_OK &&
+                   places_axes_alike(*layout, record.layout)
+               ? record.extents
+               : (axm_extents){0};
+}
+
+static axm_status find_layout(const axm_source *source, const char *text, const char *option,
+                              axm_layout *layout, axm_error *error) {
+    const axm_entry *entry = source->entry;
     if (text == NULL && entry->layout == NULL) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the layout of its shape %s is unknown; name its dimensions with %s",
                         axm_shape_print(&entry->shape).text, option);
     }
     axm_record record;
-    const axm_status recorded = entry->layout != NULL
-                                    ? axm_record_parse(&record, entry->layout, entry->dtype, error)
-                                    : AXM_INVALID;
+    const axm_status recorded = axm_record_read(&record, entry, error);
     if (text == NULL && recorded != AXM_OK) {
         axm_error_prefix(error, "give %s, as the layout on record is damaged: ", option);
         return recorded;
     }
     if (text == NULL) {
         *layout = record.layout;
-    } else {
-        AXM_TRY(
-            axm_add_context(option, axm_layout_resolve(layout, text, entry->dtype, error), error));
+        return AXM_OK;
     }
-    if (recorded == AXM_OK && axm_layout_equal(layout, &record.layout)) {
-        *known = record.extents;
+    AXM_TRY(axm_add_context(option, axm_layout_resolve(layout, text, entry->dtype, error), error));
+    if (recorded == AXM_OK && !source->is_afresh &&
+        axm_layout_axis_bits(layout) == axm_layout_axis_bits(&record.layout) &&
+        !places_axes_alike(*layout, record.layout)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "%s says %s, but the file says %s; leave out %s, or add --afresh if the "
+                        "file is wrong",
+                        option, axm_layout_quote(layout).text,
+                        axm_layout_quote(&record.layout).text, option);
     }
     return AXM_OK;
 }
@@ -207,16 +249,24 @@ axm_status axm_source_layout(const axm_source *source, const char *text, const c
                              axm_error *error) {
     const axm_shape *shape = &source->entry->shape;
     axm_extents known = {0};
-    axm_status status = find_layout(source->entry, text, option, layout, &known, error);
+    axm_status status = find_layout(source, text, option, layout, error);
+    if (status == AXM_OK && !(source->is_afresh && text != NULL)) {
+        known = axm_source_recorded_extents(source, layout);
+    }
     if (status == AXM_OK && given != NULL) {
         status = axm_add_remedy(axm_extents_merge(&known, given, error),
-                                "leave out --axis, as the file has that extent on record", error);
+                                "leave out --axis, as the file has that extent on record, or give "
+                                "the layout and --afresh",
+                                error);
     }
     if (status == AXM_OK) {
         status = axm_layout_extents(layout, shape, &known, extents, error);
         if (layout->rank != shape->rank && axm_source_is_raw(source)) {
             axm_add_remedy(status, "give the stored shape with --shape", error);
         }
+    }
+    if (status == AXM_OK) {
+        status = axm_check_preset(text, extents, error);
     }
     return axm_source_add_context(source, status, error);
 }

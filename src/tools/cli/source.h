@@ -10,8 +10,8 @@ typedef struct axm_source {
     axm_reader reader;
     const axm_entry *entry;   /* its dtype and shape */
     axm_dtype dtype_of_bytes; /* if a raw file was opened as u8 in place of this type */
-    axm_entry carried; /* what `entry` points to, if --dtype names a 4-bit type in integers */
-    axm_scratch loaded;
+    axm_entry carried; /* what `entry` points to, if the file's integers carry a 4-bit type */
+    bool is_afresh;    /* a layout that is given overrules the file's */
 } axm_source;
 
 /* What the options say of a file that does not describe itself. */
@@ -43,6 +43,13 @@ axm_status axm_source_open_pair(axm_source *first, axm_source *second, const axm
 axm_status axm_source_open_file(axm_source *source, const char *path, const axm_options *options,
                                 axm_description described, axm_error *error);
 
+/*
+ * Turns to one of the file's tensors, which `layout`, if not NULL, is given for. If that is a 4-bit
+ * preset, or the record names a 4-bit type, the tensor is the elements that its integers carry.
+ */
+axm_status axm_source_select(axm_source *source, const axm_entry *entry, const char *layout,
+                             axm_error *error);
+
 bool axm_source_is_raw(const axm_source *source);
 
 /* Puts the file's name, and the tensor's, before the message of a failure. Returns `status`. */
@@ -56,22 +63,22 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
 
 /*
  * Finds the tensor's layout and true extents. The layout is `text` (notation or a preset), else
- * what the file says, else there is an error that asks for `option`, such as "--from". `given` may
- * be NULL; see axm_layout_extents().
+ * what the file says, else there is an error that asks for `option`, such as "--from". A `text`
+ * that has the file's axes in other places is refused. `given` may be NULL; see
+ * axm_layout_extents().
  */
 axm_status axm_source_layout(const axm_source *source, const char *text, const char *option,
                              const axm_extents *given, axm_layout *layout, axm_extents *extents,
                              axm_error *error);
+
+/* The extents that the file has on record for this layout, if any. */
+axm_extents axm_source_recorded_extents(const axm_source *source, const axm_layout *layout);
 
 /*
  * Finds the tensor of this name, or for NULL the only one. Its error lists the names. A column of
  * lists counts only where no tensor does.
  */
 axm_status axm_source_find(const axm_reader *reader, const char *name, const axm_entry **entry,
-                           axm_error *error);
-
-/* The same, and then measures it. */
-axm_status axm_source_pick(const axm_reader *reader, const char *name, const axm_entry **entry,
                            axm_error *error);
 
 #endif

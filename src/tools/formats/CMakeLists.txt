@@ -1,6 +1,7 @@
 target_sources(axismap_objects PRIVATE
   arrow/read.c
   arrow/write.c
+  cast_check.c
   entry.c
   flat.c
   input.c
@@ -12,7 +13,6 @@ target_sources(axismap_objects PRIVATE
   packed.c
   reader.c
   registry.c
-  rows.c
   safetensors/header.c
   safetensors/read.c
   safetensors/write.c

@@ -5,9 +5,6 @@
 #include <axismap/layout.h>
 #include <axismap/tensor.h>
 
-/* Release 1.0 knew later types only by their names in files, and copied their bytes. */
-#define AXM_LAST_ORIGINAL_DTYPE AXM_F8E5M2
-
 /* One tensor in a file. Its strings belong to the format, and live as long as the reader. */
 typedef struct axm_entry {
     const char *name;      /* "" in a format without names */

@@ -31,7 +31,6 @@ typedef struct axm_reader {
     axm_entry *entries; /* from malloc(), and freed with the reader */
     size_t entry_count;
     char extras[64]; /* what else another format would lose, as in "the metadata"; or "" */
-    axm_error note;  /* what is wrong with a file that opens all the same; or "" */
 
     /* A table may have no entries, and columns that are not tensors. */
     bool is_table;

@@ -77,7 +77,7 @@ static char *follow_links(const char *path) {
     return current;
 }
 
-/* As far as the file system and our rights allow: an output is not lost over its mode. */
+/* Copies the earlier file's owner and mode as far as is allowed. A refusal fails nothing. */
 static void set_access(int descriptor, const struct stat *earlier, mode_t mask) {
     mode_t mode = earlier != NULL ? earlier->st_mode & 0777 : 0666 & ~mask;
     if (earlier != NULL && fchown(descriptor, earlier->st_uid, earlier->st_gid) != 0 &&
@@ -148,6 +148,15 @@ axm_status axm_output_open(axm_output *output, const char *path, const axm_outpu
     return open_temporary(output, exists ? &earlier : NULL, error);
 }
 
+axm_status axm_output_create(axm_output *output, const char *path, const struct stat *earlier,
+                             axm_error *error) {
+    *output = (axm_output){.file = fopen(path, "wbx"), .replaces = earlier != NULL};
+    if (output->file != NULL && earlier != NULL) {
+        set_access(fileno(output->file), earlier, 077);
+    }
+    return output->file != NULL ? AXM_OK : cannot_write(output, error);
+}
+
 axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, axm_error *error) {
     for (size_t done = 0; done < size; done += PIECE_SIZE) {
         const size_t piece = size - done < PIECE_SIZE ? size - done : PIECE_SIZE;
@@ -164,7 +173,7 @@ axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, 
 }
 
 axm_status axm_output_finish(axm_output *output, axm_error *error) {
-    /* Only where a power cut could take an earlier file with it is the disk worth waiting for. */
+    /* Wait for the disk only when replacing a file, as a power cut could then lose both. */
     if (fflush(output->file) != 0 ||
         (output->replaces && fsync(fileno(output->file)) != 0 && errno != EINVAL)) {
         return cannot_write(output, error);

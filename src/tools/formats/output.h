@@ -6,7 +6,7 @@
 #define AXM_TOOLS_FORMATS_OUTPUT_H
 
 #include <stdio.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <axismap/base.h>
 
@@ -45,6 +45,11 @@ axm_status axm_cannot_write(axm_error *error);
 /* The host is borrowed, and may be NULL. Whether it succeeds or not, call axm_output_close(). */
 axm_status axm_output_open(axm_output *output, const char *path, const axm_output_host *host,
                            axm_error *error);
+
+/* Opens a new file in a temporary folder, with the owner and mode of `earlier` unless that is NULL.
+ */
+axm_status axm_output_create(axm_output *output, const char *path, const struct stat *earlier,
+                             axm_error *error);
 
 axm_status axm_output_write(axm_output *output, const void *bytes, size_t size, axm_error *error);
 

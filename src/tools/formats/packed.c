@@ -9,7 +9,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 #include "tools/formats/flat.h"
-#include "tools/formats/rows.h"
+#include "tools/formats/reader.h"
 
 static axm_status count_halves(axm_shape *shape, axm_dtype carrier, axm_error *error) {
     int64_t *last = &shape->extents[shape->rank - 1];
@@ -37,24 +37,37 @@ axm_status axm_entry_carried(axm_entry *packed, const axm_entry *carrier, axm_dt
     return count_halves(&packed->shape, carrier->dtype, error);
 }
 
-axm_status axm_target_fit(axm_target *target, const axm_format *format, axm_error *error) {
+axm_status axm_target_fit(axm_target *target, const axm_format *format, axm_dtype carrier,
+                          axm_error *error) {
     const axm_dtype dtype = target->dtype;
     axm_shape *shape = &target->shape;
     if (!axm_dtype_is_packed(dtype) || format->is_bare) {
         return AXM_OK;
     }
-    if (shape->rank == 0 || shape->extents[shape->rank - 1] % 2 != 0) {
+    const int count = axm_dtype_bits(carrier) / 4;
+    if (shape->rank == 0 || shape->extents[shape->rank - 1] % count != 0) {
         return AXM_FAIL(error, AXM_INVALID,
-                        "%s %s does not end in whole bytes, as %s needs; pad the last dimension "
-                        "to an even size, as in H(W%%2), or write a raw file",
+                        "%s %s does not end in whole %s, as %s needs; pad the last dimension "
+                        "to a multiple of %d, as in H(W%%%d), or write a raw file",
                         axm_dtype_name(dtype), axm_list_print(shape->extents, shape->rank).text,
-                        format->name);
+                        count == 2 ? "bytes" : axm_dtype_name(carrier), format->name, count, count);
     }
     if (dtype != format->packed_dtype) {
-        target->dtype = AXM_U8;
-        shape->extents[shape->rank - 1] /= 2;
+        target->dtype = carrier;
+        shape->extents[shape->rank - 1] /= count;
     }
     return AXM_OK;
+}
+
+axm_status axm_view_as_carrier(axm_tensor *tensor, axm_dtype stored, axm_error *error) {
+    if (tensor->dtype == stored) {
+        return AXM_OK;
+    }
+    axm_shape shape = tensor->shape;
+    shape.extents[shape.rank - 1] /= axm_dtype_bits(stored) / 4;
+    axm_swap_if_foreign(false, stored, tensor->buffer, tensor->buffer_size);
+    return axm_tensor_init(tensor, stored, &shape, NULL, tensor->buffer, tensor->buffer_size,
+                           error);
 }
 
 axm_status axm_view_carried(const axm_tensor *carrier, axm_dtype dtype, axm_scratch *scratch,
@@ -72,9 +85,9 @@ axm_status axm_read_packed(axm_reader *reader, const axm_entry *entry, int64_t f
     const bool is_whole = row_count == axm_row_count(&entry->shape);
     if (entry->carrier != NULL) {
         axm_tensor rows;
-        AXM_TRY(axm_read_rows(reader, entry->carrier, first_row,
-                              is_whole ? axm_row_count(&entry->carrier->shape) : row_count, &rows,
-                              error));
+        AXM_TRY(axm_reader_read(reader, entry->carrier, first_row,
+                                is_whole ? axm_row_count(&entry->carrier->shape) : row_count, &rows,
+                                error));
         return axm_view_carried(&rows, entry->dtype, &reader->packed, view, error);
     }
     const int64_t row_size = is_whole ? 0 : entry->size / axm_row_count(&entry->shape);

@@ -12,8 +12,12 @@
 axm_status axm_entry_carried(axm_entry *packed, const axm_entry *carrier, axm_dtype dtype,
                              axm_error *error);
 
-/* Where the format has no place for a target's 4-bit type, makes it the u8 that carries it. */
-axm_status axm_target_fit(axm_target *target, const axm_format *format, axm_error *error);
+/* Where the format has no place for a target's 4-bit type, makes it the integers that carry it. */
+axm_status axm_target_fit(axm_target *target, const axm_format *format, axm_dtype carrier,
+                          axm_error *error);
+
+/* Views a tensor of 4-bit elements as the type that axm_target_fit() chose. Others stay. */
+axm_status axm_view_as_carrier(axm_tensor *tensor, axm_dtype stored, axm_error *error);
 
 /* Whether every row of such a shape starts at a byte, in a file and in its carrier alike. */
 static inline bool axm_rows_are_whole_bytes(const axm_shape *shape) {

@@ -10,7 +10,6 @@
 #include "tools/formats/flat.h"
 #include "tools/formats/packed.h"
 #include "tools/formats/registry.h"
-#include "tools/formats/rows.h"
 
 /* How much of a message a list of names may take, and one name. */
 enum { LIST_SIZE = 200, NAME_SIZE = 80 };
@@ -79,25 +78,52 @@ axm_status axm_reader_measure(const axm_reader *reader, const axm_entry *entry, 
                : reader->format->measure(reader, &reader->entries[index], error);
 }
 
+static axm_status read_rows(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                            int64_t row_count, axm_tensor *slab, axm_error *error) {
+    axm_tensor piece = {.shape = {1, {0}}};
+    if (row_count > 0) {
+        AXM_TRY(reader->format->read(reader, entry, first_row, row_count, &piece, error));
+        if (axm_row_count(&piece.shape) == row_count) {
+            *slab = piece;
+            return AXM_OK;
+        }
+    }
+    axm_shape shape = entry->shape;
+    shape.extents[0] = row_count;
+    AXM_TRY(axm_scratch_tensor(&reader->gathered, entry->dtype, &shape, slab, error));
+    for (int64_t done = 0; done < row_count; done += piece.shape.extents[0]) {
+        if (done > 0) {
+            AXM_TRY(reader->format->read(reader, entry, first_row + done, row_count - done, &piece,
+                                         error));
+        }
+        axm_tensor place = *slab;
+        place.shape = piece.shape;
+        place.offset = slab->buffer_size > 0 ? (size_t)(done * slab->strides[0]) : 0;
+        AXM_TRY(axm_tensor_copy(&piece, &place, error));
+    }
+    return AXM_OK;
+}
+
 axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
                            int64_t row_count, axm_tensor *slab, axm_error *error) {
     AXM_TRY(axm_entry_check(entry, error));
     if (axm_dtype_is_packed(entry->dtype)) {
         return axm_read_widened(reader, entry, first_row, row_count, slab, error);
     }
-    return axm_read_rows(reader, entry, first_row, row_count, slab, error);
+    return read_rows(reader, entry, first_row, row_count, slab, error);
 }
 
-axm_status axm_reader_load(axm_reader *reader, const axm_entry *entry, axm_scratch *scratch,
-                           axm_tensor *tensor, axm_error *error) {
+axm_status axm_reader_load_rows(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                                int64_t row_count, axm_tensor *tensor, axm_error *error) {
     axm_tensor view;
-    AXM_TRY(axm_reader_read(reader, entry, 0, axm_row_count(&entry->shape), &view, error));
+    AXM_TRY(axm_reader_read(reader, entry, first_row, row_count, &view, error));
     if (axm_tensor_has_order(&view, AXM_ROW_MAJOR)) {
+        int64_t size = 0;
+        AXM_TRY(axm_flat_size(view.dtype, &view.shape, &size, error));
         return axm_tensor_init(tensor, view.dtype, &view.shape, NULL,
-                               (char *)view.buffer + view.offset, view.buffer_size - view.offset,
-                               error);
+                               (char *)view.buffer + view.offset, (size_t)size, error);
     }
-    AXM_TRY(axm_scratch_tensor(scratch, view.dtype, &view.shape, tensor, error));
+    AXM_TRY(axm_scratch_tensor(&reader->gathered, view.dtype, &view.shape, tensor, error));
     return axm_tensor_copy(&view, tensor, error);
 }
 

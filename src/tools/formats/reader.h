@@ -27,9 +27,9 @@ axm_status axm_reader_measure(const axm_reader *reader, const axm_entry *entry, 
 axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
                            int64_t row_count, axm_tensor *slab, axm_error *error);
 
-/* Reads a whole tensor, row-major: in `scratch`, or else valid until the reader's next call. */
-axm_status axm_reader_load(axm_reader *reader, const axm_entry *entry, axm_scratch *scratch,
-                           axm_tensor *tensor, axm_error *error);
+/* The same, but row-major, in a buffer that holds nothing else. */
+axm_status axm_reader_load_rows(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                                int64_t row_count, axm_tensor *tensor, axm_error *error);
 
 /* The names of a file's columns or tensors, as far as a message has room. `but` may be NULL. */
 typedef struct axm_names_text {

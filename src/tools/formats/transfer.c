@@ -11,7 +11,7 @@
 /* Small enough to stay in a cache between reading, converting and writing. */
 enum { SLAB_SIZE = 2 << 20, LEAST_RUN_SIZE = 512 };
 
-/* A part of the tensor: these coordinates of the first axis, and the whole of the others. */
+/* A slice of the tensor: these coordinates of the first axis, and the whole of the others. */
 typedef struct span {
     int64_t first;
     int64_t count;
@@ -22,7 +22,8 @@ void axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_for
     *transfer = (axm_transfer){.reader = reader,
                                .settings = *settings,
                                .is_flat = reader->format->is_flat && format->is_flat,
-                               .format = format};
+                               .format = format,
+                               .carrier = AXM_U8};
 }
 
 static void drop_plan(axm_transfer *transfer) {
@@ -264,7 +265,7 @@ axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
     target->source = entry->carrier != NULL ? entry->carrier : entry;
     target->dtype = side->dtype;
     target->shape = transfer->shape = side->shape;
-    AXM_TRY(axm_target_fit(target, transfer->format, error));
+    AXM_TRY(axm_target_fit(target, transfer->format, transfer->carrier, error));
     transfer->step = 0;
     if (size <= SLAB_SIZE) {
         return AXM_OK;
@@ -344,16 +345,6 @@ static slab_place locate(const axm_transfer *transfer, int64_t first_row) {
         axm_divide_up(wanted, target_block) * target_rows};
 }
 
-/* Views a slab of 4-bit elements as bytes, unless the file takes their own type. */
-static axm_status carry(axm_tensor *slab, axm_dtype stored, axm_error *error) {
-    if (slab->dtype == stored) {
-        return AXM_OK;
-    }
-    axm_shape shape = slab->shape;
-    shape.extents[shape.rank - 1] /= 2;
-    return axm_tensor_init(slab, stored, &shape, NULL, slab->buffer, slab->buffer_size, error);
-}
-
 axm_status axm_transfer_read(void *context, const axm_target *target, int64_t first_row,
                              axm_tensor *slab, axm_error *error) {
     axm_transfer *transfer = context;
@@ -377,7 +368,7 @@ axm_status axm_transfer_read(void *context, const axm_target *target, int64_t fi
         make_slab(transfer, plan != NULL ? plan : transfer->whole, &source, slab, error);
     axm_plan_destroy(plan);
     slab->shape.extents[0] = place.target_rows;
-    return status == AXM_OK ? carry(slab, target->dtype, error) : status;
+    return status == AXM_OK ? axm_view_as_carrier(slab, target->dtype, error) : status;
 }
 
 axm_status axm_transfer_convert(void *context, int64_t first_row, const axm_tensor *source,
@@ -403,6 +394,6 @@ axm_status axm_transfer_convert(void *context, int64_t first_row, const axm_tens
     if (status != AXM_OK || !packs) {
         return status;
     }
-    AXM_TRY(carry(&slab, target->dtype, error));
+    AXM_TRY(axm_view_as_carrier(&slab, target->dtype, error));
     return axm_tensor_copy(&slab, target, error);
 }

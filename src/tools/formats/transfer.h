@@ -27,13 +27,14 @@ typedef struct axm_transfer {
     axm_transfer_settings settings;
     bool is_flat;             /* on both sides */
     const axm_format *format; /* the output's */
+    axm_dtype carrier;        /* the integers that a 4-bit target is stored in; u8 unless set */
     axm_scratch converted;
-    axm_scratch lent;  /* to the runs */
-    axm_scratch lists; /* the part of them that a slab needs */
+    axm_scratch lent;  /* the plans' scratch memory */
+    axm_scratch lists; /* of means, scales and so on, cut down to a slab */
 
     /* For the present tensor. */
     const axm_entry *entry;
-    const axm_entry *source; /* `entry`, or `reshaped` if the layouts have lost their ones */
+    const axm_entry *source; /* `entry`, or `reshaped` without its dimensions of size one */
     axm_entry reshaped;
     axm_layout from;
     axm_layout to;

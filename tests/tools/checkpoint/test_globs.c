@@ -1,6 +1,5 @@
 /* Many globs at once, against fnmatch() on each in turn. */
 #include <fnmatch.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +7,7 @@
 #include "support/random.h"
 #include "tools/checkpoint/globs.h"
 
-enum { ROUNDS = 4000, GLOBS = 12, NAMES = 30, TEXT_SIZE = 128 };
+enum { ROUNDS = 2000, GLOBS = 40, NAMES = 30, TEXT_SIZE = 128 };
 
 #define E_ACUTE "\xC3\xA9"
 #define EURO "\xE2\x82\xAC"
@@ -16,10 +15,9 @@ enum { ROUNDS = 4000, GLOBS = 12, NAMES = 30, TEXT_SIZE = 128 };
 static const char *const name_pieces[] = {"a", "a", "b",  "1", ".",     "]",
                                           "[", "-", "\\", "*", E_ACUTE, EURO};
 static const char *const glob_pieces[] = {
-    "*",     "*",     "*",    "*",    "?",     "?",     "a",   "a",     "b",           "1",
-    ".",     "[ab]",  "[!a]", "[^b]", "[0-3]", "[]a]",  "[[]", "[\\]]", "[[:digit:]]", "[:alpha:]",
-    "[.a.]", "[=a=]", "\\*",  "\\",   "[",     "[",     "]",   "[bé]",  "[!€]",        "[a-é]",
-    "]",     "!",     "^",    "-",    ":",     E_ACUTE, EURO};
+    "*",   "*",    "*",    "*",    "?",     "?",    "a",   "a",     "b",    "1",
+    ".",   "[ab]", "[!a]", "[^b]", "[0-3]", "[]a]", "[[]", "[\\]]", "[a-]", "\\*",
+    "\\a", "]",    "[bé]", "[!€]", "!",     "^",    "-",   E_ACUTE, EURO};
 
 static void compose(char *text, const char *const *pieces, size_t piece_count, int longest,
                     random_state *random) {
@@ -31,55 +29,69 @@ static void compose(char *text, const char *const *pieces, size_t piece_count, i
     }
 }
 
-/* glibc reads past the end of "[a-", so a glob that ends in a dash gets one more character. */
-static bool matches(const char *glob, const char *name) {
-    const char *dash = strrchr(glob, '-');
-    const char *end = dash != NULL && dash[1] == '\0' ? "0" : "";
-    char longer[2][TEXT_SIZE + 1];
-    snprintf(longer[0], sizeof longer[0], "%s%s", glob, end);
-    snprintf(longer[1], sizeof longer[1], "%s%s", name, end);
-    return strcmp(glob, name) == 0 || fnmatch(longer[0], longer[1], 0) == 0;
-}
-
-static size_t match_each(const char *const *texts, const char *name, bool *has_matched) {
-    size_t first = AXM_NO_GLOB;
-    for (size_t i = GLOBS; i-- > 0;) {
-        if (matches(texts[i], name)) {
-            has_matched[i] = true;
-            first = i;
+/* glibc may also read a character as its bytes, so fnmatch() gets one letter for each. */
+static const char *in_ascii(const char *text, char *ascii) {
+    char *end = ascii;
+    for (; *text != '\0'; text++) {
+        if ((*text & 0xC0) != 0x80) {
+            *end++ = *text == E_ACUTE[0] ? 'e' : *text == EURO[0] ? 'u' : *text;
         }
     }
-    return first;
+    *end = '\0';
+    return ascii;
+}
+
+static bool matches(const char *glob, const char *name) {
+    char ascii[2][TEXT_SIZE];
+    return strcmp(glob, name) == 0 ||
+           fnmatch(in_ascii(glob, ascii[0]), in_ascii(name, ascii[1]), 0) == 0;
+}
+
+#define NO_GLOB SIZE_MAX
+
+/* The one glob that matches, if any. */
+static size_t match(const char *const *texts, size_t count, const char *name) {
+    axm_arena arena = {0};
+    const size_t *found = NULL;
+    const size_t found_count =
+        axm_globs_match(axm_globs_create(texts, count, &arena), name, &found);
+    assert_in_range(found_count, 0, 1);
+    const size_t index = found_count > 0 ? found[0] : NO_GLOB;
+    axm_arena_free(&arena);
+    return index;
 }
 
 static void check_round(random_state *random) {
     char storage[GLOBS][TEXT_SIZE];
     const char *texts[GLOBS];
-    bool has_matched[GLOBS] = {false};
+    axm_arena arena = {0};
     for (int i = 0; i < GLOBS; i++) {
         compose(storage[i], glob_pieces, AXM_COUNT_OF(glob_pieces), 6, random);
         texts[i] = storage[i];
     }
-    axm_globs *globs = axm_globs_create(texts, GLOBS);
+    axm_globs *globs = axm_globs_create(texts, GLOBS, &arena);
     assert_non_null(globs);
     for (int n = 0; n < NAMES; n++) {
         char name[TEXT_SIZE];
         compose(name, name_pieces, AXM_COUNT_OF(name_pieces), 5, random);
-        assert_int_equal(axm_globs_match(globs, name), match_each(texts, name, has_matched));
+        const size_t *found = NULL;
+        int times[GLOBS] = {0};
+        for (size_t i = axm_globs_match(globs, name, &found); i-- > 0;) {
+            times[found[i]]++;
+        }
         for (size_t i = 0; i < GLOBS; i++) {
-            if (axm_globs_has_matched(globs, i) != has_matched[i]) {
+            if (times[i] != matches(texts[i], name)) {
                 fail_msg("the glob %s, on the name %s", texts[i], name);
             }
         }
     }
-    axm_globs_destroy(globs);
+    axm_arena_free(&arena);
 }
 
 static void they_match_as_fnmatch_does(void **state) {
     (void)state;
     random_state random = {1};
     for (int round = 0; round < ROUNDS; round++) {
-        setlocale(LC_CTYPE, round % 4 == 0 ? "C" : "C.UTF-8");
         check_round(&random);
     }
 }
@@ -93,24 +105,21 @@ static void the_end_of_a_long_glob_counts(void **state) {
     }
     static char name[sizeof texts[0]];
     memset(name, 'b', sizeof name - 1);
-    axm_globs *globs = axm_globs_create((const char *[]){texts[0], texts[1]}, 2);
-    assert_int_equal(axm_globs_match(globs, name), 1);
-    assert_int_equal(axm_globs_match(globs, name + 1), AXM_NO_GLOB);
-    axm_globs_destroy(globs);
+    const char *const globs[] = {texts[0], texts[1]};
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), name), 1);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), name + 1), NO_GLOB);
 }
 
 static void an_unfinished_range_is_text(void **state) {
     (void)state;
-    setlocale(LC_CTYPE, "C.UTF-8");
-    axm_globs *globs = axm_globs_create((const char *[]){"*[a-", "*[0-9]-", "*x\\-", "*\\\\-"}, 4);
-    assert_int_equal(axm_globs_match(globs, EURO "[a-"), 0);
-    assert_int_equal(axm_globs_match(globs, EURO "7-"), 1);
-    assert_int_equal(axm_globs_match(globs, EURO "x-"), 2);
-    assert_int_equal(axm_globs_match(globs, EURO "\\-"), 3);
-    assert_int_equal(axm_globs_match(globs, EURO "[a" EURO), AXM_NO_GLOB);
-    assert_int_equal(axm_globs_match(globs, EURO "7+"), AXM_NO_GLOB);
-    assert_int_equal(axm_globs_match(globs, EURO), AXM_NO_GLOB);
-    axm_globs_destroy(globs);
+    const char *const globs[] = {"*[a-", "*[0-9]-", "*x\\-", "*\\\\-"};
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "[a-"), 0);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "7-"), 1);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "x-"), 2);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "\\-"), 3);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "[a" EURO), NO_GLOB);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO "7+"), NO_GLOB);
+    assert_int_equal(match(globs, AXM_COUNT_OF(globs), EURO), NO_GLOB);
 }
 
 static void many_sets_at_one_place(void **state) {
@@ -122,11 +131,9 @@ static void many_sets_at_one_place(void **state) {
         snprintf(storage[i], sizeof storage[i], "*[\\%c]", FIRST + i);
         texts[i] = storage[i];
     }
-    axm_globs *globs = axm_globs_create(texts, COUNT);
     for (int i = 0; i < COUNT; i++) {
-        assert_int_equal(axm_globs_match(globs, (char[]){'0', (char)(FIRST + i), '\0'}), i);
+        assert_int_equal(match(texts, COUNT, (char[]){'0', (char)(FIRST + i), '\0'}), i);
     }
-    axm_globs_destroy(globs);
 }
 
 int main(void) {

@@ -65,7 +65,7 @@ def test_names_may_change_places(check):
 
 def test_a_result_is_safe_from_later_rules_in_a_second_run(check):
     tensors = {"model.a": Q, "model.b.w": K, "c.w": V, "junk": Q}
-    texts = ["model.*: as *", "model.a: OI -> IO", "*.w: OI -> IO", "*: drop"]
+    texts = ["model.*: as *", "*.w: OI -> IO", "*: drop"]
     check(tensors, texts, {"a": Q, "b.w": K, "c.w": V.T})
 
 
@@ -74,6 +74,7 @@ def test_records_follow_a_name_and_leave_with_their_tensor(check, axismap_cli, t
     save_file({"a": Q, "b": K, "c": V}, tmp_path / OUT, records)
     check(None, ["a: as x", "b: drop", "c: as stale"], {"x": Q, "stale": V})
     assert metadata(tmp_path / OUT) == {
+        "format": "pt",
         "axismap.layout.other": "OI O=7 I=5",
         "axismap.layout.x": "OI O=7 I=5",
         "axismap.source.x": "a",
@@ -103,7 +104,9 @@ def test_casting(check):
     tensors = {"a": x, "b": x, "c": x, "steps": np.array(70001), "scalar": np.array(0.1)}
     expected = tensors | {"a": x.T.astype("f2"), "b": x.astype("f4")}
     expected |= {"c": np.rint(x).astype("i2"), "scalar": np.array(0.1, "f2")}
-    check(tensors, ["a: OI -> IO", "b: cast float32", "c: cast i16"], expected, "--cast", "f16")
+    check(
+        tensors, ["a: OI -> IO", "b: cast float32", "c: cast i16 lossy"], expected, "--cast", "f16"
+    )
 
 
 def test_a_cast_reaches_a_tensor_whose_layout_is_done(check):
@@ -145,6 +148,8 @@ def test_splitting_and_joining(check, tmp_path):
     check(None, [JOIN], {"h.0.qkv.w": np.concatenate([Q, K, V])})
     assert metadata(tmp_path / OUT) == {
         "axismap.layout.h.0.qkv.w": "(TO)I T=3 O=7 I=5",
+        "axismap.from.h.0.qkv.w": "OI of q,k,v",
+        "format": "pt",
         "axismap.source.h.0.qkv.w": "h.0.q.w",
     }
 
@@ -199,18 +204,39 @@ def test_a_dense_rule_after_a_rotary_one(check, axismap_cli):
     check(None, ["q: OI -> IO afresh"], {"q": rotated.T})
 
 
+def test_a_backslash_makes_braces_text(check):
+    check({"{T=a,b}": Q}, ["\\{T=a,b}: OI -> IO"], {"{T=a,b}": Q.T})
+
+
+def test_a_rule_with_a_partner_leaves_other_tensors_to_later_rules(check):
+    tensors = {"a.w": Q, "a.b": K[:, 0], "norm.b": K[0]}
+    texts = ["*.w: OI -> IO", "*.b: O -> -O with *.w", "*.b: cast f16"]
+    check(tensors, texts, {"a.w": Q.T, "a.b": K[::-1, 0], "norm.b": K[0].astype("f2")})
+
+
 @pytest.mark.parametrize(
-    ("name", "rule", "renamed"),
+    ("first", "corrected"),
     [
-        ("w", "w: ASO -> O AS", "w"),
-        ("w", "w: AS O -> O AS # as x", "w"),
-        ("w", "w: AS O -> O AS as x", "x"),
-        ("{T=a,b}", "{T=a,b}: ABC -> CAB", "{T=a,b}"),
+        ("x: ABC -> CAB", "x: BAC -> CAB"),
+        ("x: ABC -> CAB as y", "x: BAC -> CAB as y"),
+        ("x: ABC -> CAB order A=1,2,0", "x: ABC -> CAB"),
+        ("x: TBC -> BC as {T=q,k,v}", "x: TBC -> BC as {T=k,v,q}"),
+        ("x: (TA)BC -> ABC A=1,2 as {T=q,k}", "x: (TA)BC -> ABC A=2,1 as {T=q,k}"),
+        ("{T=x,z}: ABC -> TABC as y", "{T=z,x}: ABC -> TABC as y"),
     ],
 )
-def test_what_reads_as_a_plain_layout_is_one(check, name, rule, renamed):
-    x = counting(2, 3, 5)
-    check({name: x}, [rule], {renamed: x.transpose(2, 0, 1)})
+def test_a_corrected_rule_does_not_pass_as_done(axismap_cli, tmp_path, first, corrected):
+    save_file({"x": counting(3, 3, 3), "z": counting(3, 3, 3)}, tmp_path / IN)
+    axismap_cli("weights", IN, OUT, *rules(first))
+    assert "0 converted" in axismap_cli("weights", OUT, AGAIN, *rules(first)).stdout
+    message = axismap_cli.error("weights", OUT, AGAIN, *rules(corrected), "--allow-unmatched")
+    assert "run the corrected rule on the original file" in message
+
+
+def test_a_preset_that_counts_bytes_is_done_after_a_cast(check):
+    x = counting(1, 1, 2, 3, 4, dtype=np.float32)
+    expected = x[:, 0].transpose(0, 3, 1, 2).astype("f2")
+    check({"x": x}, ["x: rk3588:NC1HWC2 -> NCHW cast f16"], {"x": expected})
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -253,6 +279,9 @@ def test_uneven_pieces_inside_a_dimension(axismap_cli, tmp_path, sizes):
         (["*.q.w: as __metadata__"], "no tensor may be named"),
         (["*h.0.q.w: as *"], "no tensor may be named"),
         (["*.w: as *.*"], "more stars"),
+        (["*.w: OI -> IO with"], "give one name after with"),
+        (["*.q.w: OI -> IO", "*.k.w: IO -> OI with *.q.w"], 'does not go with "h.0.q.w"'),
+        (["*.w: H-W -> W-H"], "H-W"),
         (["*.w: as"], "give one name"),
         (["*.w: as a b"], 'cannot read "b"'),
         (["*.w: as *#1"], "before the comment"),

@@ -1,8 +1,10 @@
 """`weights` on a folder: the index, joins across shards, and what becomes of the output folder."""
 
+import itertools
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -183,6 +185,80 @@ def test_a_folder_without_an_index(axismap_cli, tmp_path):
     for _ in range(2):
         axismap_cli("weights", "one", "ported", *rules("w: OI -> IO"))
         assert_holds(tmp_path / "ported", {"w": FC.T})
+
+
+def test_an_unlisted_model_beside_an_index(axismap_cli, tmp_path, refusal):
+    save_file({"w": FC}, tmp_path / "in" / "model.safetensors")
+    assert "does not list it; name the one to read" in refusal()
+    axismap_cli("weights", f"in/{INDEX}", "out", *RULES)
+
+
+def test_a_variants_index_serves_where_there_is_no_plain_one(axismap_cli, tmp_path):
+    variant = "model.safetensors.index.fp16.json"
+    (tmp_path / "in" / variant).write_text(json.dumps({"weight_map": {"v": THIRD}}))
+    axismap_cli("weights", "in", "plain", *RULES)
+    (tmp_path / "in" / INDEX).unlink()
+    axismap_cli("weights", "in", "out", "--cast=f16")
+    assert sorted(os.listdir(tmp_path / "out")) == [THIRD, variant]
+
+
+def test_tied_names_in_the_index_follow_their_tensor(axismap_cli, tmp_path):
+    index = json.loads((tmp_path / "in" / INDEX).read_text())
+    index["metadata"]["head"] = "q"
+    (tmp_path / "in" / INDEX).write_text(json.dumps(index))
+    axismap_cli("weights", "in", "out", *rules("q: as query"))
+    assert json.loads((tmp_path / "out" / INDEX).read_text())["metadata"]["head"] == "query"
+
+
+def test_replaced_files_keep_their_modes(axismap_cli, tmp_path):
+    axismap_cli("weights", "in", "out", *RULES)
+    modes = {FIRST: 0o600, SECOND: 0o660, INDEX: 0o640}
+    for name, mode in modes.items():
+        (tmp_path / "out" / name).chmod(mode)
+    axismap_cli("weights", "in", "out", "--cast=f16", umask=0o022)
+    found = {path.name: path.stat().st_mode & 0o777 for path in (tmp_path / "out").iterdir()}
+    assert found == modes | {THIRD: modes[INDEX]}
+
+
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
+def test_a_run_in_place_that_is_stopped_at_any_rename(axismap_cli, tmp_path, fault):
+    """strace stops the n-th call of a kind, for every n, until a run gets through."""
+    if not shutil.which("strace") or subprocess.run(["strace", "-o/dev/null", "true"]).returncode:
+        pytest.skip("strace cannot run here")
+    out = tmp_path / "out"
+    axismap_cli("weights", "in", "old", "--cast=f64")
+    axismap_cli("weights", "old", "new", *RULES)
+    old, new = contents(tmp_path / "old"), contents(tmp_path / "new")
+    line = ["weights", "out", "out", *RULES]
+    stops = 0
+    for calls in ["/^rename", "/^unlink"][: 2 if "KILL" in fault else 1]:
+        for number in itertools.count(1):
+            shutil.rmtree(out, ignore_errors=True)
+            shutil.copytree(tmp_path / "old", out)
+            strace = ["strace", "-o/dev/null", f"-einject={calls}:{fault}:when={number}"]
+            without_leak_checks = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+            words = [*strace, axismap_cli.path, *line]
+            if not subprocess.run(words, cwd=tmp_path, env=without_leak_checks).returncode:
+                break
+            stops += 1
+            shown = {name: data for name, data in contents(out).items() if name[0] != "."}
+            assert shown.items() <= old.items() or shown.items() <= new.items()
+            assert INDEX not in shown or shown in (old, new)
+            assert "KILL" in fault or contents(out) == old
+            axismap_cli("weights", f"out/{INDEX}" if number % 2 else "out", *line[2:])
+            assert {n: data for n, data in contents(out).items() if n[0] != "."} == new
+            assert not (out / ".axismap-commit").exists()
+    assert stops >= len(old) + len(new) + 2
+
+
+def test_the_recovery_follows_no_link_and_replaces_nothing(tmp_path, refusal):
+    (tmp_path / "in" / ".axismap-commit" / "ready").mkdir(parents=True)
+    (tmp_path / "in" / ".axismap-commit" / "ready" / FIRST).write_text("another")
+    assert "File exists" in refusal()
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "file").write_text("mine")
+    (tmp_path / "in" / ".axismap-commit" / "old").symlink_to("../../mine")
+    assert "cannot be put in place" in refusal()
 
 
 def save_zeros(folder, names, megabytes):

@@ -34,7 +34,9 @@ def test_it_converts_records_and_reports(axismap_cli, tmp_path):
     ]
     assert_holds(tmp_path / OUT, CONVERTED)
     assert metadata(tmp_path / OUT) == {
-        "format": "pt",
+        "format": "tf",
+        "axismap.from.a.conv.weight": "OIHW",
+        "axismap.from.b.dw.weight": "(CM)1HW",
         "axismap.layout.a.conv.weight": "HWIO H=5 W=7 I=3 O=2",
         "axismap.layout.b.dw.weight": "1HW(CM) H=5 W=7 C=3 M=2",
     }
@@ -85,10 +87,28 @@ def test_a_damaged_record(axismap_cli, tmp_path, record):
     ("first", "second"),
     [("a.conv.weight", "*v.weight"), ("?.[a-c]*t", "a.conv.weight"), ("a.conv.weight",) * 2],
 )
-def test_the_first_rule_wins(axismap_cli, tmp_path, first, second):
-    result = axismap_cli("weights", IN, OUT, *rules(f"{first}: OIHW->HWIO", f"{second}: OI->IO"))
-    assert f'rule "{second}" did nothing' in result.stderr
+def test_a_rule_that_never_wins_is_an_error_unless_it_is_overridden(
+    axismap_cli, tmp_path, first, second
+):
+    first, second = f"{first}: OIHW->HWIO", f"{second}: OI->IO"
+    (tmp_path / "first").write_text(first)
+    (tmp_path / "second").write_text(second)
+    for words in (
+        rules(first, second),
+        ["--rules=first", "--rules=second"],
+        ["--rules=first", *rules(second)],
+    ):
+        assert "put it before that rule" in axismap_cli.error("weights", IN, OUT, *words)
+    assert (
+        "it does nothing" in axismap_cli("weights", IN, OUT, *rules(first), "--rules=second").stderr
+    )
     assert_same(load_file(tmp_path / OUT)["a.conv.weight"], CONVERTED["a.conv.weight"])
+
+
+def test_a_rule_that_another_checkpoint_may_need_is_only_a_note(axismap_cli):
+    line = ["weights", IN, OUT, "--allow-unmatched"]
+    assert "it does nothing" in axismap_cli(*line, *rules("a.*: as x.*", "*.bias: as *.b")).stderr
+    assert "put it before" in axismap_cli.error(*line, *rules("a.*: as x.*", "a.*.bias: drop"))
 
 
 def test_names_with_colons_and_brackets(axismap_cli, tmp_path):
@@ -154,7 +174,9 @@ def test_unknown_types_are_copied_as_bytes(axismap_cli, tmp_path):
     header = {"packed": described("F4", [2, 3], 0, 3), "w": described("U8", [2, 2], 3, 7)}
     (tmp_path / IN).write_bytes(safetensors(header, b"abc1234"))
     axismap_cli("weights", IN, OUT, *rules("w: OI -> IO"))
-    records = {"__metadata__": {"axismap.layout.w": "IO I=2 O=2"}}
+    records = {
+        "__metadata__": {"format": "pt", "axismap.layout.w": "IO I=2 O=2", "axismap.from.w": "OI"}
+    }
     assert split_safetensors(tmp_path / OUT) == (header | records, b"abc1324")
     assert "F4 can only be copied" in axismap_cli.error("weights", IN, OUT, *rules("*: OI -> IO"))
 
@@ -195,8 +217,83 @@ def test_a_bad_rules_file(axismap_cli, tmp_path, content, words):
     assert words in axismap_cli.error("weights", IN, OUT, "--rules", "rules.txt")
 
 
-def test_convert_notes_that_it_overrules_a_record(axismap_cli, tmp_path):
-    save_file({"w": counting(2, 3)}, tmp_path / "x.safetensors", {"axismap.layout.w": "IO"})
-    line = ["convert", "x.safetensors", "y.safetensors", "--from"]
-    assert "read as OI, as --from says, though the file says IO" in axismap_cli(*line, "OI").stderr
-    assert axismap_cli(*line, "io").stderr == axismap_cli(*line, "HW").stderr == ""
+def test_a_record_without_its_from_means_what_it_did(axismap_cli, tmp_path):
+    save_file({"w": counting(2, 3, 5, 7)}, tmp_path / IN, {"axismap.layout.w": "HWIO"})
+    assert "already HWIO" in axismap_cli("weights", IN, OUT, *rules("w: IOHW -> HWIO")).stdout
+
+
+@pytest.mark.parametrize(
+    ("values", "source", "target", "words"),
+    [
+        ([1, 70000], "f4", "f16", "f16 cannot hold its value 70000"),
+        ([np.inf, -65520], "f8", "f16", "65520"),
+        ([1e39], "f8", "f32", "1e+39"),
+        ([3.4e38], "f4", "bf16", "bf16 cannot hold"),
+        ([70000], "i4", "f16", "70000"),
+        ([0, 1e-9, -2e-8], "f4", "f16", "all zeros"),
+        ([1, 2.5], "f2", "i32", "2.5"),
+        ([np.nan], "f4", "i8", "nan"),
+        ([300], "f4", "u8", "300"),
+        ([-1], "i8", "u64", "-1"),
+    ],
+)
+@pytest.mark.parametrize("rule", ["w: ", "w: AB -> BA ", "{T=v,w}: AB -> TAB as x "])
+def test_a_cast_that_does_more_than_round(
+    axismap_cli, tmp_path, values, source, target, words, rule
+):
+    """The values lie in the last of several slabs, and in the last piece of a join."""
+    x = np.zeros((3, 70000), source)
+    x[-1, -len(values) :] = values
+    save_file({"v": np.zeros_like(x), "w": x}, tmp_path / IN)
+    rule += f"cast {target}"
+    message = axismap_cli.error("weights", IN, OUT, *rules(rule), "--dry-run")
+    assert [word for word in ('tensor "w"', words, "lossy") if word not in message] == [], message
+    axismap_cli("weights", IN, OUT, *rules(f"{rule} lossy"))
+
+
+def test_ordinary_rounding_stays(axismap_cli, tmp_path):
+    x = np.array([65519, 1e-9, 0.1, -np.inf, np.nan], "f4")
+    tensors = {"x": x, "zeros": x[:0], "whole": np.array([-128, 127], "f4"), "big": x[:1] * 2}
+    save_file(tensors, tmp_path / IN)
+    line = ["weights", IN, OUT, "--cast=f16", *rules("whole: cast i8")]
+    assert 'tensor "big"' in axismap_cli.error(*line)
+    axismap_cli(*line, *rules("big: lossy"))
+    found = load_file(tmp_path / OUT)
+    np.testing.assert_array_equal(found["x"], x.astype("f2"), strict=True)
+    assert (found["whole"].tolist(), found["big"].tolist()) == ([-128, 127], [np.inf])
+
+
+@pytest.mark.parametrize(
+    ("before", "target", "after"),
+    [
+        (None, "HWIO", "pt"),
+        ("np", "tflite:conv", "np"),
+        ("pt", "mlx:conv", "mlx"),
+        ("pt", "Flax:conv", "flax"),
+        (None, "tensorflow:conv", "tf"),
+        ("mlx", "torch:conv", "pt"),
+    ],
+)
+def test_the_format_names_the_target(axismap_cli, tmp_path, before, target, after):
+    save_file(MODEL, tmp_path / IN, before and {"format": before})
+    line = ["weights", IN, OUT, *rules(f"*conv.weight: OIHW -> {target}")]
+    axismap_cli(*line)
+    assert metadata(tmp_path / OUT)["format"] == after
+    axismap_cli(*line, "--metadata=format=mine")
+    assert metadata(tmp_path / OUT)["format"] == "mine"
+
+
+def test_two_targets_need_a_format(axismap_cli):
+    line = ["weights", IN, OUT, *rules(CONV, "*.dw.*: torch:depthwise -> mlx:depthwise M=2")]
+    assert "both tf and mlx" in axismap_cli.error(*line)
+    axismap_cli(*line, "--metadata=format=tf")
+
+
+def test_tied_names_follow_their_tensor(axismap_cli, tmp_path):
+    save_file(
+        {"embed": counting(2), "pt": counting(2)}, tmp_path / IN, {"head": "embed", "format": "pt"}
+    )
+    for source in (IN, OUT):
+        axismap_cli("weights", source, OUT, *rules("*: as model.*"))
+        kept = {k: v for k, v in metadata(tmp_path / OUT).items() if "axismap" not in k}
+        assert kept == {"model.head": "model.embed", "format": "pt"}

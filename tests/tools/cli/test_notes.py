@@ -35,18 +35,6 @@ def uses(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("layout", "plain", "shape", "words"),
-    [
-        ("mnn:NC4HW4", "NCHW4c", (2, 2, 3, 5, 4), "mnn3:NC4HW4"),
-    ],
-)
-def test_every_command_notes_a_doubtful_layout_once(axismap_cli, uses, layout, plain, shape, words):
-    for line in uses(layout, plain, counting(*shape, dtype=np.float32)):
-        (note,) = notes(axismap_cli(*line))
-        assert words in note, line
-
-
-@pytest.mark.parametrize(
     ("layout", "shape"),
     [("n h w c", (2, 3, 5, 7)), ("HW-C", (2, 3, 5)), ("mnn:NC4HW4", (1, 2, 3, 5, 4))],
 )

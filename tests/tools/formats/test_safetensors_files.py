@@ -45,7 +45,11 @@ def test_the_rest_is_kept_and_stays_aligned(axismap_cli, tmp_path, model):
     options = ["--tensor", "w", "--from", "HWC", "--to", "CHW", "--cast", "f64"]
     assert axismap_cli("convert", "in.safetensors", "in.safetensors", *options).stderr == ""
     with safe_open(tmp_path / "in.safetensors", "np") as file:
-        assert file.metadata() == {"format": "pt", 'é"\n': "\\"}
+        assert file.metadata() == {
+            "format": "pt",
+            'é"\n': "\\",
+            "axismap.layout.w": "CHW C=5 H=2 W=3",
+        }
         assert_same(file.get_tensor("odd"), model["odd"])
         assert_same(file.get_tensor("w"), model["w"].transpose(2, 0, 1).astype(np.float64))
     header, data = split_safetensors(tmp_path / "in.safetensors")
@@ -182,7 +186,9 @@ def test_the_newer_8_bit_floats_move_and_keep_their_names(axismap_cli, tmp_path,
         moved = {"dtype": name, "shape": [3, 2], "data": bytes([120, 123, 121, 124, 122, 125])}
         assert deserialize((tmp_path / "out.safetensors").read_bytes()) == [("s", moved)]
     listing = json.loads(axismap_cli("info", "in.safetensors", "--json").stdout)
-    assert listing["tensors"] == [{"name": "s", "dtype": name, "shape": [2, 3]}]
+    assert listing["tensors"] == [
+        {"name": "s", "dtype": name.lower().replace("_", ""), "shape": [2, 3]}
+    ]
     for output in ("out.npy", "out.arrow"):
         _cause, remedy = axismap_cli.error("convert", "in.safetensors", output).split(";")
         assert "write another format" in remedy
@@ -206,7 +212,7 @@ def test_raw_numbers_are_not_taken_for_white_space(axismap_cli, tmp_path, second
 
 
 @pytest.mark.parametrize("name", ["F4", "F6_E2M3", "F6_E3M2", "F8_E8M0", "F8_E5M2FNUZ"])
-def test_a_size_that_the_package_refuses_earns_a_note(axismap_cli, tmp_path, name):
+def test_a_size_that_the_package_refuses_is_refused(axismap_cli, tmp_path, name):
     verdicts = set()
     for shape, size in itertools.product([[3], [2, 3], [4, 3]], [1, 2, 3, 6, 9, 12]):
         header = {"w": described("U8", [1], 0, 1), "p": described(name, shape, 1, 1 + size)}
@@ -217,8 +223,11 @@ def test_a_size_that_the_package_refuses_earns_a_note(axismap_cli, tmp_path, nam
         except SafetensorError:
             is_valid = False
         verdicts.add(is_valid)
-        note = axismap_cli("weights", "in.safetensors", "out.safetensors", "--rule=w: C->C").stderr
-        assert ('note: in.safetensors: tensor "p"' in note) != is_valid, (shape, size)
+        line = ["weights", "in.safetensors", "out.safetensors", "--rule=w: C->C"]
+        if not is_valid:
+            assert 'in.safetensors: tensor "p"' in axismap_cli.error(*line), (shape, size)
+            continue
+        axismap_cli(*line)
         written, data = split_safetensors(tmp_path / "out.safetensors")
         assert data[slice(*written["p"]["data_offsets"])] == content[-size:]
     assert verdicts == {True, False}
@@ -228,6 +237,6 @@ def test_a_tensor_of_a_wrong_size_is_never_read(axismap_cli, tmp_path):
     content = safetensors({"p": described("F8_E8M0", [2, 3], 0, 5)}, bytes(5))
     (tmp_path / "in.safetensors").write_bytes(content)
     words = "F8_E8M0 [2,3] takes 6 bytes, but its data_offsets hold 5"
-    assert words in axismap_cli("info", "in.safetensors").stderr
+    assert words in axismap_cli.error("info", "in.safetensors")
     assert words in axismap_cli.error("convert", "in.safetensors", "out.bin")
     assert words in axismap_cli.error("weights", *["in.safetensors"] * 2, "--rule=p: OI -> IO")

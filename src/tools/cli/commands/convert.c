@@ -4,13 +4,14 @@
 
 #include <axismap/preset.h>
 
-#include "layout/layout.h"
+#include "layout/ambiguity.h"
+#include "layout/cast.h"
 #include "support/json/utf8.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/cli/save.h"
+#include "tools/formats/cast_check.h"
 #include "tools/formats/registry.h"
 #include "tools/formats/transfer.h"
 #include "tools/formats/writer.h"
@@ -20,7 +21,6 @@ typedef struct request {
     const char *path;
     const axm_format *format;
     axm_source source;
-    axm_layout from; /* as --from or the file gives it; else of no axes */
     axm_thread_pool *pool;
     axm_transfer transfer;
     axm_target target;
@@ -32,10 +32,42 @@ static bool has_lists(const axm_options *options) {
            options->zero_point.count > 1;
 }
 
+/* Where no option names a type, a 4-bit preset does: it packs plain integers, and is unpacked. */
+static axm_status imply_cast(request *work, axm_error *error) {
+    const axm_options *options = work->options;
+    const axm_entry *entry = work->source.entry;
+    const axm_dtype packed = axm_preset_dtype(options->to);
+    axm_dtype *cast = &work->transfer.settings.arithmetic.cast;
+    if (axm_option_given(options, AXM_OPTIONS_ARITHMETIC) || axm_dtype_is_packed(options->dtype)) {
+        return AXM_OK;
+    }
+    if (entry->carrier != NULL) {
+        work->transfer.carrier = entry->carrier->dtype;
+        *cast = options->to != NULL && packed == AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype)
+                    ? axm_dtype_widened(entry->dtype)
+                    : AXM_NO_DTYPE;
+    } else if (packed != AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype)) {
+        *cast = packed;
+        return axm_check_cast(&work->source.reader, entry, packed,
+                              "give --cast uint4 to saturate it", error);
+    }
+    return AXM_OK;
+}
+
+static axm_status find_target_layout(request *work, const axm_record *from, axm_dtype dtype,
+                                     axm_layout *to, axm_error *error) {
+    const axm_options *options = work->options;
+    AXM_TRY(axm_layout_resolve(to, options->to, dtype, error));
+    AXM_TRY(axm_check_preset(options->to, &from->extents, error));
+    axm_extents given = axm_source_recorded_extents(&work->source, &from->layout);
+    (void)axm_extents_merge(&given, &options->extents, NULL);
+    return axm_check_reversals(&from->layout, to, &given, error);
+}
+
 static axm_status start_transfer(request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
-    axm_record from;
+    axm_record from = {0};
     const axm_status found =
         axm_source_layout(&work->source, options->from, "--from", &options->extents, &from.layout,
                           &from.extents, error);
@@ -43,36 +75,35 @@ static axm_status start_transfer(request *work, axm_error *error) {
                                                             AXM_OPTION_AXIS | AXM_OPTION_ALONG)) {
         AXM_TRY(found);
     }
-    work->from = found == AXM_OK ? from.layout : (axm_layout){0};
-    const axm_dtype dtype = options->cast != AXM_NO_DTYPE ? options->cast : entry->dtype;
-    if (found == AXM_OK) {
-        axm_hold_layout_notes(options->from, entry->dtype, &from.extents);
-        axm_hold_layout_notes(options->to, dtype, &from.extents);
-    }
-    axm_layout to = {0};
+    AXM_TRY(axm_source_add_context(&work->source, imply_cast(work, error), error));
+    const axm_dtype cast = work->transfer.settings.arithmetic.cast;
+    const axm_dtype dtype = cast != AXM_NO_DTYPE ? cast : entry->dtype;
+    axm_record to = from;
     if (options->to != NULL) {
-        AXM_TRY(axm_add_context("--to", axm_layout_resolve(&to, options->to, dtype, error), error));
+        AXM_TRY(axm_add_context("--to", find_target_layout(work, &from, dtype, &to.layout, error),
+                                error));
     }
-    const axm_layout *layout = options->to != NULL ? &to : &from.layout;
-    if (found == AXM_OK && axm_layout_is_plain(layout)) {
+    if (found == AXM_OK && axm_layout_is_plain(&to.layout)) {
         char letters[AXM_MAX_AXES + 1];
-        memcpy(work->target.letters, letters, (size_t)axm_layout_axes(layout, letters));
-    }
-    /* A record is kept true, but only `weights` starts one. */
-    if (options->to != NULL && entry->layout != NULL && work->source.reader.format->has_records) {
-        work->record = axm_record_print(&to, &from.extents);
-        work->target.record = work->record.text;
+        memcpy(work->target.letters, letters, (size_t)axm_layout_axes(&to.layout, letters));
     }
     /* When only the container changes, even the padding stays as it is. */
-    if (found != AXM_OK ||
-        !axm_option_given(options, AXM_OPTION_TO | AXM_OPTION_PAD | AXM_OPTIONS_ARITHMETIC)) {
+    const bool is_copy =
+        found != AXM_OK ||
+        !axm_option_given(options, AXM_OPTION_TO | AXM_OPTION_PAD | AXM_OPTIONS_ARITHMETIC);
+    if (is_copy) {
         AXM_TRY(axm_record_anonymous(&from, &entry->shape, error));
     }
     work->target.keeps_layout = options->to == NULL;
-    const axm_status status = axm_transfer_start(&work->transfer, entry, &from.layout, layout,
-                                                 &from.extents, &work->target, error);
-    /* No record can tell of elements that other integers carry. */
-    if (entry->carrier != NULL || work->target.dtype != dtype) {
+    const axm_status status = axm_transfer_start(&work->transfer, entry, &from.layout,
+                                                 is_copy ? &from.layout : &to.layout, &from.extents,
+                                                 &work->target, error);
+    const bool is_carried = axm_dtype_is_packed(dtype) && work->target.dtype != dtype;
+    if (found == AXM_OK) {
+        to.packed = is_carried ? dtype : AXM_NO_DTYPE;
+        work->record = axm_record_print(&to);
+        work->target.record = work->record.text;
+    } else if (is_carried || entry->carrier != NULL) {
         work->target.record = "";
     }
     return axm_source_add_context(&work->source, status, error);
@@ -113,20 +144,6 @@ static bool is_same_file(const axm_input *input, const char *path) {
            in.st_dev == out.st_dev && in.st_ino == out.st_ino;
 }
 
-/* --from overrules the file, but the same axes in other places are more often a slip than meant. */
-static void note_overruled_layout(const request *work) {
-    const axm_entry *entry = work->source.entry;
-    axm_record own;
-    if (entry->layout != NULL &&
-        axm_record_parse(&own, entry->layout, entry->dtype, NULL) == AXM_OK &&
-        axm_layout_axis_bits(&own.layout) == axm_layout_axis_bits(&work->from) &&
-        !axm_layout_equal(&own.layout, &work->from)) {
-        axm_print_message("note: %.200s: read as %s, as --from says, though the file says %s",
-                          work->source.path, axm_layout_spelling(&work->from).text,
-                          axm_layout_spelling(&own.layout).text);
-    }
-}
-
 static axm_status convert(request *work, axm_error *error) {
     const axm_options *options = work->options;
     axm_reader *reader = &work->source.reader;
@@ -150,7 +167,6 @@ static axm_status convert(request *work, axm_error *error) {
                          &work->transfer};
     AXM_TRY(axm_save(work->path, work->format, &work->source, &job, error));
     axm_options_note_arithmetic(options, work->source.entry->dtype);
-    note_overruled_layout(work);
     if (losses.message[0] != '\0') {
         axm_print_message("note: %.400s: left out %s", work->path, losses.message);
     }
@@ -184,7 +200,7 @@ const axm_command axm_convert_command = {
                 "  axismap convert model.safetensors conv1.npy --tensor conv1.weight\n",
     .options = AXM_OPTION_FROM | AXM_OPTION_TO | AXM_OPTION_AXIS | AXM_OPTION_PAD |
                AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTIONS_ARITHMETIC | AXM_OPTION_THREADS |
-               AXM_OPTION_MAX_BATCH,
+               AXM_OPTION_MAX_BATCH | AXM_OPTION_AFRESH,
     .min_operands = 2,
     .max_operands = 2,
     .run = run_convert,

@@ -5,6 +5,7 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "support/json/json.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
@@ -88,20 +89,28 @@ static axm_status find_layout(const files *both, int side, axm_record *record, b
                                  &record->layout, &record->extents, error);
     }
     axm_record recorded;
-    *is_known =
-        text != NULL && other->entry->layout != NULL &&
-        axm_record_parse(&recorded, other->entry->layout, other->entry->dtype, NULL) == AXM_OK &&
-        axm_source_layout(source, text, "", &recorded.extents, &record->layout, &record->extents,
-                          NULL) == AXM_OK;
+    *is_known = text != NULL && axm_record_read(&recorded, other->entry, NULL) == AXM_OK &&
+                axm_source_layout(source, text, "", &recorded.extents, &record->layout,
+                                  &record->extents, NULL) == AXM_OK;
     return AXM_OK;
 }
 
 static axm_status compare_tensors(files *both, outcome *result, axm_error *error) {
+    for (int side = A; side <= B; side++) {
+        axm_source *source = &both->sources[side];
+        axm_record other;
+        /* An option serves a tensor without a record, so a 4-bit preset needs such a partner. */
+        const bool may_unpack =
+            source->entry->layout == NULL &&
+            axm_record_read(&other, both->sources[1 - side].entry, NULL) == AXM_OK &&
+            other.packed != AXM_NO_DTYPE;
+        const char *text = side == A ? both->options->from : both->options->to;
+        AXM_TRY(axm_source_select(source, source->entry, may_unpack ? text : NULL, error));
+    }
     const axm_shape *shapes[] = {&both->sources[A].entry->shape, &both->sources[B].entry->shape};
     axm_record records[2];
     bool is_known[2];
     for (int side = A; side <= B; side++) {
-        AXM_TRY(axm_entry_check(both->sources[side].entry, error));
         AXM_TRY(find_layout(both, side, &records[side], &is_known[side], error));
         if (is_known[side]) {
             result->layouts[side] = axm_layout_spelling(&records[side].layout);
@@ -257,7 +266,7 @@ static axm_status report_as_json(files *both, axm_error *error) {
 static axm_status report(files *both, int *exit_status, axm_error *error) {
     const axm_options *options = both->options;
     const unsigned for_one = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_OFFSET |
-                             AXM_OPTIONS_ARITHMETIC | AXM_OPTION_SWAP_BYTES;
+                             AXM_OPTIONS_ARITHMETIC | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH;
     if (axm_option_given(options, for_one)) {
         return AXM_FAIL(error, AXM_INVALID, "--%s describes one tensor; choose it with --tensor",
                         axm_option_name(options->given & for_one));
@@ -266,8 +275,12 @@ static axm_status report(files *both, int *exit_status, axm_error *error) {
         const char *text = side == A ? options->from : options->to;
         axm_layout layout;
         if (text != NULL) {
-            AXM_TRY(axm_add_context(side == A ? "--from" : "--to",
-                                    axm_layout_resolve(&layout, text, AXM_U8, error), error));
+            AXM_TRY(axm_add_context(
+                side == A ? "--from" : "--to",
+                axm_layout_resolve(&layout, text,
+                                   axm_preset_dtype(text) != AXM_NO_DTYPE ? AXM_UINT4 : AXM_U8,
+                                   error),
+                error));
         }
     }
     const size_t *counts = both->counts;

@@ -5,7 +5,6 @@
 
 #include "support/arithmetic.h"
 #include "tools/checkpoint/record.h"
-#include "tools/checkpoint/shards.h"
 #include "tools/formats/safetensors/safetensors.h"
 
 typedef struct item {
@@ -49,8 +48,7 @@ static void fill(item_list list, const axm_reader *reader) {
 static int64_t element_count(const axm_entry *entry) {
     int64_t count = 1;
     axm_record record;
-    if (entry->layout == NULL ||
-        axm_record_parse(&record, entry->layout, entry->dtype, NULL) != AXM_OK) {
+    if (axm_record_read(&record, entry, NULL) != AXM_OK) {
         return axm_shape_count(&entry->shape, &count, NULL) == AXM_OK ? count : -1;
     }
     char axes[AXM_MAX_AXES + 1];

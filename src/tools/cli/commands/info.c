@@ -10,53 +10,31 @@
 typedef struct listing {
     const axm_reader *reader;
     const axm_entry *first;
-    size_t count;      /* of tensors */
-    size_t list_count; /* of the columns of lists that follow them */
+    size_t count;
 } listing;
 
-/* A type keeps the spelling that it was first listed under. */
+/* A type that axismap lacks has only the file's name for it. */
 static const char *type_name_of(const axm_entry *entry) {
-    const bool is_original =
-        entry->dtype != AXM_NO_DTYPE && entry->dtype <= AXM_LAST_ORIGINAL_DTYPE;
-    return is_original || entry->type_name == NULL ? axm_dtype_name(entry->dtype)
-                                                   : entry->type_name;
+    return entry->dtype != AXM_NO_DTYPE ? axm_dtype_name(entry->dtype) : entry->type_name;
 }
 
 static bool add_string(cJSON *object, const char *key, const char *text) {
     return axm_json_add(object, key, cJSON_CreateStringReference(text));
 }
 
-static bool add_tensor(cJSON *tensors, const axm_entry *entry) {
+/* A column of lists that is no tensor is still listed, with the reason in place of a shape. */
+static bool add_tensor(cJSON *tensors, const axm_reader *reader, const axm_entry *entry) {
+    axm_error reason;
+    const axm_shape *shape = &entry->shape;
     cJSON *object = cJSON_CreateObject();
     const bool ok =
         add_string(object, "name", entry->name) &&
         add_string(object, "dtype", type_name_of(entry)) &&
-        axm_json_add(object, "shape",
-                     axm_json_create_integers(entry->shape.extents, entry->shape.rank)) &&
+        (axm_reader_measure(reader, entry, &reason) == AXM_OK
+             ? axm_json_add(object, "shape", axm_json_create_integers(shape->extents, shape->rank))
+             : add_string(object, "error", reason.message)) &&
         (entry->layout == NULL || add_string(object, "layout", entry->layout));
     return cJSON_AddItemToArray(tensors, axm_json_freeze(object, ok));
-}
-
-/* A column of lists that is no tensor is still listed, with the reason in place of a shape. */
-static bool add_list(cJSON *lists, const axm_reader *reader, const axm_entry *entry) {
-    axm_error reason;
-    if (axm_reader_measure(reader, entry, &reason) == AXM_OK) {
-        return add_tensor(lists, entry);
-    }
-    cJSON *object = cJSON_CreateObject();
-    const bool ok = add_string(object, "name", entry->name) &&
-                    add_string(object, "dtype", type_name_of(entry)) &&
-                    add_string(object, "error", reason.message);
-    return cJSON_AddItemToArray(lists, axm_json_freeze(object, ok));
-}
-
-static bool add_lists(cJSON *root, const listing *list) {
-    cJSON *lists = cJSON_AddArrayToObject(root, "lists");
-    bool ok = lists != NULL;
-    for (size_t i = 0; ok && i < list->list_count; i++) {
-        ok = add_list(lists, list->reader, &list->first[list->count + i]);
-    }
-    return ok;
 }
 
 static bool add_table(cJSON *root, const axm_reader *reader) {
@@ -75,9 +53,8 @@ static axm_status print_json(const listing *list, axm_error *error) {
     cJSON *tensors = ok ? cJSON_AddArrayToObject(root, "tensors") : NULL;
     ok = tensors != NULL && (!list->reader->is_table || add_table(root, list->reader));
     for (size_t i = 0; ok && i < list->count; i++) {
-        ok = add_tensor(tensors, &list->first[i]);
+        ok = add_tensor(tensors, list->reader, &list->first[i]);
     }
-    ok = ok && (list->list_count == 0 || add_lists(root, list));
     if (!ok) {
         cJSON_Delete(root);
     }
@@ -117,15 +94,12 @@ static void print_text(const listing *list) {
         }
         putchar('\n');
     }
-    printf("tensors: %zu\n", reader->entry_count);
+    printf("tensors: %zu\n", reader->entry_count + reader->list_count);
     size_t name_width = 0;
-    for (size_t i = 0; i < list->count + list->list_count; i++) {
+    for (size_t i = 0; i < list->count; i++) {
         name_width = axm_widen(name_width, list->first[i].name);
     }
-    for (size_t i = 0; i < list->count + list->list_count; i++) {
-        if (i == list->count) {
-            printf("lists: %zu\n", reader->list_count);
-        }
+    for (size_t i = 0; i < list->count; i++) {
         print_entry(reader, &list->first[i], name_width);
     }
 }
@@ -134,12 +108,11 @@ static axm_status describe(axm_source *source, const axm_options *options, axm_e
     AXM_TRY(axm_source_open_file(source, options->operands[0], options, axm_description_of(options),
                                  error));
     const axm_reader *reader = &source->reader;
-    listing list = {reader, reader->entries, reader->entry_count, reader->list_count};
+    listing list = {reader, reader->entries, reader->entry_count + reader->list_count};
     if (options->tensor != NULL) {
         const axm_status status = axm_source_find(reader, options->tensor, &list.first, error);
         AXM_TRY(axm_add_context(source->path, status, error));
-        list.count = list.first < reader->entries + reader->entry_count ? 1 : 0;
-        list.list_count = 1 - list.count;
+        list.count = 1;
     }
     if (axm_option_given(options, AXM_OPTION_JSON)) {
         return axm_add_context(source->path, print_json(&list, error), error);
@@ -162,7 +135,7 @@ const axm_command axm_info_command = {
     .summary = "List a file's tensors, with their types and shapes",
     .details = "Lists each tensor's name, element type and shape, and its layout where the file\n"
                "gives one. An Arrow column has its logical shape, with the rows first.\n"
-               "Columns of lists of numbers follow, each with its shape or its first ragged row.\n",
+               "A column of lists that is ragged has its first such row in place of a shape.\n",
     .examples = "  axismap info model.safetensors\n"
                 "  axismap info images.arrow --json\n",
     .options = AXM_OPTIONS_RAW | AXM_OPTION_TENSOR | AXM_OPTION_JSON | AXM_OPTION_MAX_BATCH,

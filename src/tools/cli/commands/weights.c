@@ -143,14 +143,16 @@ const axm_command axm_weights_command = {
     .details = "IN and OUT are files, or IN is a folder of shards or its index and OUT a folder.\n"
                "The first rule whose glob matches a tensor's whole name decides:\n"
                "\n"
-               "  GLOB: [FROM -> TO] [M=2 ...] [order G=1,0,2] [cast f16] [afresh] [as NAME]\n"
+               "  GLOB: [FROM -> TO] [M=2 ...] [order G=1,0,2] [cast f16] [lossy] [afresh]\n"
+               "        [with NAME] [as NAME]\n"
                "  GLOB: drop\n"
                "\n"
                "Each * in NAME takes what the same * matched. {T=q,k,v} in NAME splits along T,\n"
                "and in GLOB joins. Other tensors and the metadata are copied, and --cast casts\n"
                "every floating tensor. All is checked before anything is written. What was done\n"
                "is recorded in the metadata, so a second run changes nothing; afresh ignores a\n"
-               "record that contradicts the rule.\n",
+               "record that contradicts the rule. A cast that does more than round needs lossy.\n"
+               "A rule that says with takes only tensors beside which that NAME exists.\n",
     .examples = "  axismap weights torch.safetensors keras.safetensors \\\n"
                 "      --rule '*conv*.weight: torch:conv -> keras:conv' \\\n"
                 "      --rule 'fc.weight: OI -> IO'\n"

@@ -55,6 +55,7 @@ static const option known_options[] = {
      "a rule may match nothing, as in a lone shard"},
     {AXM_OPTION_ROUNDING, "rounding", NULL, "also allow the rounding of the narrower type"},
     {AXM_OPTION_SWAP_BYTES, "swap-bytes", NULL, "the second file is in the other byte order"},
+    {AXM_OPTION_AFRESH, "afresh", NULL, "trust a given layout over the one that its file has"},
 };
 
 const char *axm_option_name(unsigned bits) {

@@ -41,6 +41,7 @@ enum {
     AXM_OPTION_ALLOW_UNMATCHED = 1 << 27,
     AXM_OPTION_ROUNDING = 1 << 28,
     AXM_OPTION_SWAP_BYTES = 1 << 29,
+    AXM_OPTION_AFRESH = 1 << 30,
 
     /* What describes a raw file, and what converts elements. */
     AXM_OPTIONS_RAW = AXM_OPTION_SHAPE | AXM_OPTION_DTYPE,
@@ -51,7 +52,7 @@ enum {
     AXM_OPTIONS_COMPARE = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_TENSOR | AXM_OPTION_ATOL |
                           AXM_OPTION_RTOL | AXM_OPTION_MAX_BATCH | AXM_OPTION_SCALE |
                           AXM_OPTION_ZERO_POINT | AXM_OPTION_ALONG | AXM_OPTION_JSON |
-                          AXM_OPTION_ROUNDING | AXM_OPTION_SWAP_BYTES
+                          AXM_OPTION_ROUNDING | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH
 };
 
 /* An option that was not given is zero or NULL, but for `threads`. Strings point into argv. */

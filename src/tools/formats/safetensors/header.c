@@ -1,5 +1,6 @@
 /* The names and limits in a safetensors header, for reading and writing alike. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/arithmetic.h"
@@ -57,9 +58,33 @@ int axm_safetensors_bits(const char *type_name) {
     return axm_dtype_bits(axm_safetensors_dtype(type_name));
 }
 
-const char *axm_safetensors_recorded_name(const char *key) {
-    const size_t length = strlen(AXM_SAFETENSORS_RECORD);
-    return strncmp(key, AXM_SAFETENSORS_RECORD, length) == 0 ? key + length : NULL;
+static const char *const record_prefixes[AXM_RECORD_KINDS] = {"axismap.layout.", "axismap.from.",
+                                                              "axismap.order.", "axismap.source."};
+
+const char *axm_recorded_name(const char *key, axm_record_kind *kind) {
+    for (*kind = 0; *kind < AXM_RECORD_KINDS; (*kind)++) {
+        const size_t length = strlen(record_prefixes[*kind]);
+        if (strncmp(key, record_prefixes[*kind], length) == 0) {
+            return key + length;
+        }
+    }
+    return NULL;
+}
+
+bool axm_add_record(cJSON *metadata, axm_record_kind kind, const char *name, const char *text) {
+    char *key = malloc(strlen(record_prefixes[kind]) + strlen(name) + 1);
+    if (key == NULL) {
+        return false;
+    }
+    stpcpy(stpcpy(key, record_prefixes[kind]), name);
+    const bool added = axm_json_add(metadata, key, cJSON_CreateStringReference(text));
+    free(key);
+    return added;
+}
+
+bool axm_add_default_format(cJSON *metadata) {
+    return cJSON_GetObjectItemCaseSensitive(metadata, "format") != NULL ||
+           cJSON_AddStringToObject(metadata, "format", "pt") != NULL;
 }
 
 axm_status axm_safetensors_check_header_size(uint64_t size, axm_error *error) {

@@ -68,37 +68,23 @@ static bool fills_size(int64_t count, int bits, int64_t size) {
            whole == size - rest / 8;
 }
 
-/* Release 1.0 copied types that it lacked at any size, so for those a wrong size is only a note. */
-static axm_status check_size(axm_entry *entry, axm_error *note, axm_error *error) {
+static axm_status check_size(const axm_entry *entry, axm_error *error) {
     const int bits = axm_safetensors_bits(entry->type_name);
     int64_t count = 0;
     AXM_TRY(axm_shape_count(&entry->shape, &count, error));
     if (bits == 0 || fills_size(count, bits, entry->size)) {
         return AXM_OK;
     }
-    const axm_list_text shape = axm_list_print(entry->shape.extents, entry->shape.rank);
-    if (entry->dtype != AXM_NO_DTYPE && entry->dtype <= AXM_LAST_ORIGINAL_DTYPE) {
-        int64_t size = 0;
-        AXM_TRY(axm_flat_size(entry->dtype, &entry->shape, &size, error));
-        return AXM_FAIL(error, AXM_INVALID,
-                        "%s %s takes %" PRId64 " bytes, but its data_offsets hold %" PRId64,
-                        entry->type_name, shape.text, size, entry->size);
-    }
-    entry->dtype = AXM_NO_DTYPE;
-    entry->refusal = "its size does not fit its shape, so it can only be copied";
-    if (note->message[0] == '\0') {
-        axm_error_set(
-            note,
-            "tensor \"%.100s\": %s %s takes %.15g bytes, but its data_offsets hold %" PRId64
-            "; the safetensors package refuses such a file",
-            entry->name, entry->type_name, shape.text, (double)count * bits / 8, entry->size);
-    }
-    return AXM_OK;
+    int64_t size = 0;
+    AXM_TRY(axm_flat_size(entry->dtype, &entry->shape, &size, error));
+    return AXM_FAIL(error, AXM_INVALID,
+                    "%s %s takes %.15g bytes, but its data_offsets hold %" PRId64, entry->type_name,
+                    axm_list_print(entry->shape.extents, entry->shape.rank).text,
+                    (double)count * bits / 8, entry->size);
 }
 
 /* The offset counts from the start of the data, until check_offsets(). */
-static axm_status parse_tensor(const cJSON *tensor, axm_entry *entry, axm_error *note,
-                               axm_error *error) {
+static axm_status parse_tensor(const cJSON *tensor, axm_entry *entry, axm_error *error) {
     axm_shape *shape = &entry->shape;
     int64_t offsets[2] = {0, 0};
     int offset_count = 0;
@@ -111,7 +97,7 @@ static axm_status parse_tensor(const cJSON *tensor, axm_entry *entry, axm_error 
     }
     entry->offset = offsets[0];
     entry->size = offsets[1] - offsets[0];
-    return check_size(entry, note, error);
+    return check_size(entry, error);
 }
 
 static axm_status parse_tensors(axm_reader *reader, const cJSON *metadata, axm_error *error) {
@@ -122,8 +108,7 @@ static axm_status parse_tensors(axm_reader *reader, const cJSON *metadata, axm_e
     for (const cJSON *tensor = header->child; tensor != NULL; tensor = tensor->next) {
         if (tensor != metadata) {
             entry->name = tensor->string;
-            AXM_TRY(axm_entry_add_context(entry, parse_tensor(tensor, entry, &reader->note, error),
-                                          error));
+            AXM_TRY(axm_entry_add_context(entry, parse_tensor(tensor, entry, error), error));
             entry++;
         }
     }
@@ -164,10 +149,12 @@ static axm_status parse_metadata(axm_reader *reader, const cJSON *metadata, axm_
         return AXM_FAIL(error, AXM_INVALID, AXM_SAFETENSORS_METADATA " is not an object");
     }
     for (const cJSON *item = metadata->child; item != NULL; item = item->next) {
-        const axm_entry key = {.name = axm_safetensors_recorded_name(item->string)};
-        axm_entry *entry = key.name == NULL ? NULL
-                                            : bsearch(&key, reader->entries, reader->entry_count,
-                                                      sizeof key, by_name);
+        axm_record_kind kind;
+        const axm_entry key = {.name = axm_recorded_name(item->string, &kind)};
+        axm_entry *entry =
+            kind != AXM_LAYOUT_RECORD
+                ? NULL
+                : bsearch(&key, reader->entries, reader->entry_count, sizeof key, by_name);
         if (!cJSON_IsString(item) || (entry != NULL && entry->layout != NULL)) {
             return AXM_FAIL(error, AXM_INVALID, "the metadata's \"%.200s\" is not one string",
                             item->string);

@@ -12,8 +12,23 @@
 #define AXM_SAFETENSORS_MAX_HEADER_SIZE 100000000
 #define AXM_SAFETENSORS_METADATA "__metadata__"
 
-/* In the metadata, this and a tensor's name make the key of its layout's record. */
-#define AXM_SAFETENSORS_RECORD "axismap.layout."
+/* What the metadata says of a tensor, each under a prefix of its own and the tensor's name. */
+typedef enum axm_record_kind {
+    AXM_LAYOUT_RECORD, /* "HWIO H=5 W=7 I=3 O=2" */
+    AXM_FROM_RECORD,   /* "OIHW": how the rule that gave it that layout read its source */
+    AXM_ORDER_RECORD,  /* "G=1,0,2": the order that was last applied */
+    AXM_SOURCE_RECORD, /* the name that it was last made from; for a join, the first piece's */
+    AXM_RECORD_KINDS
+} axm_record_kind;
+
+/* The name of the tensor that a metadata key holds a record of; else NULL and AXM_RECORD_KINDS. */
+const char *axm_recorded_name(const char *key, axm_record_kind *kind);
+
+/* Adds a record, whose text is borrowed. False when out of memory. */
+bool axm_add_record(cJSON *metadata, axm_record_kind kind, const char *name, const char *text);
+
+/* Loaders refuse metadata that has no "format", so this adds "pt" where there is none. */
+bool axm_add_default_format(cJSON *metadata);
 
 /* The format's name for a type, or NULL if it lacks the type. */
 const char *axm_safetensors_type_name(axm_dtype dtype);
@@ -24,27 +39,24 @@ axm_dtype axm_safetensors_dtype(const char *type_name);
 /* The width of an element, packed ones too; 0 if the name is unknown. */
 int axm_safetensors_bits(const char *type_name);
 
-/* The name of the tensor that a metadata key holds the record of, or NULL. */
-const char *axm_safetensors_recorded_name(const char *key);
-
 axm_status axm_safetensors_check_header_size(uint64_t size, axm_error *error);
 
 /* One tensor of a new file. */
-typedef struct axm_safetensors_part {
+typedef struct axm_safetensors_tensor {
     const char *name;
     const axm_entry *entry;   /* in the job's reader */
     const axm_target *target; /* NULL if the entry is copied */
     int64_t size;             /* this and the next are the writer's */
     size_t number;
-} axm_safetensors_part;
+} axm_safetensors_tensor;
 
 /*
- * Writes a file of these parts, which keep their order as far as alignment allows. Frees
+ * Writes a file of these tensors, which keep their order as far as alignment allows. Frees
  * `metadata`, which may be NULL.
  */
-axm_status axm_safetensors_write_parts(const axm_job *job, cJSON *metadata,
-                                       axm_safetensors_part *parts, size_t count,
-                                       axm_output *output, axm_error *error);
+axm_status axm_safetensors_write_tensors(const axm_job *job, cJSON *metadata,
+                                         axm_safetensors_tensor *tensors, size_t count,
+                                         axm_output *output, axm_error *error);
 
 /* The format's `accepts`, `write` and `rewrite`. */
 axm_status axm_safetensors_accepts(const axm_target *target, axm_error *error);

@@ -10,22 +10,20 @@
 
 enum { ALIGNMENT = 8 };
 
-typedef axm_safetensors_part part;
-
 static axm_status out_of_memory(axm_error *error) {
     return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the new safetensors header");
 }
 
-static const axm_shape *shape_of(const part *tensor) {
+static const axm_shape *shape_of(const axm_safetensors_tensor *tensor) {
     return tensor->target != NULL ? &tensor->target->shape : &tensor->entry->shape;
 }
 
-static axm_dtype dtype_of(const part *tensor) {
+static axm_dtype dtype_of(const axm_safetensors_tensor *tensor) {
     return tensor->target != NULL ? tensor->target->dtype : tensor->entry->dtype;
 }
 
 /* A type that we don't know may need any alignment that divides its tensor's size. */
-static int64_t alignment_of(const part *tensor) {
+static int64_t alignment_of(const axm_safetensors_tensor *tensor) {
     const int64_t size = (int64_t)axm_dtype_size(dtype_of(tensor));
     const int64_t bits = (size != 0 ? size : tensor->size) | ALIGNMENT;
     return bits & -bits;
@@ -33,8 +31,8 @@ static int64_t alignment_of(const part *tensor) {
 
 /* Gaps are forbidden, so only wide types first keeps every tensor aligned, as loaders need. */
 static int by_alignment(const void *first, const void *second) {
-    const part *a = first;
-    const part *b = second;
+    const axm_safetensors_tensor *a = first;
+    const axm_safetensors_tensor *b = second;
     const int64_t difference = alignment_of(b) - alignment_of(a);
     return difference != 0 ? (int)difference : (a->number > b->number) - (a->number < b->number);
 }
@@ -47,42 +45,37 @@ static bool add_borrowed(cJSON *object, const char *key, cJSON *item) {
     return true;
 }
 
-static bool add_record(cJSON *metadata, const char *name, const char *record) {
-    const size_t size = sizeof AXM_SAFETENSORS_RECORD + strlen(name);
-    char *key = malloc(size);
-    if (key == NULL) {
-        return false;
-    }
-    (void)snprintf(key, size, AXM_SAFETENSORS_RECORD "%s", name);
-    const bool added = axm_json_add(metadata, key, cJSON_CreateStringReference(record));
-    free(key);
-    return added;
-}
-
 /* The earlier metadata, which may be NULL, with the record of the target, which is named `name`. */
 static axm_status make_metadata(cJSON **metadata, const cJSON *earlier, const char *name,
                                 const char *record, axm_error *error) {
     *metadata = NULL;
-    if (!cJSON_IsObject(earlier) && record == NULL) {
+    if (!cJSON_IsObject(earlier) && (record == NULL || record[0] == '\0')) {
         return AXM_OK;
     }
     *metadata = cJSON_CreateObject();
     bool ok = *metadata != NULL;
     for (const cJSON *item = earlier ? earlier->child : NULL; ok && item; item = item->next) {
-        const char *owner = axm_safetensors_recorded_name(item->string);
-        if (record == NULL || owner == NULL || strcmp(owner, name) != 0) {
+        axm_record_kind kind;
+        const char *owner = axm_recorded_name(item->string, &kind);
+        const bool is_of_layout = kind == AXM_LAYOUT_RECORD || kind == AXM_FROM_RECORD;
+        if (record == NULL || !is_of_layout || strcmp(owner, name) != 0) {
             ok = add_borrowed(*metadata, item->string,
                               cJSON_CreateStringReference(item->valuestring));
         }
     }
-    if (!ok || (record != NULL && record[0] != '\0' && !add_record(*metadata, name, record))) {
+    if (ok && record != NULL) {
+        ok = axm_add_default_format(*metadata) &&
+             (record[0] == '\0' || axm_add_record(*metadata, AXM_LAYOUT_RECORD, name, record));
+    }
+    if (!ok) {
         cJSON_Delete(*metadata);
         return out_of_memory(error);
     }
     return AXM_OK;
 }
 
-static bool add_tensor(cJSON *header, const part *tensor, const int64_t offsets[2]) {
+static bool add_tensor(cJSON *header, const axm_safetensors_tensor *tensor,
+                       const int64_t offsets[2]) {
     const axm_shape *shape = shape_of(tensor);
     const char *type_name = tensor->target != NULL ? axm_safetensors_type_name(dtype_of(tensor))
                                                    : tensor->entry->type_name;
@@ -94,27 +87,27 @@ static bool add_tensor(cJSON *header, const part *tensor, const int64_t offsets[
     return add_borrowed(header, tensor->name, axm_json_freeze(object, ok));
 }
 
-/* Leaves `parts` in the order to write them. */
-static axm_status fill_header(cJSON *header, cJSON *metadata, part *parts, size_t count,
-                              axm_error *error) {
+/* Leaves `tensors` in the order to write them. */
+static axm_status fill_header(cJSON *header, cJSON *metadata, axm_safetensors_tensor *tensors,
+                              size_t count, axm_error *error) {
     if (metadata != NULL && !add_borrowed(header, AXM_SAFETENSORS_METADATA, metadata)) {
         return out_of_memory(error);
     }
-    for (part *tensor = parts; tensor < parts + count; tensor++) {
-        tensor->number = (size_t)(tensor - parts);
+    for (axm_safetensors_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        tensor->number = (size_t)(tensor - tensors);
         tensor->size = tensor->entry->size;
         if (tensor->target != NULL) {
             AXM_TRY(axm_flat_size(dtype_of(tensor), shape_of(tensor), &tensor->size, error));
         }
     }
-    qsort(parts, count, sizeof *parts, by_alignment);
+    qsort(tensors, count, sizeof *tensors, by_alignment);
     int64_t offsets[2] = {0, 0};
     for (size_t i = 0; i < count; i++) {
         offsets[0] = offsets[1];
-        if (!axm_checked_add(offsets[0], parts[i].size, &offsets[1])) {
+        if (!axm_checked_add(offsets[0], tensors[i].size, &offsets[1])) {
             return AXM_FAIL(error, AXM_LIMIT, "the output is past the limit of 2^63 - 1 bytes");
         }
-        if (!add_tensor(header, &parts[i], offsets)) {
+        if (!add_tensor(header, &tensors[i], offsets)) {
             return out_of_memory(error);
         }
     }
@@ -132,10 +125,10 @@ static axm_status write_text(const char *text, axm_output *output, axm_error *er
     return axm_output_write(output, "        ", padding, error);
 }
 
-static axm_status write_header(cJSON *metadata, part *parts, size_t count, axm_output *output,
-                               axm_error *error) {
+static axm_status write_header(cJSON *metadata, axm_safetensors_tensor *tensors, size_t count,
+                               axm_output *output, axm_error *error) {
     cJSON *header = cJSON_CreateObject();
-    axm_status status = fill_header(header, metadata, parts, count, error);
+    axm_status status = fill_header(header, metadata, tensors, count, error);
     char *text = status == AXM_OK ? cJSON_PrintUnformatted(header) : NULL;
     cJSON_Delete(header);
     if (status == AXM_OK) {
@@ -145,10 +138,11 @@ static axm_status write_header(cJSON *metadata, part *parts, size_t count, axm_o
     return status;
 }
 
-axm_status axm_safetensors_write_parts(const axm_job *job, cJSON *metadata, part *parts,
-                                       size_t count, axm_output *output, axm_error *error) {
-    AXM_TRY(write_header(metadata, parts, count, output, error));
-    for (const part *tensor = parts; tensor < parts + count; tensor++) {
+axm_status axm_safetensors_write_tensors(const axm_job *job, cJSON *metadata,
+                                         axm_safetensors_tensor *tensors, size_t count,
+                                         axm_output *output, axm_error *error) {
+    AXM_TRY(write_header(metadata, tensors, count, output, error));
+    for (const axm_safetensors_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
         AXM_TRY(tensor->target != NULL ? axm_flat_write(job, tensor->target, output, error)
                                        : axm_flat_copy(job->reader, tensor->entry, output, error));
     }
@@ -171,34 +165,35 @@ axm_status axm_safetensors_write(const axm_format *format, const axm_job *job, a
                                  axm_error *error) {
     (void)format;
     const axm_target *target = job->target;
-    part only = {.name = target->name, .entry = target->source, .target = target};
+    axm_safetensors_tensor only = {.name = target->name, .entry = target->source, .target = target};
     cJSON *metadata = NULL;
     AXM_TRY(make_metadata(&metadata, NULL, target->name, target->record, error));
-    return axm_safetensors_write_parts(job, metadata, &only, 1, output, error);
+    return axm_safetensors_write_tensors(job, metadata, &only, 1, output, error);
 }
 
 axm_status axm_safetensors_rewrite(const axm_format *format, const axm_job *job, axm_output *output,
                                    axm_error *error) {
     (void)format;
     const axm_reader *reader = job->reader;
-    part *parts = calloc(reader->entry_count + 1, sizeof *parts);
-    if (parts == NULL) {
+    axm_safetensors_tensor *tensors = calloc(reader->entry_count + 1, sizeof *tensors);
+    if (tensors == NULL) {
         return out_of_memory(error);
     }
     for (size_t i = 0; i < reader->entry_count; i++) {
-        parts[i] = (part){.name = reader->entries[i].name, .entry = &reader->entries[i]};
+        tensors[i] =
+            (axm_safetensors_tensor){.name = reader->entries[i].name, .entry = &reader->entries[i]};
     }
     const axm_target *target = job->target;
-    parts[target->source - reader->entries].target = target;
+    tensors[target->source - reader->entries].target = target;
     const cJSON *earlier =
         cJSON_GetObjectItemCaseSensitive(reader->state, AXM_SAFETENSORS_METADATA);
     cJSON *metadata = NULL;
     axm_status status =
         make_metadata(&metadata, earlier, target->source->name, target->record, error);
     if (status == AXM_OK) {
-        status =
-            axm_safetensors_write_parts(job, metadata, parts, reader->entry_count, output, error);
+        status = axm_safetensors_write_tensors(job, metadata, tensors, reader->entry_count, output,
+                                               error);
     }
-    free(parts);
+    free(tensors);
     return status;
 }

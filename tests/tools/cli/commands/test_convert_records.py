@@ -1,0 +1,66 @@
+"""What `convert` records in safetensors, and how every command reads a file's own layout."""
+
+import numpy as np
+import pytest
+from checkpoints import metadata
+from handmade import assert_same, counting
+from safetensors.numpy import save_file
+
+X = counting(3, 5, 7, dtype=np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _plain(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--to CHW", X),
+        ("--from CHW8c --to CHW", X),
+        ("--to -CHW", X[::-1]),
+        ("--from -CHW8c --to CHW", X[::-1]),
+    ],
+)
+def test_padding_does_not_come_back_as_channels(axismap_cli, tmp_path, options, expected):
+    axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW", "--to=CHW8c")
+    assert metadata(tmp_path / "x.safetensors") == {
+        "format": "pt",
+        "axismap.layout.tensor": "CHW8c C=3 H=5 W=7",
+    }
+    axismap_cli("convert", "x.safetensors", "y.npy", *options.split())
+    assert_same(np.load(tmp_path / "y.npy"), expected)
+
+
+@pytest.mark.parametrize("file", ["y.safetensors", "y.arrow"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert {} z.npy --from NWH --to NHW",
+        "diff {} x.npy --from NWH --to NHW",
+        "diff x.npy {} --from NHW --to NWH",
+        "detect {} x.npy --from NWH",
+    ],
+)
+def test_a_layout_that_contradicts_the_file(axismap_cli, tmp_path, file, line):
+    np.save(tmp_path / "x.npy", X[..., :5])
+    np.save(tmp_path / "y.npy", X[..., :5].swapaxes(1, 2))
+    axismap_cli("convert", "y.npy", file, "--from=NHW")
+    words = line.format(file).split()
+    assert "says NWH, but the file says NHW; leave out" in axismap_cli.error(*words)
+    axismap_cli(*words, "--afresh")
+
+
+def test_other_letters_contradict_nothing(axismap_cli, tmp_path):
+    axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW")
+    axismap_cli("convert", "x.safetensors", "y.npy", "--from=OIK", "--to=IKO")
+    assert_same(np.load(tmp_path / "y.npy"), X.transpose(1, 2, 0))
+
+
+def test_a_new_layout_ends_the_record_of_a_rules_from(axismap_cli, tmp_path):
+    save_file({"x": X}, tmp_path / "x.safetensors")
+    files = ["x.safetensors"] * 2
+    axismap_cli("weights", *files, "--rule=x: CHW -> HWC")
+    axismap_cli("convert", *files, "--to=WCH")
+    assert "already WCH" in axismap_cli("weights", *files, "--rule=x: HWC -> WCH").stdout
