@@ -27,10 +27,10 @@ typedef struct axm_compare_spec {
     /* The integers of `b` stand for (b - zero_point) * scale, and may be off by half a step. */
     axm_floats scale;
     axm_integers zero_point;
+    const char *along_axes; /* that lists of those follow, as in a plan; NULL means "C" */
 
     /* If not AXM_NO_DTYPE, `b` is only bytes, which hold elements of this type. */
     axm_dtype b_dtype;
-    char along;      /* the axis that lists of scales and zero points follow; 0 means 'C' */
     bool rounding;   /* values may be off by half the spacing of the coarser of the two types */
     bool swap_bytes; /* the elements of `b` are in the other byte order than the machine's */
 

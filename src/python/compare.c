@@ -15,23 +15,21 @@ typedef struct arguments {
 static bool read_arguments(PyObject *tuple, arguments *read) {
     axm_compare_spec *spec = &read->spec;
     axm_py_operand *operands[2] = {NULL, NULL};
-    PyObject *along = NULL;
     int rounding = 0;
     int swap_bytes = 0;
     *spec = (axm_compare_spec){sizeof *spec, &read->tensors[0], &read->tensors[1],
                                .extents = &read->extents};
-    if (!PyArg_ParseTuple(tuple, "O&O&szO&ddpO&O&OO&O&p", axm_py_to_operand, &operands[0],
+    if (!PyArg_ParseTuple(tuple, "O&O&szO&ddpO&O&zO&O&p", axm_py_to_operand, &operands[0],
                           axm_py_to_operand, &operands[1], &spec->a_layout, &spec->b_layout,
                           axm_py_to_extents, &read->extents, &spec->atol, &spec->rtol, &rounding,
                           axm_py_to_floats, &spec->scale, axm_py_to_integers, &spec->zero_point,
-                          &along, axm_py_to_dtype, &spec->b_dtype, axm_py_to_integer,
+                          &spec->along_axes, axm_py_to_dtype, &spec->b_dtype, axm_py_to_integer,
                           &spec->b_offset, &swap_bytes)) {
         return false;
     }
     spec->rounding = rounding;
     spec->swap_bytes = swap_bytes;
-    return (along == Py_None || axm_py_to_letter(along, &spec->along)) &&
-           axm_py_operand_tensor(operands[0], &read->tensors[0]) &&
+    return axm_py_operand_tensor(operands[0], &read->tensors[0]) &&
            axm_py_operand_tensor(operands[1], &read->tensors[1]);
 }
 

@@ -7,9 +7,6 @@ axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b, const axm
     AXM_TRY(axm_source_load(a, &pair->a, error));
     AXM_TRY(axm_source_load(b, &pair->b, error));
     pair->a_layout = axm_layout_spelling(a_layout);
-    if (options->along[0] != '\0' && options->along[1] != '\0') {
-        return AXM_FAIL(error, AXM_INVALID, "--along takes one axis here, not %s", options->along);
-    }
     /* Bytes are still in the order of a raw file, which is little-endian. */
     const bool is_foreign = b->dtype_of_bytes != AXM_NO_DTYPE && axm_machine_is_big_endian();
     pair->spec = (axm_compare_spec){
@@ -21,7 +18,7 @@ axm_status axm_pair_load(axm_pair *pair, axm_source *a, axm_source *b, const axm
         .scale = options->scale,
         .zero_point = options->zero_point,
         .b_dtype = b->dtype_of_bytes,
-        .along = options->along[0],
+        .along_axes = options->along[0] != '\0' ? options->along : NULL,
         .rounding = axm_option_given(options, AXM_OPTION_ROUNDING),
         .swap_bytes = axm_option_given(options, AXM_OPTION_SWAP_BYTES) != is_foreign,
         .b_offset = options->offset,

@@ -1,6 +1,6 @@
 target_sources(axismap_objects PRIVATE
   anchor.c
-  candidates.c
+  common_layouts.c
   detect.c
   diff.c
   elements.c

@@ -5,14 +5,17 @@
 
 enum {
     ANCHOR_DRAWS = 32,  /* golden samples, of which the rarest is the anchor */
-    SEEDS = 192,        /* places of the anchor that get a second look */
-    MAX_REACH = 48,     /* of a seed, either way along an axis */
-    MAX_SEED_SIZE = 32, /* at which a seed takes no further axis */
+    SEEDS = 192,        /* offsets with the anchor's value that are examined further */
+    MAX_REACH = 48,     /* coordinates that a seed may span on each side of the anchor */
+    MAX_SEED_SIZE = 32, /* a seed of so many elements grows along no further axis */
 };
 
-#define NEW_AXIS_BITS 12.0F /* more than the best of all axes and strides gets by luck */
+/* The evidence that a seed must gain from another axis: more than any stride would by chance. */
+#define NEW_AXIS_BITS 12.0F
 
-/* A box of elements around the anchor, with one stride along each axis, at one place of the dump.
+/*
+ * A guess at the anchor's offset in the dump, with the box of golden neighbours that supports it.
+ * Within the box, each axis has one stride.
  */
 typedef struct seed {
     int64_t offset;
@@ -33,7 +36,7 @@ static axm_sought_element choose_anchor(axm_tracer *tracer) {
     if (++tracer->anchor_count == 1) {
         return *axm_tracer_look_up(tracer, 0);
     }
-    /* In a small tensor the rarest would always be the same one. */
+    /* Draw fewer from a small tensor, or every trace would start at the same rarest value. */
     const int64_t draws = axm_min(ANCHOR_DRAWS, 1 + samples->count / 16);
     axm_sought_element rarest = {0};
     for (int i = 0; i < draws; i++) {
@@ -44,7 +47,7 @@ static axm_sought_element choose_anchor(axm_tracer *tracer) {
     return rarest;
 }
 
-/* The bits of a seed's box, from this axis on, at another place; negative unless it all matches. */
+/* The evidence for a seed's box if its centre is moved to this position and offset, or -1. */
 static float box_bits(axm_tracer *tracer, const seed *box, int axis, int64_t position,
                       int64_t offset) {
     while (axis < tracer->axes->count && box->sides[axis].stride == 0) {
@@ -67,7 +70,10 @@ static float box_bits(axm_tracer *tracer, const seed *box, int axis, int64_t pos
     return bits;
 }
 
-/* How far a box repeats one way. Common values match past the end of a block, so none ends it. */
+/*
+ * How many coordinates a box can be moved along an axis and still match. Common values also match
+ * by chance past the end of a block, so the result is the last coordinate with a rare value.
+ */
 static int reach(axm_tracer *tracer, const seed *box, int axis, int stride, int way, float *bits) {
     const int64_t room =
         way < 0 ? tracer->anchor[axis] : tracer->axes->extents[axis] - 1 - tracer->anchor[axis];
@@ -131,7 +137,7 @@ static seed find_seed(axm_tracer *tracer, const axm_sought_element *anchor) {
     const float plenty = 2 * tracer->enough_bits + NEW_AXIS_BITS;
     seed seeds[SEEDS];
     int count = 0;
-    /* The first element mostly stays first, which helps most where no value is rare. */
+    /* The first anchor is element 0, which most layouts store first; that needs no rare value. */
     const bool is_first = tracer->anchor_count == 1;
     const int64_t places =
         is_first ? axm_value_is_at(&tracer->index, &anchor->range, 0) : anchor->range.count;

@@ -2,7 +2,7 @@
  * Finding the layout of a dump, given the golden tensor that it should hold.
  *
  * A search (search.c) gets layouts from two sources. The presets and the common layouts that have
- * the dump's size are tried one by one (candidates.h). Unless one of them matches in full, rare
+ * the dump's size are tried one by one (common_layouts.h). Unless one of them matches in full, rare
  * golden values are followed into the dump (trace.h), their offsets are turned into digits
  * (fit_digits.h), and those are written in the notation (spelling.h). Layouts from both sources are
  * checked on samples (samples.h), grouped by where they put the elements, and ranked (matches.h).

@@ -25,7 +25,7 @@ typedef struct axis_fit {
     axm_digit digits[MAX_AXIS_DIGITS];
 } axis_fit;
 
-/* The stride is that of the most pairs, which a running vote finds. */
+/* Fits blocks of this size, with the stride that most neighbours show (by a majority vote). */
 static block_fit try_block(const points *found, int64_t size) {
     block_fit fit = {.size = size};
     int lead = 0;
@@ -52,7 +52,8 @@ static bool is_power_of_two(int64_t value) {
     return (value & (value - 1)) == 0;
 }
 
-/* Of equally good ones: no block at all, else the largest power of two, else the largest. */
+/* The block with the fewest violations. Ties go to no block, a power of two, and then the largest.
+ */
 static block_fit best_block(const points *found, int64_t extent) {
     block_fit best = try_block(found, extent);
     for (int64_t size = axm_min(extent - 1, AXM_DETECT_MAX_BLOCK);
@@ -146,7 +147,7 @@ static bool split_overlaps(axm_map *placement) {
     return true;
 }
 
-/* Each goes into the first gap that has room for it, and else outermost. */
+/* A digit of unknown stride goes into the first gap that has room for it, and else outermost. */
 static void place_unknown_digits(axm_map *placement) {
     while (placement->count > 0 &&
            placement->digits[placement->count - 1].stride == UNKNOWN_STRIDE) {

@@ -17,7 +17,7 @@ typedef struct guess {
     axm_reading reading;
     axm_tolerance tolerance;
     char words[160];  /* as in "if the dump is read as f16" */
-    bool tells_error; /* the words leave the tolerance to be measured */
+    bool tells_error; /* the words are to be followed by the largest error */
 } guess;
 
 static axm_status describe(const guess *tried, axm_search *search, axm_text *hint,
@@ -55,7 +55,7 @@ static axm_status describe(const guess *tried, axm_search *search, axm_text *hin
     return AXM_OK;
 }
 
-/* Does nothing once there is a hint. A guess must mend nine mismatches in ten. */
+/* Makes a guess the hint, unless there is one, if it removes nine mismatches in ten. */
 static axm_status try_guess(const axm_search *own, const guess *tried, axm_text *hint,
                             axm_error *error) {
     if (hint->length > 0) {
@@ -106,7 +106,7 @@ static axm_status try_reading(const axm_search *own, axm_reading reading, axm_te
 }
 
 typedef struct spread {
-    axm_interval range;
+    axm_value_bounds range;
     double root_mean_square;
     bool has_fractions;
 } spread;
@@ -131,7 +131,7 @@ static spread spread_of(const axm_elements *elements) {
 /* Most quantisers map the golden range onto the integers that the dump then has. */
 static axm_status try_scale(const axm_search *own, const spread *golden, axm_text *hint,
                             axm_error *error) {
-    const axm_interval codes = spread_of(&own->dump).range;
+    const axm_value_bounds codes = spread_of(&own->dump).range;
     const double step = (golden->range.high - golden->range.low) / (codes.high - codes.low);
     const double zero = round(codes.low - golden->range.low / step);
     const float scale = (float)step;
@@ -156,7 +156,7 @@ axm_status axm_find_hint(const axm_search *own, axm_text *hint, axm_error *error
     if (is_plausible) {
         AXM_TRY(try_reading(own, own->reading, hint, error));
     }
-    /* A few bad values have no cause that all elements share, but for rounding. */
+    /* A wrong type or scale would spoil most elements, so it cannot explain a few mismatches. */
     if (own->fewest_mismatches < own->golden->count / 20 || hint->length > 0) {
         return AXM_OK;
     }

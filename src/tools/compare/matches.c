@@ -8,13 +8,28 @@
 #include "support/arithmetic.h"
 #include "tools/compare/samples.h"
 
-/* A layout is dropped after QUICK_SAMPLES of each tensor, and ordered after MORE_SAMPLES. */
-enum { QUICK_SAMPLES = 16, MORE_SAMPLES = 128, CLOSEST = 5 };
+enum {
+    QUICK_SAMPLES = 16, /* of each tensor, to reject a layout */
+    MORE_SAMPLES = 128, /* of each tensor, to sort the layouts that are left */
+    CLOSEST = 5,        /* layouts to report when none matches in full */
+};
 
-enum { BYTES_LEFT, OTHER_SHAPE, ODDITY, ODD_BLOCK, NO_PRESET, SWAPS, SMALL_BLOCK };
+/* What makes one spelling less likely than another that places the elements alike, worst first. */
+enum {
+    BYTES_LEFT,  /* how far its end is from the dump's */
+    OTHER_SHAPE, /* its shape is not the dump's */
+    ODDITY,      /* the sum of the weights below */
+    ODD_BLOCK,   /* blocks that are no power of two */
+    NO_PRESET,   /* it has no name */
+    SWAPS,       /* pairs of axes in another order than in the golden tensor */
+    SMALL_BLOCK, /* how far its blocks' sizes are from 64 */
+};
 
-/* These add up to ODDITY. A usual block is among the innermost factors, or pads its own letter. */
-enum { REVERSAL = 1, USUAL_BLOCK = 2, OTHER_BLOCK = 4 };
+enum {
+    REVERSAL = 1,    /* for each reversed axis */
+    USUAL_BLOCK = 2, /* it has a pitch, an innermost block, or one that pads as in (C8c) */
+    OTHER_BLOCK = 4, /* it has a block anywhere else */
+};
 
 static bool is_preset(const axm_spelling *spelling) {
     return strchr(spelling->text, ':') != NULL;
@@ -46,7 +61,7 @@ static void set_penalties(axm_spelling *spelling, const axm_layout *layout, cons
             const bool pads = i > 0 && factor[-1].dimension == factor->dimension;
             blocks |= is_innermost || pads ? USUAL_BLOCK : OTHER_BLOCK;
             penalties[ODD_BLOCK] += (factor->block & (factor->block - 1)) != 0 ? 1 : 0;
-            /* Among the blocks that pad to one size, the largest of the usual ones is named. */
+            /* Several blocks may pad an axis to the same size: prefer the one nearest to 64. */
             penalties[SMALL_BLOCK] += (int)axm_min(axm_abs(64 - factor->block), 64);
         }
     }
@@ -95,7 +110,7 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
         (layout.swizzle.bits != 0 || axm_placement_last(&placement) >= search->dump.count)) {
         return;
     }
-    /* One bad value shows in a sample of each tensor. */
+    /* Allow two mismatches at least: one bad value can be sampled in both tensors. */
     const int64_t sampled = axm_min(search->golden_samples.count, QUICK_SAMPLES) +
                             axm_min(search->dump_samples.count, QUICK_SAMPLES);
     const int allowed = (int)axm_max(sampled > 4 ? 2 : 0, sampled * 5 / 16);
@@ -115,7 +130,7 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
     }
 }
 
-/* Element by element, for a dump that ends before its last padding, which a plan would read. */
+/* Unpacks element by element: the dump ends before its last padding, which a plan would read. */
 static axm_status gather(axm_search *search, const axm_map *placement, axm_elements *plain,
                          axm_error *error) {
     const size_t size = search->dump.element_size;
@@ -174,7 +189,7 @@ static int by_penalties(const void *first, const void *second) {
     return strcmp(a->text, b->text);
 }
 
-/* Those that are counted come first. */
+/* By fewest mismatches. As unsigned, the -1 of a match that was never counted comes last. */
 static int by_closeness(const void *first, const void *second) {
     const axm_match *a = *(const axm_match *const *)first;
     const axm_match *b = *(const axm_match *const *)second;
@@ -232,7 +247,8 @@ axm_status axm_matches_rank(axm_search *search, axm_error *error) {
     return AXM_OK;
 }
 
-/* With the dump's shape accounted for, odder spellings than the first are of no interest. */
+/* Lists spellings as plain as the best one; and usual blocks too, unless it has the dump's shape.
+ */
 static bool is_worth_listing(const axm_spelling *spelling, const axm_spelling *first) {
     const int slack = first->penalties[OTHER_SHAPE] != 0 ? USUAL_BLOCK : 0;
     return spelling->penalties[ODDITY] <= (first->penalties[ODDITY] | slack);

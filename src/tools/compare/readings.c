@@ -8,10 +8,11 @@
 
 enum { DRAWS = 4096, BINS = 512 };
 
-/* A likeness below this is chance, and two that differ by less tell nothing apart. */
+/* Histograms overlap this much by chance, so a smaller overlap or difference means nothing. */
 #define SLIGHT 0.1
 
-/* The share of the values other than 0, which padding mostly is, by an f32's sign and exponent. */
+/* The share of the values with each sign and f32 exponent. Zeros may be padding, and don't count.
+ */
 typedef struct histogram {
     double counts[BINS];
     double total;

@@ -6,7 +6,7 @@
 
 enum { MEDIAN_OF = 255, CHANCE_DRAWS = 4096 };
 
-/* Some million layouts are within reach of a search, so luck alone gives about 20 bits. */
+/* A search tries up to about 2^20 layouts, so chance alone gives the best one 20 bits. */
 #define CONVINCING_BITS 28
 
 typedef struct sample {
@@ -23,7 +23,7 @@ static int by_real_part(const void *first, const void *second) {
     return (a > b ? 1 : 0) - (a < b ? 1 : 0);
 }
 
-/* Where one value fills most of a tensor, it is the median of a few. */
+/* The median of a few elements, which is the value that fills most of the tensor if one does. */
 static sample typical_element(const axm_elements *elements) {
     sample samples[MEDIAN_OF];
     for (int i = 0; i < MEDIAN_OF; i++) {
@@ -46,10 +46,10 @@ static void add_sample(axm_samples *samples, int64_t item, int64_t *seen) {
 
 /* The dump's background is what matches the typical golden value. This finds its two ends. */
 static void sample_dump(axm_search *search, sample typical, axm_number ends[2]) {
-    const axm_interval usual =
-        axm_matching_interval(&search->tolerance, typical.position, typical.value);
+    const axm_value_bounds usual =
+        axm_matching_values(&search->tolerance, typical.position, typical.value);
     const bool is_plain = axm_is_plain_real(typical.value);
-    axm_interval met = {INFINITY, -INFINITY};
+    axm_value_bounds met = {INFINITY, -INFINITY};
     int64_t seen = 0;
     for (int64_t start = 0; start < search->dump.count; start += AXM_RUN_LENGTH) {
         double reals[AXM_RUN_LENGTH];

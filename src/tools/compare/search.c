@@ -5,7 +5,7 @@
 #include <axismap/preset.h>
 
 #include "support/arithmetic.h"
-#include "tools/compare/candidates.h"
+#include "tools/compare/common_layouts.h"
 #include "tools/compare/fit_digits.h"
 #include "tools/compare/matches.h"
 #include "tools/compare/samples.h"
@@ -23,7 +23,7 @@ static void try_usual_layouts(axm_search *search, int64_t start, int64_t size) {
     for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
         axm_matches_try(search, preset->name, start, size);
     }
-    axm_visit_candidates(search, start, size);
+    axm_try_common_layouts(search, start, size);
 }
 
 static axm_status infer_layouts(axm_search *search, axm_error *error) {

@@ -18,7 +18,7 @@ typedef struct token {
     int64_t step;
     int64_t extent;
     int64_t stride;
-    bool joins_previous; /* it shares a dimension with the next token in */
+    bool joins_previous; /* it shares a dimension with the token inside it */
     int64_t pitch;       /* of the dimension that starts here, from the inside */
 } token;
 
@@ -61,7 +61,7 @@ static bool close_gap(draft *layout, int last, int64_t stride, style padding) {
             outer->has_letter = false;
             return true;
         }
-        /* A block pads an axis as a pitch does, and more tools can say it. */
+        /* Prefer a block to a pitch: both pad an axis, but other libraries know only blocks. */
         const int64_t block = alignment(outer->extent, padded);
         if (outer->step == 1 && block <= AXM_DETECT_MAX_BLOCK && (block & (block - 1)) == 0) {
             outer->block = block;
@@ -93,7 +93,7 @@ static int find_letter(const draft *layout, int axis) {
     return place;
 }
 
-/* A letter that takes one value can stand anywhere. It follows the letter that it does in gold. */
+/* A letter that takes one value can stand anywhere, so it keeps its golden layout's neighbour. */
 static void add_missing_letters(draft *layout) {
     for (int axis = 0; axis < layout->axes->count; axis++) {
         if (find_letter(layout, axis) >= 0) {

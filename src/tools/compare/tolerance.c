@@ -5,36 +5,40 @@
 #include <string.h>
 
 #include "layout/cast.h"
+#include "layout/extents.h"
 #include "support/arithmetic.h"
-#include "support/text.h"
 
 /* A quantiser divides in f32, so a value next to a tie may fall on its other side. */
 #define QUANTISER_ERROR (2 * FLT_EPSILON)
 
-static axm_status check_list(axm_tolerance *tolerance, const axm_compare_spec *spec,
-                             const axm_axes *axes, const char *name, const void *values,
-                             size_t count, axm_error *error) {
+static axm_status check_list(axm_tolerance *tolerance, const char *along_axes, const char *name,
+                             const void *values, size_t count, axm_error *error) {
     if (count > 0 && values == NULL) {
         return AXM_FAIL(error, AXM_INVALID, "the %s has a count, but no values", name);
     }
-    if (count == 0 || (count == 1 && spec->along == 0)) {
+    if (count == 0 || (count == 1 && along_axes == NULL)) {
         return AXM_OK;
     }
-    const char along = (char)(spec->along != 0 ? axm_to_upper(spec->along) : 'C');
-    const char *letter = strchr(axes->letters, along);
-    if (letter == NULL) {
-        return AXM_FAIL(error, AXM_INVALID,
-                        "the %s runs along %c, but there is no such axis; name one with along",
-                        name, axm_is_letter(along) ? along : '?');
+    char *along = tolerance->along;
+    AXM_TRY(axm_axes_parse(along, "along", along_axes != NULL ? along_axes : "C", error));
+    int64_t wanted = 1;
+    for (const char *axis = along; *axis != '\0'; axis++) {
+        if (strchr(tolerance->axes->letters, *axis) == NULL) {
+            return AXM_FAIL(error, AXM_INVALID,
+                            "the %s runs along %c, but there is no such axis; name one with along",
+                            name, *axis);
+        }
+        if (!axm_checked_multiply(wanted, axm_extents_get(&tolerance->axes->by_letter, *axis),
+                                  &wanted)) {
+            wanted = 0; /* only an empty tensor's extents can overflow */
+        }
     }
-    const int64_t extent = axes->extents[letter - axes->letters];
-    if (count > 1 && (uint64_t)extent != count) {
+    if (count > 1 && (uint64_t)wanted != count) {
         return AXM_FAIL(error, AXM_INVALID,
-                        "the %s has %zu numbers, but axis %c has extent %" PRId64
+                        "the %s has %zu numbers, but axis %s has extent %" PRId64
                         "; give one number, or one for each coordinate",
-                        name, count, along, extent);
+                        name, count, along, wanted);
     }
-    tolerance->along_stride = axes->strides[letter - axes->letters];
     return AXM_OK;
 }
 
@@ -42,7 +46,8 @@ axm_status axm_tolerance_init(axm_tolerance *tolerance, const axm_compare_spec *
                               const axm_axes *axes, axm_dtype b_dtype, axm_error *error) {
     const axm_floats scale = spec->scale;
     const axm_integers zero_point = spec->zero_point;
-    *tolerance = (axm_tolerance){spec->atol, spec->rtol, .scale = scale, .zero_point = zero_point};
+    *tolerance = (axm_tolerance){spec->atol, spec->rtol, .axes = axes, .scale = scale,
+                                 .zero_point = zero_point};
     if (spec->rounding) {
         tolerance->rounded_types[0] = spec->a->dtype;
         tolerance->rounded_types[1] = scale.count == 0 ? b_dtype : AXM_NO_DTYPE;
@@ -59,20 +64,25 @@ axm_status axm_tolerance_init(axm_tolerance *tolerance, const axm_compare_spec *
                         "a scale describes the second tensor, which must hold integers, not %s",
                         axm_dtype_name(b_dtype));
     }
-    AXM_TRY(check_list(tolerance, spec, axes, "scale", scale.values, scale.count, error));
+    AXM_TRY(check_list(tolerance, spec->along_axes, "scale", scale.values, scale.count, error));
     for (size_t i = 0; i < scale.count; i++) {
-        if (!isfinite(scale.values[i]) || scale.values[i] == 0) {
-            return AXM_FAIL(error, AXM_INVALID,
-                            "the scale cannot be %g; give a finite number that can be divided by",
+        if (!isfinite(scale.values[i])) {
+            return AXM_FAIL(error, AXM_INVALID, "the scale cannot be %g; give a finite number",
                             (double)scale.values[i]);
         }
     }
-    return check_list(tolerance, spec, axes, "zero point", zero_point.values, zero_point.count,
-                      error);
+    return check_list(tolerance, spec->along_axes, "zero point", zero_point.values,
+                      zero_point.count, error);
 }
 
 static size_t list_index(const axm_tolerance *tolerance, int64_t position, size_t count) {
-    return count == 1 ? 0 : (size_t)(position / tolerance->along_stride % (int64_t)count);
+    const axm_axes *axes = tolerance->axes;
+    int64_t index = 0;
+    for (const char *letter = tolerance->along; count > 1 && *letter != '\0'; letter++) {
+        const int axis = (int)(strchr(axes->letters, *letter) - axes->letters);
+        index = index * axes->extents[axis] + axm_coordinate(axes, axis, position);
+    }
+    return (size_t)index;
 }
 
 static double scale_at(const axm_tolerance *tolerance, int64_t position) {
@@ -137,16 +147,20 @@ bool axm_numbers_match(const axm_tolerance *tolerance, int64_t position, axm_num
            (distance < INFINITY && distance <= axm_allowance(tolerance, position, size));
 }
 
-axm_interval axm_matching_interval(const axm_tolerance *tolerance, int64_t position,
-                                   axm_number golden) {
+axm_value_bounds axm_matching_values(const axm_tolerance *tolerance, int64_t position,
+                                     axm_number golden) {
     const double size = axm_modulus(golden.real, golden.imaginary);
     double centre = golden.real;
     double radius = isfinite(size) ? axm_allowance(tolerance, position, size) : 0;
+    if (tolerance->scale.count > 0 && scale_at(tolerance, position) == 0) {
+        /* Every integer stands for 0, so all match or none does. */
+        return (axm_value_bounds){fabs(centre) <= radius ? -INFINITY : INFINITY, INFINITY};
+    }
     if (tolerance->scale.count > 0) {
         centre = centre / scale_at(tolerance, position) + zero_point_at(tolerance, position);
         radius /= fabs(scale_at(tolerance, position));
     }
-    return (axm_interval){centre - radius, centre + radius};
+    return (axm_value_bounds){centre - radius, centre + radius};
 }
 
 int64_t axm_count_mismatches(const axm_tolerance *tolerance, const axm_elements *golden,

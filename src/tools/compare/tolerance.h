@@ -16,10 +16,11 @@ typedef struct axm_tolerance {
 
     axm_floats scale;
     axm_integers zero_point;
-    int64_t along_stride; /* in positions, where there is a list of several */
+    const axm_axes *axes;
+    char along[AXM_MAX_AXES + 1]; /* the axes that a list of several follows */
 } axm_tolerance;
 
-/* Checks the spec's numbers. The tolerance borrows its lists. */
+/* Checks the spec's numbers. The tolerance borrows its lists, and the axes. */
 axm_status axm_tolerance_init(axm_tolerance *tolerance, const axm_compare_spec *spec,
                               const axm_axes *axes, axm_dtype b_dtype, axm_error *error);
 
@@ -34,13 +35,13 @@ bool axm_numbers_match(const axm_tolerance *tolerance, int64_t position, axm_num
                        axm_number stored);
 
 /* The stored real parts that can match a golden value, but for rounding at the two ends. */
-typedef struct axm_interval {
+typedef struct axm_value_bounds {
     double low;
     double high;
-} axm_interval;
+} axm_value_bounds;
 
-axm_interval axm_matching_interval(const axm_tolerance *tolerance, int64_t position,
-                                   axm_number golden);
+axm_value_bounds axm_matching_values(const axm_tolerance *tolerance, int64_t position,
+                                     axm_number golden);
 
 /* Counts the mismatches of two unpacked tensors, and may stop once they are more than `limit`. */
 int64_t axm_count_mismatches(const axm_tolerance *tolerance, const axm_elements *golden,

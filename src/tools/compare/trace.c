@@ -6,13 +6,13 @@
 enum {
     PATCH_DRAWS = 512, /* elements, of which the rarest make the patch */
     PATCH_SIZE = 96,
-    LOOKUPS = 3,   /* of a patch's rarest values, since any one may be bad */
-    MAX_LOST = 24, /* coordinates in a row, after which the rest are not sought */
+    LOOKUPS = 3,   /* values of a patch to look up, since any one may be corrupted */
+    MAX_LOST = 24, /* after so many coordinates in a row are not found, give up on an axis */
     ROUNDS = 5,
 };
 
-#define MISMATCH_BITS 3.0F /* what a mismatch counts against a place */
-#define HOPELESS_BITS 7.0F /* how far it may fall behind */
+#define MISMATCH_BITS 3.0F /* the evidence that a mismatch takes away */
+#define HOPELESS_BITS 7.0F /* an offset is rejected once its evidence is this far below 0 */
 
 /* The elements whose places are known, in the anchor's plane across one axis; or some of them. */
 typedef struct plane {
@@ -68,7 +68,7 @@ static void draw_plane(axm_tracer *tracer, int across, plane *drawn) {
     }
 }
 
-/* The rarest values of a plane that is shifted by some positions, until they are plenty. */
+/* Shifts a plane by some positions, and takes its rarest values until they are evidence enough. */
 static void make_patch(axm_tracer *tracer, const plane *known, int64_t shift, patch *made) {
     made->count = 0;
     made->bits = made->absent_bits = 0;
@@ -103,7 +103,9 @@ static float patch_bits(axm_tracer *tracer, const patch *sought, int64_t move) {
     return bits;
 }
 
-/* Where a patch lies. Among equal places, as of repeated data, the nearest to the first guess wins.
+/*
+ * A patch's offset from the anchor's. Where repeated data gives several equally good ones, it takes
+ * the nearest to the first guess.
  */
 static int64_t locate(axm_tracer *tracer, const patch *sought, const int64_t guesses[2]) {
     const int64_t expected = guesses[0];
@@ -112,7 +114,8 @@ static int64_t locate(axm_tracer *tracer, const patch *sought, const int64_t gue
     if (sought->bits < best_bits) {
         return AXM_NOT_FOUND;
     }
-    /* Twice the evidence is beyond luck, and saves a search if a few values are bad. */
+    /* Accept a guessed offset without searching if it matches twice the bits that rule out chance.
+     */
     const float convincing = fminf(all, fmaxf(2 * tracer->enough_bits, 0.7F * all));
     for (int i = 0; i < 2; i++) {
         if (guesses[i] != 0 && patch_bits(tracer, sought, guesses[i]) >= convincing) {
@@ -146,7 +149,7 @@ static bool trace_axis(axm_tracer *tracer, int axis) {
     draw_plane(tracer, axis, &known);
     for (int way = -1; way <= 1; way += 2) {
         int64_t last_move = 0;
-        int64_t steps[2] = {0, 0}; /* the last two that differ: within a block, and across */
+        int64_t steps[2] = {0, 0}; /* the last two different strides: within a block, and across */
         int lost = 0;
         for (int i = centre + way; i >= 0 && i < line->count; i += way) {
             if (lost >= MAX_LOST) {

@@ -46,7 +46,7 @@ void axm_tracer_destroy(axm_tracer *tracer);
  */
 const axm_trace *axm_tracer_next(axm_tracer *tracer);
 
-/* Whether more matches than could by luck, given that its start and every stride were chosen to. */
+/* Whether a placement matches more than chance explains, given that it was fitted to the dump. */
 bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "support/arithmetic.h"
 
-/* Looks at the dump, for a whole tracer: this many, and so many more for each element. */
+/* A tracer's budget of reads from the dump: this many, and some more for each of its elements. */
 #define BASE_EFFORT 10000000
 #define EFFORT_PER_ELEMENT 4
 #define EFFORT_OF_LOOKUP 40 /* a search of the index, which mostly misses the cache */
@@ -17,7 +17,7 @@ const axm_sought_element *axm_tracer_look_up(axm_tracer *tracer, int64_t positio
     if (cached->position == position) {
         return cached;
     }
-    const axm_interval values = axm_matching_interval(
+    const axm_value_bounds values = axm_matching_values(
         &tracer->search->tolerance, position, axm_number_at(tracer->search->golden, position));
     axm_sought_element *last = &tracer->last_element;
     if (values.low != tracer->last_values.low || values.high != tracer->last_values.high) {

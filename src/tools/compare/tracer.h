@@ -27,7 +27,7 @@ struct axm_tracer {
     float anchor_bits;
     bool is_seeded[AXM_DETECT_MAX_AXES]; /* the anchor came with neighbours along this axis */
     axm_sought_element cache[4096];
-    axm_interval last_values; /* in sparse data, most lookups repeat the last one */
+    axm_value_bounds last_values; /* in sparse data, most lookups repeat the last one */
     axm_sought_element last_element;
 };
 

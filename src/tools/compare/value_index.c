@@ -73,7 +73,7 @@ static uint32_t first_from(const axm_value_index *index, uint64_t key, int64_t l
     return (uint32_t)low;
 }
 
-axm_value_range axm_value_index_find(const axm_value_index *index, axm_interval values) {
+axm_value_range axm_value_index_find(const axm_value_index *index, axm_value_bounds values) {
     axm_value_range range = {key_of(values.low), key_of(values.high), 0, 0};
     range.first_entry = first_from(index, range.lowest_key, 0, index->count);
     /* Most ranges are short, so the end is sought nearby first. */

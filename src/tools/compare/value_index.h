@@ -30,7 +30,7 @@ typedef struct axm_value_range {
     uint32_t count;
 } axm_value_range;
 
-axm_value_range axm_value_index_find(const axm_value_index *index, axm_interval values);
+axm_value_range axm_value_index_find(const axm_value_index *index, axm_value_bounds values);
 
 /* False for an offset outside the dump. */
 static inline bool axm_value_is_at(const axm_value_index *index, const axm_value_range *range,

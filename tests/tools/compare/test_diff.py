@@ -221,3 +221,14 @@ def test_errors_about_raw_files(axismap_cli, tmp_path, line, words):
     (tmp_path / "a.bin").write_bytes(bytes(6))
     np.save(tmp_path / "b.npy", np.zeros((2, 3), np.int16))
     assert words in axismap_cli.error("diff", *line.split())
+
+
+def test_scales_may_follow_several_axes_and_be_zero(axismap_cli, tmp_path):
+    steps = np.random.default_rng(0).integers(-100, 100, (2, 3, 5), dtype=np.int8)
+    scales = np.array([[1, 2], [0, 4], [5, 0.5]], np.float32)  # by C, then N
+    np.save(tmp_path / "a.npy", steps * scales.T[:, :, None])
+    np.save(tmp_path / "b.npy", steps.transpose(2, 0, 1).copy())
+    files = "a.npy", "b.npy", "--scale", ",".join(map(str, scales.flat))
+    axismap_cli("diff", *files, "--from", "NCW", "--to", "WNC", "--along", "CN")
+    axismap_cli("diff", *files, "--from", "NCW", "--to", "WNC", "--along", "NC", status=1)
+    assert axismap_cli("detect", *files, "--from", "NCW", "--along", "CN").stdout.startswith("WNC")

@@ -1,4 +1,8 @@
-#include "tools/compare/candidates.h"
+/*
+ * Nested loops, from the last function here to the first: over the axis that has a block and the
+ * block's size, the order of the axes, the block's place, and the axis that is reversed.
+ */
+#include "tools/compare/common_layouts.h"
 
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -6,22 +10,22 @@
 
 #define NO_AXIS (-1)
 
-typedef struct candidate {
+typedef struct enumeration {
     axm_search *search;
     int64_t start;
     int64_t size;
     int axis_count;
 
-    /* The candidate at hand. */
+    /* The layout that the loops have reached. */
     int order[AXM_DETECT_MAX_AXES];
     int reversed_axis;
     int blocked_axis;
     int block;
     int block_place; /* how many letters stand before it */
-    bool is_merged;  /* with its own letter, which it follows */
-} candidate;
+    bool is_merged;  /* the block shares a dimension with its letter, as in (C8c) */
+} enumeration;
 
-static void visit_spelling(const candidate *at) {
+static void visit_spelling(const enumeration *at) {
     char notation[sizeof "AB-CDE(F256f)"];
     size_t length = 0;
     for (int place = 0; place <= at->axis_count; place++) {
@@ -47,7 +51,7 @@ static void visit_spelling(const candidate *at) {
     axm_matches_try(at->search, notation, at->start, at->size);
 }
 
-static void visit_reversals(candidate *at) {
+static void visit_reversals(enumeration *at) {
     for (at->reversed_axis = NO_AXIS; at->reversed_axis < at->axis_count; at->reversed_axis++) {
         if (at->reversed_axis == NO_AXIS || at->search->axes->extents[at->reversed_axis] > 1) {
             visit_spelling(at);
@@ -56,10 +60,10 @@ static void visit_reversals(candidate *at) {
 }
 
 /*
- * A block that follows its own letter moves nothing. It is worth a mention only if it pads the
- * axis, as in NHW(C8c), or accounts for a dimension of the dump, as in NHWC8c.
+ * A block right after its own letter moves no element. Such a layout is tried only if the block
+ * pads the axis, as in NHW(C8c), or if the dump's shape has a dimension for it, as in NHWC8c.
  */
-static void visit_block_places(candidate *at) {
+static void visit_block_places(enumeration *at) {
     const bool pads = at->size > at->search->golden->count;
     const axm_shape *shape = &at->search->operands->spec.b->shape;
     for (int place = 0; place <= at->axis_count; place++) {
@@ -101,7 +105,7 @@ static bool next_order(int *order, int count) {
     return true;
 }
 
-static void visit_orders(candidate *at) {
+static void visit_orders(enumeration *at) {
     for (int i = 0; i < at->axis_count; i++) {
         at->order[i] = i;
     }
@@ -114,9 +118,9 @@ static void visit_orders(candidate *at) {
     } while (next_order(at->order, at->axis_count));
 }
 
-void axm_visit_candidates(axm_search *search, int64_t start, int64_t size) {
+void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size) {
     const int64_t count = search->golden->count;
-    candidate at = {search, start, size, search->axes->count, .blocked_axis = NO_AXIS};
+    enumeration at = {search, start, size, search->axes->count, .blocked_axis = NO_AXIS};
     if (count == size) {
         visit_orders(&at);
     }
