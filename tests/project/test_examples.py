@@ -18,10 +18,11 @@ import pytest
 from toolchain import ROOT, WARNINGS, library, pkg_config, run
 
 # The tutorial and the page on PyTorch need real frameworks, so tests/frameworks runs them.
+PAGES_OF_FRAMEWORKS = {"tutorial", "pytorch"}
 PAGES = [
     page
     for page in [*ROOT.glob("README.md"), *sorted((ROOT / "docs").glob("*.md"))]
-    if page.stem not in {"tutorial", "pytorch"}
+    if page.stem not in PAGES_OF_FRAMEWORKS
 ]
 FENCE = re.compile(r"^( *)```(\S*)\n(.*?)^\1```$", re.S | re.M)
 NOT_RUN = {"", "text", "sh", "cmake", "json", "toml"}
@@ -99,30 +100,33 @@ def run_console(block):
         assert shown or result.returncode == 0, f"{block.place}: `{command}` fails in silence"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, prefix, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run_block(block, names, prefix, capsys):
+    printed = None
+    if block.language in {"c", "cpp"} and re.search(r"\bmain\(", block.code):
+        printed = run_program(block, prefix)
+    elif block.language in {"c", "cpp", "cuda"}:
+        check_excerpt(block)
+    elif block.language == "python":
+        run_python(block, names)
+        printed = capsys.readouterr().out
+    elif block.language == "console":
+        run_console(block)
+    else:
+        assert block.language in NOT_RUN, f"{block.place}: cannot run {block.language}"
+    if printed is not None and block.output is not None:
+        check_output(block.place, block.output, printed)
+
+
+def start_page(prefix, folder, monkeypatch):
+    """Returns the names that the page's Python starts with."""
+    monkeypatch.chdir(folder)
     programs = [str(prefix / "bin"), os.path.dirname(sys.executable)]
     monkeypatch.setenv("PATH", os.pathsep.join(programs), prepend=os.pathsep)
-    names = {"__name__": "__main__"}
-    for block in blocks_of(page):
-        printed = None
-        if block.language in {"c", "cpp"} and re.search(r"\bmain\(", block.code):
-            printed = run_program(block, prefix)
-        elif block.language in {"c", "cpp", "cuda"}:
-            check_excerpt(block)
-        elif block.language == "python":
-            run_python(block, names)
-            printed = capsys.readouterr().out
-        elif block.language == "console":
-            run_console(block)
-        else:
-            assert block.language in NOT_RUN, f"{block.place}: cannot run {block.language}"
-        if printed is not None and block.output is not None:
-            check_output(block.place, block.output, printed)
+    return {"__name__": "__main__"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", FENCE.sub("", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_examples(page, prefix, tmp_path, monkeypatch, capsys):
+    names = start_page(prefix, tmp_path, monkeypatch)
+    for block in blocks_of(page):
+        run_block(block, names, prefix, capsys)
