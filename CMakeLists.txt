@@ -81,9 +81,17 @@ endfunction()
 function(axismap_posix_code target)
   axismap_own_code(${target})
   target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+  if(APPLE) # whose headers hide mkdtemp() from strict POSIX
+    target_compile_definitions(${target} PRIVATE _DARWIN_C_SOURCE)
+  endif()
 endfunction()
 
-add_subdirectory(src)
+# As a part of another project, only what that links is built.
+if(PROJECT_IS_TOP_LEVEL OR AXISMAP_INSTALL)
+  add_subdirectory(src)
+else()
+  add_subdirectory(src EXCLUDE_FROM_ALL)
+endif()
 
 if(AXISMAP_INSTALL AND NOT SKBUILD)
   add_subdirectory(cmake)

@@ -45,7 +45,13 @@ def test_fetch_content(tmp_path):
     run(*git, "add", ".")
     run(*git, "commit", "--no-gpg-sign", "--message=A copy")
 
-    build(CONSUMER, tmp_path / "build", f"-DGIT_URL={origin.as_uri()}")
+    def made():
+        built = (tmp_path / "build" / "_deps" / "axismap-build").rglob("*axismap*")
+        return {path.name for path in built if path.is_file() and path.suffix in {"", ".a", ".so"}}
+
+    build(CONSUMER, tmp_path / "build", f"-DGIT_URL={origin.as_uri()}", "-DNAMES=core_static")
+    assert made() == {"libaxismap_core.a"}, "a subproject builds only what is linked"
+    build(CONSUMER, tmp_path / "build", "-UNAMES")
     check_programs(tmp_path / "build", ["core", "whole"])
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "installed")
     assert not (tmp_path / "installed").exists(), "a subproject installs nothing unless asked"
