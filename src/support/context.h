@@ -10,4 +10,8 @@ axm_status axm_add_context(const char *place, axm_status status, axm_error *erro
 /* Puts "; remedy" last. */
 axm_status axm_add_remedy(axm_status status, const char *remedy, axm_error *error);
 
+static inline axm_status axm_out_of_memory(axm_error *error) {
+    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory");
+}
+
 #endif

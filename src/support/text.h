@@ -46,6 +46,13 @@ static inline bool axm_is_space(char c) {
     return c == ' ' || c == '\t';
 }
 
+static inline const char *axm_after_spaces(const char *text) {
+    while (axm_is_space(*text)) {
+        text++;
+    }
+    return text;
+}
+
 static inline char axm_to_upper(char c) {
     return (char)(axm_is_lower(c) ? c - 'a' + 'A' : c);
 }

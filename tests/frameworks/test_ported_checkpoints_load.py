@@ -1,5 +1,7 @@
 """What `weights` writes is what the target's own code expects. Nothing here needs a download."""
 
+from pathlib import Path
+
 import numpy as np
 import packers
 import pytest
@@ -8,8 +10,8 @@ import torch
 import transformers
 from checkpoints import assert_holds, rules
 from safetensors.numpy import save_file
-from toolchain import ROOT
 
+ROOT = Path(__file__).resolve().parents[2]
 IN, OUT = "in.safetensors", "out.safetensors"
 
 
@@ -40,9 +42,8 @@ def test_transformers_loads_shards_that_were_ported_in_place(axismap_cli, tmp_pa
     model.save_pretrained(tmp_path / "in", max_shard_size="5KB", variant=variant)
     axismap_cli("weights", "in", "out", "--cast=f64")
     axismap_cli("weights", "out", "out", "--cast=f16")
-    loaded = type(model).from_pretrained(
-        tmp_path / "out", config=config, variant=variant, dtype=torch.float16
-    )
+    config.save_pretrained(tmp_path / "out")
+    loaded = type(model).from_pretrained(tmp_path / "out", variant=variant, dtype=torch.float16)
     torch.testing.assert_close(loaded.state_dict(), model.half().state_dict(), rtol=0, atol=0)
 
 

@@ -116,14 +116,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     axm_rules rules = {0};
     axm_error error;
-    if (size > 0 &&
-        axm_rules_add_text(&rules, (const char *)data, size, "rules", &error) == AXM_OK &&
+    const char *text = axm_arena_text(&rules.arena, (const char *)data, size);
+    require(text != NULL);
+    if (axm_rules_add(&rules, (axm_checkpoint_rule){text, "rules"}, &error) == AXM_OK &&
         axm_rules_index(&rules, &error) == AXM_OK) {
         for (size_t i = 0; i < rules.glob_count; i++) {
             check_rule(&rules, &rules.globs[i]);
         }
-        const char *text = axm_arena_text(&rules.arena, (const char *)data, size);
-        require(text != NULL);
         run_twice(text);
     }
     axm_rules_release(&rules);

@@ -4,6 +4,7 @@ target_sources(axismap_objects PRIVATE
   fused.c
   globs.c
   index.c
+  matching.c
   metadata.c
   move.c
   names.c

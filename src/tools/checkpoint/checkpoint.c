@@ -10,25 +10,9 @@
 #include "support/sized.h"
 #include "tools/formats/registry.h"
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the checkpoint");
-}
-
-static axm_status add_rules(axm_rules *rules, axm_checkpoint_rule given, axm_error *error) {
-    if (given.path == NULL && given.text == NULL) {
-        return AXM_FAIL(error, AXM_INVALID, "a rule has neither a text nor a path");
-    }
-    if (given.path == NULL) {
-        return axm_rules_add(rules, given.text, error);
-    }
-    return given.text != NULL
-               ? axm_rules_add_text(rules, given.text, strlen(given.text), given.path, error)
-               : axm_rules_add_file(rules, given.path, error);
-}
-
 static axm_status load_rules(axm_rules *rules, const axm_checkpoint_spec *spec, axm_error *error) {
     for (size_t i = 0; i < spec->rule_count; i++) {
-        AXM_TRY(add_rules(rules, spec->rules[i], error));
+        AXM_TRY(axm_rules_add(rules, spec->rules[i], error));
     }
     if (rules->list.count == 0 && spec->rule_count > 0) {
         axm_error_set(error, "there is no rule; write lines such as *.weight: OIHW -> HWIO");
@@ -56,7 +40,7 @@ static axm_status open_input(axm_checkpoint *checkpoint, axm_error *error) {
 static axm_status plan_folder(axm_checkpoint *checkpoint, axm_error *error) {
     const char **names = AXM_NEW(&checkpoint->arena, const char *, checkpoint->shards.count + 1);
     if (names == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     size_t count = 0;
     for (int i = 0; i < checkpoint->results.count; i++) {
@@ -95,27 +79,28 @@ static axm_status read_spec(axm_checkpoint *checkpoint, const axm_checkpoint_spe
         checkpoint->defaults = *spec->extents;
     }
     checkpoint->settings.parallel = spec->parallel;
+    checkpoint->host = host != NULL ? host->output : &axm_no_output_host;
     if (host != NULL) {
-        checkpoint->host = &host->output;
         checkpoint->settings.make_pad = host->make_pad;
         checkpoint->settings.pad_context = host->pad_context;
     } else if (spec->pad != 0 || signbit(spec->pad)) {
         checkpoint->settings.make_pad = make_pad;
         checkpoint->settings.pad_context = &spec->pad;
     }
-    return spec->output != NULL ? AXM_OK : out_of_memory(error);
+    return spec->output != NULL ? AXM_OK : axm_out_of_memory(error);
 }
 
 static axm_status plan(axm_checkpoint *checkpoint, axm_error *error) {
     const axm_checkpoint_spec *spec = &checkpoint->spec;
     AXM_TRY(load_rules(&checkpoint->rules, spec, error));
     AXM_TRY(open_input(checkpoint, error));
+    AXM_TRY(axm_add_context(spec->input, axm_checkpoint_find_steps(checkpoint, error), error));
     AXM_TRY(axm_add_context(spec->input, axm_checkpoint_plan_steps(checkpoint, error), error));
-    AXM_TRY(axm_metadata_plan(checkpoint, error));
+    AXM_TRY(axm_checkpoint_plan_metadata(checkpoint, error));
     if (checkpoint->shards.index_name != NULL) {
         AXM_TRY(plan_folder(checkpoint, error));
     }
-    return checkpoint->arena.failed || checkpoint->rules.arena.failed ? out_of_memory(error)
+    return checkpoint->arena.failed || checkpoint->rules.arena.failed ? axm_out_of_memory(error)
                                                                       : AXM_OK;
 }
 
@@ -123,7 +108,7 @@ axm_status axm_checkpoint_plan_hosted(axm_checkpoint **checkpoint, const axm_che
                                       const axm_checkpoint_host *host, axm_error *error) {
     *checkpoint = calloc(1, sizeof **checkpoint);
     if (*checkpoint == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     axm_status status = read_spec(*checkpoint, spec, host, error);
     if (status == AXM_OK) {
@@ -168,6 +153,7 @@ void axm_checkpoint_destroy(axm_checkpoint *checkpoint) {
         axm_folder_close(&checkpoint->folder);
         axm_shards_close(&checkpoint->shards);
         axm_rules_release(&checkpoint->rules);
+        axm_arena_free(&checkpoint->passing);
         axm_arena_free(&checkpoint->arena);
         free(checkpoint);
     }

@@ -3,8 +3,10 @@
  *
  *     shards.h    opens a file, or a folder by its index (index.h), as one list of tensors
  *     rules.h     finds each tensor's rule (rule.h), and names.h fills in its new name
- *     steps.c     groups the tensors into steps, binds the layouts (move.h), and checks the results
- *     save.c      writes each shard, through a transfer or fused.h, with its metadata.h
+ *     matching.c  groups the tensors into steps, each one use of a rule
+ *     steps.c     binds each step's layouts (move.h), and checks its results
+ *     metadata.c  makes each shard's metadata, with the records
+ *     save.c      writes each shard, through a transfer or fused.h
  *     folder.h    makes the shards and their index appear together
  *
  * Under "*.c_attn.weight: I(TO) -> OI as *.{T=q,k,v}.weight", h.c_attn.weight of [5,21] is a step
@@ -18,10 +20,8 @@
 
 #include <axismap/checkpoint.h>
 
-#include "support/table.h"
 #include "tools/checkpoint/folder.h"
 #include "tools/checkpoint/fused.h"
-#include "tools/checkpoint/metadata.h"
 #include "tools/checkpoint/rules.h"
 
 /* A tensor of the output. It goes to the shard of its step's first source. */
@@ -41,13 +41,15 @@ typedef enum axm_checkpoint_stage {
 
 struct axm_checkpoint {
     axm_arena arena;
+    axm_arena passing;        /* for one tensor at a time */
     axm_checkpoint_spec spec; /* after planning, only its paths and numbers may be used */
     axm_extents defaults;
     axm_transfer_settings settings;
-    const axm_output_host *host; /* or NULL */
+    const axm_output_host *host;
     axm_rules rules;
     axm_shards shards;
 
+    axm_checkpoint_step **steps;    /* for each of the input's tensors */
     AXM_LIST(axm_result *) results; /* shard by shard */
     axm_result **results_by_name;
     AXM_LIST(axm_checkpoint_change *) changes;
@@ -60,7 +62,7 @@ struct axm_checkpoint {
 
 /* What the command adds to a spec. It must outlive the checkpoint. */
 typedef struct axm_checkpoint_host {
-    axm_output_host output;
+    const axm_output_host *output;
     axm_status (*make_pad)(const void *context, axm_dtype dtype, void *element, axm_error *error);
     const void *pad_context;
 } axm_checkpoint_host;
@@ -69,21 +71,25 @@ typedef struct axm_checkpoint_host {
 axm_status axm_checkpoint_plan_hosted(axm_checkpoint **checkpoint, const axm_checkpoint_spec *spec,
                                       const axm_checkpoint_host *host, axm_error *error);
 
-/* In steps.c: fills the results, the changes and the counts. */
+/* The stages of planning, in order: matching.c, steps.c and metadata.c. */
+axm_status axm_checkpoint_find_steps(axm_checkpoint *checkpoint, axm_error *error);
 axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *error);
+axm_status axm_checkpoint_plan_metadata(axm_checkpoint *checkpoint, axm_error *error);
+
+static inline void axm_checkpoint_note(const axm_checkpoint *checkpoint, const axm_error *note) {
+    if (checkpoint->spec.note != NULL) {
+        checkpoint->spec.note(checkpoint->spec.note_context, note->message);
+    }
+}
 
 /* Compares two pointers to results, for qsort(). */
 int axm_results_by_name(const void *a, const void *b);
-
-/* NULL if the output has no tensor of this name. */
-const axm_result *axm_checkpoint_find_result(const axm_checkpoint *checkpoint, const char *name);
 
 /*
  * Turns a transfer to a step that is not fused, and describes its target. `move` counts only if the
  * step `moves`. The transfer points to `source`, which this fills.
  */
-axm_status axm_step_start_transfer(const axm_checkpoint *checkpoint,
-                                   const axm_checkpoint_step *next, const axm_move *move,
+axm_status axm_step_start_transfer(const axm_checkpoint_step *next, const axm_move *move,
                                    axm_transfer *transfer, axm_entry *source, axm_target *target,
                                    axm_error *error);
 

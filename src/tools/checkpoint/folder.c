@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "support/context.h"
 #include "tools/checkpoint/index.h"
 
 #define COMMIT ".axismap-commit"
@@ -18,10 +19,6 @@ typedef struct renaming {
 } renaming;
 
 typedef AXM_LIST(renaming) renaming_list;
-
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the names of the files");
-}
 
 /* It follows no link, since a folder from elsewhere could lead the recovery to any files. */
 static int open_inside(int parent, const char *name) {
@@ -121,14 +118,14 @@ static axm_status find_earlier(axm_folder *folder, axm_error *error) {
         }
     }
     axm_shard_index_release(&index);
-    return status == AXM_NO_MEMORY || folder->arena.failed ? out_of_memory(error) : AXM_OK;
+    return status == AXM_NO_MEMORY || folder->arena.failed ? axm_out_of_memory(error) : AXM_OK;
 }
 
 static axm_status check_free(axm_folder *folder, const char *name, const char *harm,
                              axm_error *error) {
     struct stat facts;
     if (!look_at(folder, name, &facts)) {
-        return folder->arena.failed ? out_of_memory(error) : AXM_OK;
+        return folder->arena.failed ? axm_out_of_memory(error) : AXM_OK;
     }
     for (int i = 0; i < folder->earlier.count; i++) {
         if (strcmp(folder->earlier.items[i], name) == 0) {
@@ -161,7 +158,7 @@ axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *con
     }
     folder->path = axm_arena_text(&folder->arena, path, length);
     if (folder->path == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     struct stat facts;
     folder->exists = lstat(folder->path, &facts) == 0;
@@ -170,22 +167,6 @@ axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *con
     }
     AXM_TRY(axm_folder_recover(path, error));
     return folder->exists ? check_place(folder, error) : AXM_OK;
-}
-
-static void hold_signals(const axm_folder *folder, bool hold) {
-    if (folder->host != NULL) {
-        folder->host->hold_signals(hold);
-    }
-}
-
-static void watch(const axm_folder *folder, const char *const *paths) {
-    if (folder->host != NULL) {
-        folder->host->remove_on_signal(paths);
-    }
-}
-
-static const char *new_folder(const axm_folder *folder) {
-    return folder->leftovers[folder->count];
 }
 
 /* mkdtemp() gives a private folder, so the one to keep is made inside it, with the usual mode. */
@@ -197,7 +178,7 @@ static axm_status create(axm_folder *folder, axm_error *error) {
                                                        parent_length, folder->path);
     const char **paths = AXM_NEW(&folder->arena, const char *, folder->count + 4);
     if (paths == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     if (mkdtemp(temporary) == NULL) {
         return axm_cannot_write(error);
@@ -209,19 +190,19 @@ static axm_status create(axm_folder *folder, axm_error *error) {
     const char *old = paths[folder->count + 1] = join(folder, temporary, "old");
     if (folder->arena.failed) {
         (void)remove(temporary);
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     paths[folder->count] = inner;
     paths[folder->count + 2] = folder->temporary = temporary;
     folder->leftovers = paths;
-    watch(folder, paths);
+    folder->host->remove_on_signal(paths);
     return mkdir(inner, 0777) == 0 && mkdir(old, 0700) == 0 ? AXM_OK : axm_cannot_write(error);
 }
 
 axm_status axm_folder_create(axm_folder *folder, axm_error *error) {
-    hold_signals(folder, true);
+    folder->host->hold_signals(true);
     const axm_status status = create(folder, error);
-    hold_signals(folder, false);
+    folder->host->hold_signals(false);
     return status;
 }
 
@@ -271,25 +252,27 @@ static axm_status move_in(axm_folder *folder, axm_error *error) {
         const char *name = folder->names[i];
         add_renaming(folder, &list, join(folder, ready, name), join(folder, folder->path, name));
     }
-    return folder->arena.failed ? out_of_memory(error) : rename_all(list, error);
+    return folder->arena.failed ? axm_out_of_memory(error) : rename_all(list, error);
 }
 
 axm_status axm_folder_commit(axm_folder *folder, axm_error *error) {
     if (!folder->exists) {
-        return rename(new_folder(folder), folder->path) == 0 ? AXM_OK : axm_cannot_write(error);
+        return rename(folder->leftovers[folder->count], folder->path) == 0
+                   ? AXM_OK
+                   : axm_cannot_write(error);
     }
     const int locked = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (locked < 0) {
         return axm_cannot_write(error);
     }
     (void)flock(locked, LOCK_EX);
-    hold_signals(folder, true);
+    folder->host->hold_signals(true);
     const axm_status status = move_in(folder, error);
     if (status == AXM_OK) {
         (void)clear_commit(locked);
     }
     close(locked);
-    hold_signals(folder, false);
+    folder->host->hold_signals(false);
     return status;
 }
 
@@ -298,7 +281,7 @@ void axm_folder_close(axm_folder *folder) {
         for (const char **path = folder->leftovers; *path != NULL; path++) {
             (void)remove(*path);
         }
-        watch(folder, NULL);
+        folder->host->remove_on_signal(NULL);
     }
     axm_arena_free(&folder->arena);
     *folder = (axm_folder){0};

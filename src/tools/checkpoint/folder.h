@@ -22,7 +22,7 @@
 /* Zero-initialised, it has nothing to close. */
 typedef struct axm_folder {
     axm_arena arena;
-    const axm_output_host *host; /* or NULL */
+    const axm_output_host *host;
     const char *path;
     bool exists;
     const char *const *names; /* of the files to write, the index last */

@@ -85,8 +85,8 @@ static axm_status read_source(axm_fused *fused, const axm_parallel *parallel,
                : axm_plan_run(plan, bytes, size, target, (size_t)place->size, parallel, error);
 }
 
-static axm_status load_source(axm_fused *fused, const axm_move *move,
-                              const axm_transfer_settings *settings, int number, axm_error *error) {
+static axm_status load_source(axm_fused *fused, const axm_move *move, int number,
+                              axm_error *error) {
     const axm_stored *source = move->step->sources[number];
     const axm_dtype dtype = plain_dtype(move);
     const axm_layout_text from = axm_layout_spelling(&move->from);
@@ -103,9 +103,9 @@ static axm_status load_source(axm_fused *fused, const axm_move *move,
                                 .cast = dtype != entry.dtype ? dtype : AXM_NO_DTYPE};
     axm_plan *plan = NULL;
     AXM_TRY(axm_plan_create(&plan, &spec, error));
-    const axm_status status =
-        fused != NULL ? read_source(fused, settings->parallel, source, plan, &place, error)
-                      : AXM_OK;
+    const axm_status status = fused != NULL ? read_source(fused, move->step->settings->parallel,
+                                                          source, plan, &place, error)
+                                            : AXM_OK;
     axm_plan_destroy(plan);
     return status;
 }
@@ -130,8 +130,7 @@ static axm_status reorder(axm_fused *fused, const plain_tensor *whole, const axm
     return AXM_OK;
 }
 
-axm_status axm_fused_load(axm_fused *fused, const axm_move *move,
-                          const axm_transfer_settings *settings, axm_error *error) {
+axm_status axm_fused_load(axm_fused *fused, const axm_move *move, axm_error *error) {
     const axm_weight_rule *rule = move->step->rule;
     plain_tensor whole;
     AXM_TRY(find_plain(move, false, 0, &whole, error));
@@ -141,7 +140,7 @@ axm_status axm_fused_load(axm_fused *fused, const axm_move *move,
     }
     for (int i = 0; i < (rule->joins ? rule->pieces->count : 1); i++) {
         AXM_TRY(axm_entry_add_context(move->step->sources[i]->entry,
-                                      load_source(fused, move, settings, i, error), error));
+                                      load_source(fused, move, i, error), error));
     }
     for (const axm_axis_list *order = rule->orders; fused && order; order = order->next) {
         AXM_TRY(whole.size > 0 ? reorder(fused, &whole, order, error) : AXM_OK);
@@ -166,14 +165,14 @@ static axm_status make_target(axm_fused *fused, const axm_parallel *parallel, co
                         parallel, error);
 }
 
-axm_status axm_fused_take(axm_fused *fused, const axm_move *move,
-                          const axm_transfer_settings *settings, int piece, axm_tensor *target,
+axm_status axm_fused_take(axm_fused *fused, const axm_move *move, int piece, axm_tensor *target,
                           axm_error *error) {
     const axm_dtype dtype = axm_step_element_dtype(move->step);
     const axm_layout_text to = axm_layout_spelling(&move->to);
     unsigned char pad[AXM_MAX_ELEMENT_SIZE] = {0};
     plain_tensor place;
     AXM_TRY(find_plain(move, axm_rule_splits(move->step->rule), piece, &place, error));
+    const axm_transfer_settings *settings = move->step->settings;
     if (settings->make_pad != NULL) {
         AXM_TRY(settings->make_pad(settings->pad_context, dtype, pad, error));
     }
@@ -186,7 +185,8 @@ axm_status axm_fused_take(axm_fused *fused, const axm_move *move,
                                 .pad = pad};
     axm_plan *plan = NULL;
     AXM_TRY(axm_plan_create(&plan, &spec, error));
-    const axm_status status = make_target(fused, settings->parallel, plan, &place, target, error);
+    const axm_status status =
+        make_target(fused, move->step->settings->parallel, plan, &place, target, error);
     axm_plan_destroy(plan);
     return status == AXM_OK && fused != NULL ? axm_view_as_carrier(target, move->step->dtype, error)
                                              : status;

@@ -10,7 +10,6 @@
 #define AXM_TOOLS_CHECKPOINT_FUSED_H
 
 #include "tools/checkpoint/move.h"
-#include "tools/formats/transfer.h"
 
 /* Zero-initialised, it is empty. */
 typedef struct axm_fused {
@@ -22,19 +21,14 @@ static inline bool axm_step_is_fused(const axm_checkpoint_step *step) {
     return step->moves && (step->rule->pieces != NULL || step->rule->orders != NULL);
 }
 
-/*
- * Reads the sources. With NULL for `fused`, it only checks that they can be converted. Of the
- * settings, `arithmetic` does not count.
- */
-axm_status axm_fused_load(axm_fused *fused, const axm_move *move,
-                          const axm_transfer_settings *settings, axm_error *error);
+/* Reads the sources. With NULL for `fused`, it only checks that they can be converted. */
+axm_status axm_fused_load(axm_fused *fused, const axm_move *move, axm_error *error);
 
 /*
  * Makes a split's piece, or else the one target, valid until the next call. With NULL for `fused`,
  * it only checks, and gives the target's type and shape.
  */
-axm_status axm_fused_take(axm_fused *fused, const axm_move *move,
-                          const axm_transfer_settings *settings, int piece, axm_tensor *target,
+axm_status axm_fused_take(axm_fused *fused, const axm_move *move, int piece, axm_tensor *target,
                           axm_error *error);
 
 void axm_fused_release(axm_fused *fused);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "support/arithmetic.h"
 #include "support/context.h"
-#include "support/scratch.h"
+#include "tools/formats/flat.h"
+#include "tools/formats/reader.h"
 #include "tools/formats/safetensors/safetensors.h"
 
 enum { MAX_INDEX_SIZE = AXM_SAFETENSORS_MAX_HEADER_SIZE };
@@ -20,21 +20,6 @@ const char *axm_unsharded_name(const char *name, axm_arena *arena) {
     const char *variant = marker + strlen(".safetensors.index");
     return axm_arena_print(arena, "%.*s%.*s.safetensors", (int)(marker - name), name,
                            (int)(end - variant), variant);
-}
-
-/* Some editors start a file with a byte order mark. */
-static size_t mark_length(const char *text, size_t length) {
-    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}
-
-bool axm_looks_like_index(const axm_input *input) {
-    char head[AXM_HEAD_SIZE + 1] = "";
-    const size_t length = (size_t)axm_min(input->size, AXM_HEAD_SIZE);
-    if (axm_input_read(input, 0, head, length, NULL) != AXM_OK) {
-        return false;
-    }
-    const char *text = head + mark_length(head, length);
-    return strlen(head) == length && text[strspn(text, " \t\r\n")] == '{';
 }
 
 /* Only the path's text counts. A link may lead anywhere, as a hub's cache is made of links. */
@@ -74,7 +59,8 @@ static bool lists_own_files(const cJSON *files) {
 
 axm_status axm_shard_index_parse(axm_shard_index *index, const char *text, size_t length,
                                  axm_error *error) {
-    const size_t mark = mark_length(text, length);
+    /* Some editors start a file with a byte order mark. */
+    const size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     const cJSON *metadata = NULL;
     *index = (axm_shard_index){0};
     const axm_status status =
@@ -99,25 +85,21 @@ axm_status axm_shard_index_parse(axm_shard_index *index, const char *text, size_
     return AXM_OK;
 }
 
-static axm_status read_text(const axm_input *input, axm_scratch *text, axm_error *error) {
-    if (input->size > MAX_INDEX_SIZE) {
-        return AXM_FAIL(error, AXM_LIMIT, "an index is past the limit of 100 MB");
-    }
-    AXM_TRY(axm_scratch_reserve(text, input->size, error));
-    return axm_input_read(input, 0, text->bytes, (size_t)input->size, error);
-}
-
 axm_status axm_shard_index_read(axm_shard_index *index, const char *path, axm_error *error) {
-    axm_input input;
-    axm_scratch text = {0};
+    axm_reader file = {0};
+    const char *text = NULL;
     *index = (axm_shard_index){0};
-    AXM_TRY(axm_input_open(&input, path, error));
-    axm_status status = read_text(&input, &text, error);
-    if (status == AXM_OK) {
-        status = axm_shard_index_parse(index, text.bytes, (size_t)input.size, error);
+    AXM_TRY(axm_input_open(&file.input, path, error));
+    axm_status status = AXM_LIMIT;
+    if (file.input.size > MAX_INDEX_SIZE) {
+        axm_error_set(error, "an index is past the limit of 100 MB");
+    } else {
+        status = axm_flat_header(&file, 0, file.input.size, &text, error);
     }
-    axm_scratch_release(&text);
-    axm_input_close(&input);
+    if (status == AXM_OK) {
+        status = axm_shard_index_parse(index, text, (size_t)file.input.size, error);
+    }
+    axm_reader_close(&file);
     return status;
 }
 

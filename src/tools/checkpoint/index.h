@@ -11,7 +11,6 @@
 
 #include "support/arena.h"
 #include "support/json/json.h"
-#include "tools/formats/input.h"
 
 #define AXM_INDEX_NAME "model.safetensors.index.json"
 
@@ -36,9 +35,6 @@ axm_status axm_shard_index_parse(axm_shard_index *index, const char *text, size_
 axm_status axm_shard_index_read(axm_shard_index *index, const char *path, axm_error *error);
 
 void axm_shard_index_release(axm_shard_index *index);
-
-/* Whether a file starts as a JSON object does. */
-bool axm_looks_like_index(const axm_input *input);
 
 /* What a new index says. */
 typedef struct axm_index_contents {

@@ -1,10 +1,10 @@
-#include "tools/checkpoint/metadata.h"
-
+/* The output's metadata: the input's, with the spec's settings, the format, ties and records. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "support/arithmetic.h"
+#include "support/context.h"
 #include "support/json/utf8.h"
 #include "support/text.h"
 #include "tools/checkpoint/checkpoint.h"
@@ -15,10 +15,6 @@ static const struct {
     const char *format;
 } formats[] = {
     {"torch:", "pt"}, {"mlx:", "mlx"}, {"flax:", "flax"}, {"keras:", "tf"}, {"tensorflow:", "tf"}};
-
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the metadata");
-}
 
 static axm_status add_setting(cJSON *settings, const char *text, axm_arena *arena,
                               axm_error *error) {
@@ -42,7 +38,7 @@ static axm_status add_setting(cJSON *settings, const char *text, axm_arena *aren
     }
     return key != NULL && cJSON_AddStringToObject(settings, key, text + key_length + 1) != NULL
                ? AXM_OK
-               : out_of_memory(error);
+               : axm_out_of_memory(error);
 }
 
 static axm_status add_target_format(cJSON *settings, const axm_rules *rules, axm_error *error) {
@@ -64,111 +60,96 @@ static axm_status add_target_format(cJSON *settings, const axm_rules *rules, axm
     }
     return found == NULL || cJSON_AddStringToObject(settings, "format", found) != NULL
                ? AXM_OK
-               : out_of_memory(error);
+               : axm_out_of_memory(error);
 }
 
-static bool replace_text(char **text, const char *replacement) {
-    char *copy = replacement != NULL ? cJSON_malloc(strlen(replacement) + 1) : NULL;
-    if (copy != NULL) {
-        memcpy(copy, replacement, strlen(replacement) + 1);
-        cJSON_free(*text);
-        *text = copy;
-    }
-    return copy != NULL;
+/* A record of no tensor is kept like any other key, unless a result would inherit it. */
+static bool is_rewritten(const axm_checkpoint *checkpoint, const char *name) {
+    const axm_result *key = &(axm_result){.target.name = name};
+    return axm_shards_find(&checkpoint->shards, name) != NULL ||
+           bsearch((const void *)&key, (void *)checkpoint->results_by_name,
+                   (size_t)checkpoint->results.count, sizeof(axm_result *),
+                   axm_results_by_name) != NULL;
 }
 
 /*
- * Tied weights are saved once, and the metadata says "lm_head.weight": "embed.weight". Where the
- * saved tensor is renamed, the value follows it, and the key takes the name that its own rule
- * gives.
+ * Copies an item, unless it is a tensor's record. Tied weights are saved once, and the metadata
+ * says "head.weight": "embed.weight". If the saved tensor is renamed, the value follows it, and the
+ * key takes the name that its own rule gives.
  */
-static bool follow_ties(axm_checkpoint *checkpoint, cJSON *metadata) {
+static bool copy_item(axm_checkpoint *checkpoint, const cJSON *item, cJSON *copy) {
+    const char *key = item->string;
+    axm_record_kind kind;
+    const char *owner = axm_recorded_name(key, &kind);
+    if (owner != NULL && is_rewritten(checkpoint, owner)) {
+        return true;
+    }
+    const bool may_tie = owner == NULL && cJSON_IsString(item) && strcmp(key, "format") != 0;
+    const axm_stored *saved =
+        may_tie ? axm_shards_find(&checkpoint->shards, item->valuestring) : NULL;
+    if (saved == NULL || saved->new_name == NULL) {
+        return axm_json_add(copy, key, cJSON_Duplicate(item, true));
+    }
+    const axm_rule_glob *glob = axm_rules_match(&checkpoint->rules, key, NULL, false);
+    if (glob != NULL && glob->rule->name != NULL && glob->rule->pieces == NULL) {
+        key = axm_rule_name(glob, key, 0, &checkpoint->arena);
+    }
+    return key != NULL && axm_json_add(copy, key, cJSON_CreateString(saved->new_name));
+}
+
+static bool copy_items(axm_checkpoint *checkpoint, const cJSON *metadata, cJSON *copy) {
+    bool ok = copy != NULL;
+    for (const cJSON *item = metadata ? metadata->child : NULL; ok && item; item = item->next) {
+        ok = copy_item(checkpoint, item, copy);
+    }
+    return ok;
+}
+
+/* The records come last and by name, so that a second run writes the same bytes. */
+static bool fill_shards(axm_checkpoint *checkpoint, const cJSON *settings) {
+    const axm_shards *shards = &checkpoint->shards;
     bool ok = true;
-    for (cJSON *item = cJSON_IsObject(metadata) ? metadata->child : NULL; ok && item;
-         item = item->next) {
-        const axm_stored *saved =
-            cJSON_IsString(item) ? axm_shards_find(&checkpoint->shards, item->valuestring) : NULL;
-        axm_record_kind kind;
-        if (saved == NULL || saved->new_name == NULL || strcmp(item->string, "format") == 0 ||
-            axm_recorded_name(item->string, &kind) != NULL) {
-            continue;
+    for (axm_shard *shard = shards->list; ok && shard < shards->list + shards->count; shard++) {
+        cJSON *metadata = shard->new_metadata = cJSON_CreateObject();
+        ok = copy_items(checkpoint, shard->metadata, metadata);
+        for (const cJSON *item = settings->child; ok && item != NULL; item = item->next) {
+            ok = axm_set_member(metadata, item->string, cJSON_CreateString(item->valuestring));
         }
-        ok = replace_text(&item->valuestring, saved->new_name);
-        const axm_rule_glob *glob = axm_rules_match(&checkpoint->rules, item->string, NULL, false);
-        if (ok && glob != NULL && glob->rule->name != NULL && glob->rule->pieces == NULL) {
-            ok = replace_text(&item->string,
-                              axm_rule_name(glob, item->string, 0, &checkpoint->arena));
+        ok = ok && axm_add_default_format(metadata);
+    }
+    for (int i = 0; ok && i < checkpoint->results.count; i++) {
+        const axm_result *result = checkpoint->results_by_name[i];
+        cJSON *metadata = result->step->sources[0]->shard->new_metadata;
+        for (axm_record_kind kind = 0; ok && kind < AXM_RECORD_KINDS; kind++) {
+            const char *text = result->records[kind];
+            ok = text == NULL || axm_add_record(metadata, kind, result->target.name, text);
         }
     }
     return ok;
 }
 
-static axm_status apply_settings(axm_checkpoint *checkpoint, cJSON *settings, axm_error *error) {
-    const axm_checkpoint_spec *spec = &checkpoint->spec;
-    axm_shards *shards = &checkpoint->shards;
-    for (size_t i = 0; i < spec->metadata_count; i++) {
-        AXM_TRY(add_setting(settings, spec->metadata[i], &checkpoint->arena, error));
-    }
-    if (cJSON_GetObjectItemCaseSensitive(settings, "format") == NULL) {
-        AXM_TRY(add_target_format(settings, &checkpoint->rules, error));
-    }
-    bool ok =
-        follow_ties(checkpoint, cJSON_GetObjectItemCaseSensitive(shards->index.root, "metadata"));
-    for (axm_shard *shard = shards->list; ok && shard < shards->list + shards->count; shard++) {
-        if (shard->metadata == NULL) {
-            shard->metadata = cJSON_CreateObject();
-            ok = axm_set_member(shard->reader.state, AXM_SAFETENSORS_METADATA, shard->metadata);
-        }
-        ok = ok && follow_ties(checkpoint, shard->metadata);
-        for (const cJSON *item = settings->child; ok && item != NULL; item = item->next) {
-            ok = axm_set_member(shard->metadata, item->string,
-                                cJSON_CreateString(item->valuestring));
-        }
-        ok = ok && axm_add_default_format(shard->metadata);
-    }
-    return ok ? AXM_OK : out_of_memory(error);
+static bool fill_index(axm_checkpoint *checkpoint) {
+    cJSON *root = checkpoint->shards.index.root;
+    const cJSON *earlier = cJSON_GetObjectItemCaseSensitive(root, "metadata");
+    cJSON *metadata = cJSON_CreateObject();
+    const bool ok = copy_items(checkpoint, cJSON_IsObject(earlier) ? earlier : NULL, metadata);
+    return axm_set_member(root, "metadata", metadata) && ok;
 }
 
-axm_status axm_metadata_plan(axm_checkpoint *checkpoint, axm_error *error) {
+axm_status axm_checkpoint_plan_metadata(axm_checkpoint *checkpoint, axm_error *error) {
+    const axm_checkpoint_spec *spec = &checkpoint->spec;
     cJSON *settings = cJSON_CreateObject();
-    const axm_status status =
-        settings != NULL ? apply_settings(checkpoint, settings, error) : out_of_memory(error);
+    axm_status status = settings != NULL ? AXM_OK : axm_out_of_memory(error);
+    for (size_t i = 0; status == AXM_OK && i < spec->metadata_count; i++) {
+        status = add_setting(settings, spec->metadata[i], &checkpoint->arena, error);
+    }
+    if (status == AXM_OK && cJSON_GetObjectItemCaseSensitive(settings, "format") == NULL) {
+        status = add_target_format(settings, &checkpoint->rules, error);
+    }
+    if (status == AXM_OK && (!fill_shards(checkpoint, settings) ||
+                             (checkpoint->shards.index.root != NULL && !fill_index(checkpoint)))) {
+        status = axm_out_of_memory(error);
+    }
     cJSON_Delete(settings);
     return status;
-}
-
-/* A record of no tensor is kept like any other key, unless a result would inherit it. */
-static bool keeps_item(const axm_checkpoint *checkpoint, const cJSON *item) {
-    axm_record_kind kind;
-    const char *name = axm_recorded_name(item->string, &kind);
-    return name == NULL || (axm_checkpoint_find_result(checkpoint, name) == NULL &&
-                            axm_shards_find(&checkpoint->shards, name) == NULL);
-}
-
-cJSON *axm_metadata_create(const axm_checkpoint *checkpoint, const axm_shard *shard, int first,
-                           int end) {
-    cJSON *metadata = cJSON_CreateObject();
-    const size_t count = (size_t)(end - first);
-    const axm_result **sorted = (const axm_result **)calloc(count + 1, sizeof(axm_result *));
-    bool ok = metadata != NULL && sorted != NULL;
-    for (const cJSON *item = shard->metadata->child; ok && item != NULL; item = item->next) {
-        ok = !keeps_item(checkpoint, item) ||
-             axm_json_add(metadata, item->string, cJSON_CreateStringReference(item->valuestring));
-    }
-    if (ok && count > 0) {
-        memcpy((void *)sorted, (void *)&checkpoint->results.items[first],
-               count * sizeof(axm_result *));
-        qsort((void *)sorted, count, sizeof(axm_result *), axm_results_by_name);
-    }
-    for (size_t i = 0; ok && i < count; i++) {
-        for (axm_record_kind kind = 0; ok && kind < AXM_RECORD_KINDS; kind++) {
-            const char *text = sorted[i]->records[kind];
-            ok = text == NULL || axm_add_record(metadata, kind, sorted[i]->target.name, text);
-        }
-    }
-    free((void *)sorted);
-    if (!ok) {
-        cJSON_Delete(metadata);
-    }
-    return ok ? metadata : NULL;
 }

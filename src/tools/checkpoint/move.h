@@ -9,18 +9,25 @@
 #define AXM_TOOLS_CHECKPOINT_MOVE_H
 
 #include "tools/checkpoint/rules.h"
+#include "tools/formats/transfer.h"
 
 /* One use of a rule, or one tensor that has none. */
 typedef struct axm_checkpoint_step {
     const axm_rule_glob *glob; /* the one that matched; this and the rule may be NULL */
     const axm_weight_rule *rule;
-    const axm_stored **sources;  /* one, or a join's pieces */
-    const axm_extents *defaults; /* for the axes that the rule leaves open */
-    axm_dtype dtype;             /* the results', as they are stored */
-    bool is_made;                /* an earlier run of the rule made the source, name and all */
-    int made_piece;              /* which piece the source then is, if the rule splits */
-    bool moves;                  /* the rule's layouts are still to be applied */
+    const axm_stored **sources;            /* one, or a join's pieces */
+    const axm_extents *defaults;           /* for the axes that the rule leaves open */
+    const axm_transfer_settings *settings; /* their `arithmetic` does not count */
+    axm_dtype dtype;                       /* the results', as they are stored */
+    bool is_made;   /* an earlier run of the rule made the source, name and all */
+    int made_piece; /* which piece the source then is, if the rule splits */
+    bool moves;     /* the rule's layouts are still to be applied */
 } axm_checkpoint_step;
+
+static inline int axm_step_source_count(const axm_checkpoint_step *step) {
+    return step->rule != NULL && step->rule->joins && !step->is_made ? step->rule->pieces->count
+                                                                     : 1;
+}
 
 typedef struct axm_move {
     const axm_checkpoint_step *step;

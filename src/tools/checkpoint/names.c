@@ -2,11 +2,8 @@
 
 #include <string.h>
 
+#include "support/context.h"
 #include "support/text.h"
-
-static const char *after_spaces(const char *text) {
-    return text + strspn(text, " \t");
-}
 
 /* The next character that no backslash quotes. */
 static const char *next_character(const char *at) {
@@ -16,8 +13,8 @@ static const char *next_character(const char *at) {
 /* The first "{T=", or NULL. */
 static const char *find_braces(const char *text) {
     for (const char *at = text; *at != '\0'; at = next_character(at)) {
-        const char *axis = *at == '{' ? after_spaces(at + 1) : "";
-        if (axm_is_letter(*axis) && *after_spaces(axis + 1) == '=') {
+        const char *axis = *at == '{' ? axm_after_spaces(at + 1) : "";
+        if (axm_is_letter(*axis) && *axm_after_spaces(axis + 1) == '=') {
             return at;
         }
     }
@@ -31,7 +28,7 @@ static axm_status add_piece(axm_pieces *pieces, const char *text, size_t length,
     }
     const char *name = axm_arena_text(arena, text, length);
     if (name == NULL) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the pieces");
+        return axm_out_of_memory(error);
     }
     if (strpbrk(name, "*?[\\{") != NULL) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -70,12 +67,12 @@ axm_status axm_pieces_parse(const axm_pieces **pieces, const char *text, axm_are
     const char **names = AXM_NEW(arena, const char *, count);
     axm_pieces *found = AXM_NEW(arena, axm_pieces, 1);
     if (found == NULL) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the pieces");
+        return axm_out_of_memory(error);
     }
-    *found = (axm_pieces){axm_to_upper(*after_spaces(opener + 1)), 0, names,
+    *found = (axm_pieces){axm_to_upper(*axm_after_spaces(opener + 1)), 0, names,
                           (size_t)(opener - text), (size_t)(closer + 1 - text)};
     for (const char *at = strchr(opener, '='); at < closer; at += strcspn(at, ",}")) {
-        at = after_spaces(at + 1);
+        at = axm_after_spaces(at + 1);
         AXM_TRY(add_piece(found, at, strcspn(at, ",}"), arena, error));
     }
     *pieces = found;

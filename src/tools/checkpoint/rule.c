@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "layout/ambiguity.h"
+#include "layout/element.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "support/text.h"
@@ -13,10 +14,6 @@
 enum { MAX_JOINED_GLOB = 1024 };
 
 typedef enum keyword { NO_KEYWORD, AFRESH, AS, CAST, DROP, LOSSY, ORDER, WITH } keyword;
-
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the rule");
-}
 
 axm_status axm_rule_add_place(const axm_weight_rule *rule, axm_status status, axm_error *error) {
     if (status != AXM_OK && rule->path != NULL) {
@@ -31,6 +28,17 @@ axm_status axm_rule_add_context(const axm_weight_rule *rule, axm_status status, 
         axm_error_prefix(error, "rule \"%.100s\": ", rule->glob);
     }
     return axm_rule_add_place(rule, status, error);
+}
+
+axm_dtype axm_rule_dtype(const axm_weight_rule *rule, axm_dtype source, axm_dtype cast) {
+    if (rule != NULL && rule->cast != AXM_NO_DTYPE) {
+        return rule->cast;
+    }
+    if (rule != NULL && rule->from_packed != AXM_NO_DTYPE && rule->to_packed == AXM_NO_DTYPE) {
+        return axm_dtype_widened(rule->from_packed);
+    }
+    const bool is_floating = axm_dtype_is_castable(source) && !axm_dtype_is_integer(source);
+    return cast != AXM_NO_DTYPE && is_floating ? cast : source;
 }
 
 char axm_uneven_axis(const axm_layout *fused, char piece_axis) {
@@ -113,10 +121,6 @@ axm_status axm_rule_expand(const axm_weight_rule *rule, axm_dtype source, axm_dt
                                                rule->pieces->count, "pieces in braces", error);
 }
 
-static const char *after_spaces(const char *text) {
-    return text + strspn(text, " \t");
-}
-
 static char *copy_trimmed(axm_arena *arena, const char *start, const char *end) {
     while (start < end && axm_is_space(*start)) {
         start++;
@@ -152,19 +156,19 @@ static keyword keyword_at(const char *word) {
 /* Reads "G=1,0,2" into `values`, which may be NULL. Returns the count, or 0 if it is no list. */
 static int scan_list(const char **cursor, int64_t *values) {
     const char *at = *cursor;
-    if (!axm_is_letter(*at) || *(at = after_spaces(at + 1)) != '=') {
+    if (!axm_is_letter(*at) || *(at = axm_after_spaces(at + 1)) != '=') {
         return 0;
     }
     int count = 0;
     do {
         int64_t ignored = 0;
-        at = after_spaces(at + 1);
+        at = axm_after_spaces(at + 1);
         if (!axm_scan_count(&at, values != NULL ? &values[count] : &ignored)) {
             break;
         }
         count++;
         *cursor = at;
-        at = after_spaces(at);
+        at = axm_after_spaces(at);
     } while (*at == ',');
     return count;
 }
@@ -193,7 +197,7 @@ static axm_status parse_order(axm_weight_rule *rule, const char **cursor, axm_ar
     axm_axis_list *order = read_list(cursor, count, arena);
     bool *is_listed = AXM_NEW(arena, bool, count);
     if (is_listed == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     for (int i = 0; i < count; i++) {
         if (order->values[i] >= count || is_listed[order->values[i]]) {
@@ -243,7 +247,7 @@ static axm_status parse_argument(axm_weight_rule *rule, keyword word, const char
     }
     const char *argument = axm_arena_text(arena, start, (size_t)(*cursor - start));
     if (argument == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     if (word == CAST) {
         return axm_dtype_parse(&rule->cast, argument, error);
@@ -255,7 +259,7 @@ static axm_status parse_argument(axm_weight_rule *rule, keyword word, const char
 /* Extents may stand between the clauses too, and are then moved to the end of `*to`. */
 static axm_status parse_clauses(axm_weight_rule *rule, const char *text, char **to,
                                 axm_arena *arena, axm_error *error) {
-    for (const char *at = after_spaces(text); *at != '\0'; at = after_spaces(at)) {
+    for (const char *at = axm_after_spaces(text); *at != '\0'; at = axm_after_spaces(at)) {
         const keyword word = keyword_at(at);
         const char *start = at;
         if (word == NO_KEYWORD && *to != NULL && scan_list(&at, NULL) > 0) {
@@ -269,7 +273,7 @@ static axm_status parse_clauses(axm_weight_rule *rule, const char *text, char **
                 error, AXM_INVALID,
                 "cannot read \"%.100s\"; expected order, cast, lossy, afresh, with or as", at);
         }
-        at = after_spaces(word_end(at));
+        at = axm_after_spaces(word_end(at));
         rule->starts_afresh |= word == AFRESH;
         rule->is_lossy |= word == LOSSY;
         rule->drops |= word == DROP;
@@ -300,7 +304,7 @@ static axm_status take_sizes(axm_weight_rule *rule, char *text, axm_arena *arena
         memmove(at, end, strlen(end) + 1);
         at--;
         if (rule->sizes == NULL) {
-            return out_of_memory(error);
+            return axm_out_of_memory(error);
         }
     }
     char *opener = strchr(text, '[');
@@ -346,28 +350,24 @@ static axm_status check_layouts(axm_weight_rule *rule, axm_error *error) {
                              axm_record_layout_text(rule->to).text, error);
 }
 
-/* What follows the glob's colon. */
-typedef struct body {
-    const char *start;
-    const char *arrow; /* NULL if there is none */
-    const char *to;    /* after the arrow, or else the start */
-} body;
-
-static axm_status parse_body(axm_weight_rule *rule, body text, axm_arena *arena, axm_error *error) {
-    const char *clauses = after_spaces(text.to);
+/* `body` follows the glob's colon. `rest` follows its arrow, or is all of it if `arrow` is NULL. */
+static axm_status parse_body(axm_weight_rule *rule, const char *body, const char *arrow,
+                             const char *rest, axm_arena *arena, axm_error *error) {
+    const char *clauses = axm_after_spaces(rest);
     while (*clauses != '\0' && keyword_at(clauses) == NO_KEYWORD) {
-        clauses = after_spaces(clauses + strcspn(clauses, " \t"));
+        clauses = axm_after_spaces(clauses + strcspn(clauses, " \t"));
     }
-    char *from = text.arrow != NULL ? copy_trimmed(arena, text.start, text.arrow) : NULL;
-    char *to = text.arrow != NULL ? copy_trimmed(arena, text.to, clauses) : NULL;
+    char *from = arrow != NULL ? copy_trimmed(arena, body, arrow) : NULL;
+    char *to = arrow != NULL ? copy_trimmed(arena, rest, clauses) : NULL;
     AXM_TRY(parse_clauses(rule, clauses, &to, arena, error));
     rule->order_text = rule->orders != NULL ? print_orders(rule->orders, arena) : NULL;
     if (arena->failed) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     rule->from = from;
     rule->to = to;
-    if (rule->drops && (from != NULL || *after_spaces(word_end(after_spaces(clauses))) != '\0')) {
+    if (rule->drops &&
+        (from != NULL || *axm_after_spaces(word_end(axm_after_spaces(clauses))) != '\0')) {
         return AXM_FAIL(error, AXM_INVALID, "drop stands alone, as in *.attn.bias: drop");
     }
     AXM_TRY(parse_names(rule, arena, error));
@@ -399,7 +399,7 @@ axm_status axm_rule_parse(axm_weight_rule *rule, const char *text, size_t length
                           axm_error *error) {
     char *copy = axm_arena_text(arena, text, length);
     if (copy == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     /* A preset's colon has no space after it. */
     char *colon = strchr(copy, ':');
@@ -407,11 +407,10 @@ axm_status axm_rule_parse(axm_weight_rule *rule, const char *text, size_t length
         colon = strchr(colon + 1, ':');
     }
     const bool is_apart = colon == NULL || cut_comment(colon + 1);
-    body parts = {.start = colon != NULL ? after_spaces(colon + 1) : ""};
-    const char *symbol = strstr(parts.start, "->") != NULL ? "->" : "\xE2\x86\x92";
-    parts.arrow = strstr(parts.start, symbol);
-    parts.to = parts.arrow != NULL ? parts.arrow + strlen(symbol) : parts.start;
-    if (colon == NULL || (parts.arrow == NULL && keyword_at(parts.start) == NO_KEYWORD)) {
+    const char *body = colon != NULL ? axm_after_spaces(colon + 1) : "";
+    const char *symbol = strstr(body, "->") != NULL ? "->" : "\xE2\x86\x92";
+    const char *arrow = strstr(body, symbol);
+    if (colon == NULL || (arrow == NULL && keyword_at(body) == NO_KEYWORD)) {
         axm_error_set(error,
                       "\"%.200s\" is not a rule; write GLOB: FROM -> TO, with a space after the "
                       "colon, as in \"*.weight: OIHW -> HWIO\", or GLOB: as NAME, cast T or drop",
@@ -423,7 +422,8 @@ axm_status axm_rule_parse(axm_weight_rule *rule, const char *text, size_t length
     }
     *colon = '\0';
     rule->glob = copy;
-    axm_status status = parse_body(rule, parts, arena, error);
+    axm_status status =
+        parse_body(rule, body, arrow, arrow != NULL ? arrow + strlen(symbol) : body, arena, error);
     if (status == AXM_OK && (rule->name != NULL || rule->partner != NULL) && !is_apart) {
         status = AXM_FAIL(error, AXM_INVALID,
                           "put a space before the comment, or write \\# for a # in the name");

@@ -56,6 +56,10 @@ static inline bool axm_rule_splits(const axm_weight_rule *rule) {
     return rule != NULL && rule->pieces != NULL && !rule->joins;
 }
 
+/* The stored type of what the rule, or NULL, makes of a tensor. `cast` is the one for all floats.
+ */
+axm_dtype axm_rule_dtype(const axm_weight_rule *rule, axm_dtype source, axm_dtype cast);
+
 /*
  * Expands the layouts for the source's and the target's type. All of the rule's extents are left in
  * `from`, with those that its orders and its pieces imply.

@@ -11,18 +11,15 @@
 
 enum { MAX_FILE_SIZE = 16 << 20 };
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the rules");
-}
-
-static axm_status add_rule(axm_rules *rules, const char *text, size_t length, const char *path,
-                           size_t line, axm_error *error) {
+/* `place` is a blank rule, with its path and line. */
+static axm_status add_rule(axm_rules *rules, const char *text, size_t length, axm_weight_rule place,
+                           axm_error *error) {
     axm_weight_rule *rule = AXM_NEW(&rules->arena, axm_weight_rule, 1);
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
     if (rule == NULL || !AXM_APPEND(&rules->arena, rules->list, rule)) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
-    *rule = (axm_weight_rule){.path = path, .line = line};
+    *rule = place;
     const axm_status status = axm_rule_parse(rule, text, length, &rules->arena, error);
     for (size_t i = 1; status == AXM_INVALID && i < length; i++) {
         if (memcmp(text + i - 1, "\xC2\xA0", 2) == 0) {
@@ -33,20 +30,11 @@ static axm_status add_rule(axm_rules *rules, const char *text, size_t length, co
     return status;
 }
 
-axm_status axm_rules_add(axm_rules *rules, const char *text, axm_error *error) {
-    text += strspn(text, " \t");
-    return add_rule(rules, text, strlen(text), NULL, 0, error);
-}
-
-axm_status axm_rules_add_text(axm_rules *rules, const char *text, size_t length, const char *path,
-                              axm_error *error) {
+static axm_status add_lines(axm_rules *rules, const char *text, size_t length,
+                            axm_weight_rule place, axm_error *error) {
     static const char mark[] = "\xEF\xBB\xBF";
     const char *end = text + length;
-    path = axm_arena_text(&rules->arena, path, strlen(path));
-    if (path == NULL) {
-        return out_of_memory(error);
-    }
-    for (size_t line = 1; text < end; line++) {
+    for (place.line = 1; text < end; place.line++) {
         /* Files that were joined have a byte order mark each. */
         if ((size_t)(end - text) >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0) {
             text += strlen(mark);
@@ -62,11 +50,10 @@ axm_status axm_rules_add_text(axm_rules *rules, const char *text, size_t length,
         const bool is_rule = size > 0 && *text != '#';
         if (memchr(text, '\0', size) || (is_rule && axm_utf8_valid_length(text, size) != size)) {
             axm_error_set(error, "this is not UTF-8 text; save the file as UTF-8");
-            return axm_rule_add_place(&(axm_weight_rule){.path = path, .line = line}, AXM_INVALID,
-                                      error);
+            return axm_rule_add_place(&place, AXM_INVALID, error);
         }
         if (is_rule) {
-            AXM_TRY(add_rule(rules, text, size, path, line, error));
+            AXM_TRY(add_rule(rules, text, size, place, error));
         }
         const bool is_crlf = end - stop >= 2 && stop[0] == '\r' && stop[1] == '\n';
         text = stop == end ? end : stop + (is_crlf ? 2 : 1);
@@ -79,7 +66,7 @@ static axm_status read_all(FILE *file, char **text, size_t *length, axm_error *e
     for (size_t capacity = 4096; !feof(file); capacity *= 2) {
         char *larger = realloc(*text, capacity);
         if (larger == NULL) {
-            return out_of_memory(error);
+            return axm_out_of_memory(error);
         }
         *text = larger;
         *length += fread(*text + *length, 1, capacity - *length, file);
@@ -94,21 +81,29 @@ static axm_status read_all(FILE *file, char **text, size_t *length, axm_error *e
     return AXM_OK;
 }
 
-axm_status axm_rules_add_file(axm_rules *rules, const char *path, axm_error *error) {
-    FILE *file = fopen(path, "rb");
+axm_status axm_rules_add(axm_rules *rules, axm_checkpoint_rule given, axm_error *error) {
+    if (given.path == NULL && given.text == NULL) {
+        return AXM_FAIL(error, AXM_INVALID, "a rule has neither a text nor a path");
+    }
+    axm_weight_rule place = {.is_read = given.text == NULL};
+    if (given.path == NULL) {
+        const char *text = axm_after_spaces(given.text);
+        return add_rule(rules, text, strlen(text), place, error);
+    }
+    place.path = axm_arena_text(&rules->arena, given.path, strlen(given.path));
+    if (given.text != NULL) {
+        return add_lines(rules, given.text, strlen(given.text), place, error);
+    }
+    FILE *file = fopen(given.path, "rb");
     if (file == NULL) {
-        return axm_add_context(path, axm_cannot_open(error), error);
+        return axm_add_context(given.path, axm_cannot_open(error), error);
     }
     char *text = NULL;
     size_t length = 0;
-    axm_status status = axm_add_context(path, read_all(file, &text, &length, error), error);
+    axm_status status = axm_add_context(given.path, read_all(file, &text, &length, error), error);
     fclose(file);
-    const int first = rules->list.count;
     if (status == AXM_OK && length > 0) {
-        status = axm_rules_add_text(rules, text, length, path, error);
-    }
-    for (int i = first; i < rules->list.count; i++) {
-        rules->list.items[i]->is_read = true;
+        status = add_lines(rules, text, length, place, error);
     }
     free(text);
     return status;
@@ -138,7 +133,7 @@ axm_status axm_rules_index(axm_rules *rules, axm_error *error) {
         }
     }
     rules->matcher = axm_globs_create(texts, count, &rules->arena);
-    return rules->matcher != NULL ? AXM_OK : out_of_memory(error);
+    return rules->matcher != NULL ? AXM_OK : axm_out_of_memory(error);
 }
 
 const char *axm_rule_name(const axm_rule_glob *glob, const char *name, int piece,

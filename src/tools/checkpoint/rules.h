@@ -2,6 +2,8 @@
 #ifndef AXM_TOOLS_CHECKPOINT_RULES_H
 #define AXM_TOOLS_CHECKPOINT_RULES_H
 
+#include <axismap/checkpoint.h>
+
 #include "tools/checkpoint/rule.h"
 #include "tools/checkpoint/shards.h"
 
@@ -24,12 +26,8 @@ typedef struct axm_rules {
     axm_arena partner_name; /* for one at a time */
 } axm_rules;
 
-axm_status axm_rules_add(axm_rules *rules, const char *text, axm_error *error);
-
-/* Adds a file's rules, one a line. Blank lines and comments are skipped. */
-axm_status axm_rules_add_text(axm_rules *rules, const char *text, size_t length, const char *path,
-                              axm_error *error);
-axm_status axm_rules_add_file(axm_rules *rules, const char *path, axm_error *error);
+/* Adds one rule, or many, one a line, where blank lines and comments are skipped. */
+axm_status axm_rules_add(axm_rules *rules, axm_checkpoint_rule given, axm_error *error);
 
 /* Call it once, between the last rule and the first match. */
 axm_status axm_rules_index(axm_rules *rules, axm_error *error);

@@ -25,10 +25,6 @@ typedef struct saver {
     axm_index_contents index;
 } saver;
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the list of tensors");
-}
-
 static axm_shard *shard_of(const axm_result *result) {
     return result->step->sources[0]->shard;
 }
@@ -42,12 +38,12 @@ static axm_status start_step(saver *work, const axm_checkpoint_step *step, axm_e
     if (axm_step_is_fused(step)) {
         axm_transfer_close(&work->transfer);
         axm_scratch_release(&step->sources[0]->shard->reader.slab);
-        return axm_fused_load(&work->fused, &work->move, &work->checkpoint->settings, error);
+        return axm_fused_load(&work->fused, &work->move, error);
     }
     axm_target target;
     axm_fused_release(&work->fused);
-    return axm_step_start_transfer(work->checkpoint, step, &work->move, &work->transfer,
-                                   &work->source, &target, error);
+    return axm_step_start_transfer(step, &work->move, &work->transfer, &work->source, &target,
+                                   error);
 }
 
 static axm_status read_slab(void *context, const axm_target *target, int64_t first_row,
@@ -58,8 +54,7 @@ static axm_status read_slab(void *context, const axm_target *target, int64_t fir
         AXM_TRY(start_step(work, result->step, error));
     }
     return axm_step_is_fused(result->step)
-               ? axm_fused_take(&work->fused, &work->move, &work->checkpoint->settings,
-                                result->piece, slab, error)
+               ? axm_fused_take(&work->fused, &work->move, result->piece, slab, error)
                : axm_transfer_read(&work->transfer, target, first_row, slab, error);
 }
 
@@ -73,10 +68,8 @@ static axm_status write_shard(saver *work, axm_shard *shard, int first, int end,
     axm_checkpoint *checkpoint = work->checkpoint;
     const size_t count = (size_t)(end - first);
     axm_safetensors_tensor *tensors = calloc(count + 1, sizeof *tensors);
-    cJSON *metadata = tensors != NULL ? axm_metadata_create(checkpoint, shard, first, end) : NULL;
-    if (metadata == NULL) {
-        free(tensors);
-        return out_of_memory(error);
+    if (tensors == NULL) {
+        return axm_out_of_memory(error);
     }
     for (int i = first; i < end; i++) {
         const axm_result *result = checkpoint->results.items[i];
@@ -88,8 +81,9 @@ static axm_status write_shard(saver *work, axm_shard *shard, int first, int end,
     const axm_job job = {.reader = &shard->reader, .read = read_slab, .context = work};
     checkpoint->output.on_write = work->progress != NULL ? report_progress : NULL;
     checkpoint->output.observer = work;
-    const axm_status status =
-        axm_safetensors_write_tensors(&job, metadata, tensors, count, &checkpoint->output, error);
+    const axm_status status = axm_safetensors_write_tensors(&job, shard->new_metadata, tensors,
+                                                            count, &checkpoint->output, error);
+    shard->new_metadata = NULL;
     free(tensors);
     axm_scratch_release(&shard->reader.slab);
     return status == AXM_OK ? axm_output_finish(&checkpoint->output, error) : status;
@@ -126,14 +120,14 @@ static axm_status write_index(saver *work, size_t number, axm_error *error) {
         const axm_result *result = checkpoint->results_by_name[i];
         if (!axm_json_add(work->index.weight_map, result->target.name,
                           cJSON_CreateStringReference(shard_of(result)->name))) {
-            return out_of_memory(error);
+            return axm_out_of_memory(error);
         }
     }
     AXM_TRY(open_in_folder(checkpoint, number, error));
     char *text = axm_shard_index_print(&checkpoint->shards.index, work->index);
     work->index = (axm_index_contents){0};
     if (text == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     const size_t length = strlen(text);
     text[length] = '\n';
@@ -163,7 +157,7 @@ static axm_status save_folder(saver *work, axm_error *error) {
         work->written += checkpoint->output.size;
         if (!axm_json_add(work->index.own_files, shard->name,
                           axm_json_create_integer(checkpoint->output.size))) {
-            return out_of_memory(error);
+            return axm_out_of_memory(error);
         }
     }
     return write_index(work, number, error);

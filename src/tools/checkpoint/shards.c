@@ -18,10 +18,6 @@
 
 typedef AXM_LIST(const char *) name_list;
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the list of tensors");
-}
-
 static bool ends_with(const char *text, const char *ending) {
     const size_t length = strlen(text);
     return length >= strlen(ending) && strcasecmp(text + length - strlen(ending), ending) == 0;
@@ -57,7 +53,7 @@ static axm_status open_shard(axm_shard *shard, const char *path, axm_error *erro
         axm_add_remedy(status, "use convert for it", error);
     }
     AXM_TRY(axm_add_context(path, status, error));
-    cJSON *metadata =
+    const cJSON *metadata =
         cJSON_GetObjectItemCaseSensitive(shard->reader.state, AXM_SAFETENSORS_METADATA);
     shard->metadata = cJSON_IsObject(metadata) ? metadata : NULL;
     return AXM_OK;
@@ -79,7 +75,7 @@ static axm_status list_tensors(axm_shards *shards, size_t count, axm_error *erro
     shards->tensors = AXM_NEW(&shards->arena, axm_stored, count);
     shards->by_name = AXM_NEW(&shards->arena, axm_stored *, count);
     if (shards->arena.failed) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     for (axm_shard *shard = shards->list; shard < shards->list + shards->count; shard++) {
         for (size_t i = 0; i < shard->reader.entry_count; i++) {
@@ -107,7 +103,7 @@ static axm_status list_tensors(axm_shards *shards, size_t count, axm_error *erro
 static axm_status open_shards(axm_shards *shards, name_list paths, axm_error *error) {
     shards->list = AXM_NEW(&shards->arena, axm_shard, paths.count);
     if (shards->arena.failed) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     if (paths.count > 1) {
         qsort((void *)paths.items, (size_t)paths.count, sizeof *paths.items, by_last_part);
@@ -183,7 +179,7 @@ static axm_status list_folder(const char *path, folder_listing *found, axm_arena
     }
     const axm_status status = errno != 0 ? axm_cannot_open(error) : AXM_OK;
     closedir(folder);
-    return arena->failed ? out_of_memory(error) : status;
+    return arena->failed ? axm_out_of_memory(error) : status;
 }
 
 /* Loaders take model.safetensors before an index, so the folder would mean two checkpoints. */
@@ -203,7 +199,7 @@ static axm_status check_unlisted(axm_shards *shards, name_list files, axm_error 
                             name, shards->index_name);
         }
     }
-    return shards->arena.failed ? out_of_memory(error) : AXM_OK;
+    return shards->arena.failed ? axm_out_of_memory(error) : AXM_OK;
 }
 
 /* Without an index, only a name such as model-00002-of-00005 tells that a shard is missing. */
@@ -251,42 +247,31 @@ static axm_status open_folder(axm_shards *shards, const char *path, axm_error *e
     return open_shards(shards, found.files, error);
 }
 
-/* What is wrong with a file that cannot be opened is left for its reader to say. */
-static bool is_index(const char *path) {
-    axm_input input;
-    if (axm_input_open(&input, path, NULL) != AXM_OK) {
-        return false;
-    }
-    const axm_format *format = NULL;
-    const bool found = axm_format_by_content(&input, &format, NULL) != AXM_OK &&
-                       (ends_with(path, ".json") || axm_looks_like_index(&input));
-    axm_input_close(&input);
-    return found;
-}
-
 axm_status axm_shards_open(axm_shards *shards, const char *path, axm_error *error) {
     *shards = (axm_shards){0};
     path = axm_arena_text(&shards->arena, path, strlen(path));
     if (path == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     struct stat facts;
     if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         return open_folder(shards, path, error);
     }
+    if (!ends_with(path, ".json")) {
+        return open_shards(shards, (name_list){&path, 1, 1}, error);
+    }
     /* A run that was killed may have left the index aside. */
     const char *folder =
         axm_arena_print(&shards->arena, "%.*s.", (int)(last_part(path) - path), path);
-    if (folder != NULL && ends_with(path, ".json")) {
-        AXM_TRY(axm_add_context(path, axm_folder_recover(folder, error), error));
-    }
-    return is_index(path) ? open_index(shards, path, error)
-                          : open_shards(shards, (name_list){&path, 1, 1}, error);
+    AXM_TRY(folder != NULL ? axm_add_context(path, axm_folder_recover(folder, error), error)
+                           : axm_out_of_memory(error));
+    return open_index(shards, path, error);
 }
 
 void axm_shards_close(axm_shards *shards) {
     for (size_t i = 0; i < shards->count; i++) {
         axm_reader_close(&shards->list[i].reader);
+        cJSON_Delete(shards->list[i].new_metadata);
     }
     axm_shard_index_release(&shards->index);
     axm_arena_free(&shards->arena);

@@ -9,7 +9,8 @@ typedef struct axm_shard {
     const char *path;
     const char *name; /* without its folder */
     axm_reader reader;
-    cJSON *metadata; /* an object, or NULL */
+    const cJSON *metadata; /* an object, or NULL */
+    cJSON *new_metadata;   /* the output's, from planning until it is written */
 } axm_shard;
 
 /* A tensor of the input. */

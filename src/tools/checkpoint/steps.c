@@ -1,4 +1,4 @@
-/* Planning: every tensor finds its step, every step its results, and all of them are checked. */
+/* Every step is bound to its tensors and gives its results, and all of them are checked. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,9 +6,10 @@
 #include "layout/cast.h"
 #include "support/context.h"
 #include "support/json/utf8.h"
+#include "support/table.h"
 #include "tools/checkpoint/checkpoint.h"
-#include "tools/formats/cast_check.h"
 #include "tools/formats/packed.h"
+#include "tools/formats/reader.h"
 #include "tools/formats/registry.h"
 
 typedef axm_checkpoint_step step;
@@ -16,163 +17,14 @@ typedef axm_checkpoint_step step;
 typedef struct planner {
     axm_checkpoint *checkpoint;
     axm_arena *arena;      /* the checkpoint's */
-    axm_arena passing;     /* for one tensor at a time */
-    step **steps;          /* for each of the input's tensors */
     axm_table spellings;   /* texts that many tensors share */
     axm_move move;         /* of the step at hand */
     uint64_t noted_dtypes; /* a bit for each */
 } planner;
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the plan");
-}
-
-static void give_note(const planner *work, const axm_error *note) {
-    const axm_checkpoint_spec *spec = &work->checkpoint->spec;
-    if (spec->note != NULL) {
-        spec->note(spec->note_context, note->message);
-    }
-}
-
 static const char *keep_text(planner *work, const char *text) {
     const size_t size = text != NULL ? strlen(text) + 1 : 0;
     return size > 0 ? axm_table_intern(&work->spellings, work->arena, text, size, size) : NULL;
-}
-
-static int source_count(const step *next) {
-    return next->rule != NULL && next->rule->joins && !next->is_made ? next->rule->pieces->count
-                                                                     : 1;
-}
-
-static bool is_floating(axm_dtype dtype) {
-    return axm_dtype_is_castable(dtype) && !axm_dtype_is_integer(dtype);
-}
-
-static axm_dtype result_dtype(const planner *work, const axm_weight_rule *rule,
-                              const axm_entry *entry) {
-    const axm_dtype all = work->checkpoint->spec.cast;
-    if (rule != NULL && rule->cast != AXM_NO_DTYPE) {
-        return rule->cast;
-    }
-    if (rule != NULL && rule->from_packed != AXM_NO_DTYPE && rule->to_packed == AXM_NO_DTYPE) {
-        return axm_dtype_widened(rule->from_packed);
-    }
-    return all != AXM_NO_DTYPE && is_floating(entry->dtype) ? all : entry->dtype;
-}
-
-/* Sets `found` to the rule that would make this very tensor from its recorded source, if any does.
- */
-static axm_status find_maker(planner *work, const axm_stored *tensor, step *found,
-                             axm_error *error) {
-    axm_rules *rules = &work->checkpoint->rules;
-    const char *source = tensor->records[AXM_SOURCE_RECORD];
-    const axm_rule_glob *glob = source != NULL ? axm_rules_match(rules, source, NULL, false) : NULL;
-    if (glob == NULL || glob->rule->name == NULL) {
-        return AXM_OK;
-    }
-    const axm_weight_rule *rule = glob->rule;
-    step made = {.glob = glob,
-                 .rule = rule,
-                 .sources = &tensor,
-                 .defaults = found->defaults,
-                 .dtype = result_dtype(work, rule, tensor->entry),
-                 .is_made = true};
-    for (; made.made_piece < (axm_rule_splits(rule) ? rule->pieces->count : 1); made.made_piece++) {
-        axm_arena_reset(&work->passing);
-        const char *name = axm_rule_name(glob, source, made.made_piece, &work->passing);
-        if (name == NULL) {
-            return out_of_memory(error);
-        }
-        if (strcmp(name, tensor->entry->name) == 0 &&
-            (rule->from == NULL || axm_move_is_done(&work->move, &made))) {
-            axm_rules_match(rules, source, NULL, true);
-            *found = made;
-            break;
-        }
-    }
-    return AXM_OK;
-}
-
-static const axm_rule_glob *match(const planner *work, const char *name) {
-    return axm_rules_match(&work->checkpoint->rules, name, &work->checkpoint->shards, true);
-}
-
-static step **step_of(const planner *work, const axm_stored *tensor) {
-    return &work->steps[tensor - work->checkpoint->shards.tensors];
-}
-
-/* The other pieces have the same name as this one, but for what the braces matched. */
-static axm_status find_pieces(planner *work, step *join, const char *found, axm_error *error) {
-    const axm_pieces *pieces = join->rule->pieces;
-    axm_captures captures;
-    axm_glob_capture(join->glob->text, pieces->start, found, &captures);
-    const char *ending = found + captures.mark + strlen(pieces->names[join->glob->piece]);
-    for (int i = 0; i < pieces->count; i++) {
-        axm_arena_reset(&work->passing);
-        const char *name = axm_arena_print(&work->passing, "%.*s%s%s", (int)captures.mark, found,
-                                           pieces->names[i], ending);
-        if (name == NULL) {
-            return out_of_memory(error);
-        }
-        const axm_stored *piece = axm_shards_find(&work->checkpoint->shards, name);
-        const axm_rule_glob *its = piece ? match(work, name) : NULL;
-        if (its == NULL || its->rule != join->rule || *step_of(work, piece) != NULL) {
-            axm_error_set(error, "the piece \"%.160s\", to join with \"%.160s\", %s", name, found,
-                          piece == NULL ? "is missing; give all of the shards"
-                                        : "is taken by an earlier rule or join");
-            return axm_rule_add_context(join->rule, AXM_INVALID, error);
-        }
-        join->glob = i == 0 ? its : join->glob;
-        join->sources[i] = piece;
-        *step_of(work, piece) = join;
-    }
-    return AXM_OK;
-}
-
-static axm_status find_step(planner *work, const axm_stored *tensor, axm_error *error) {
-    step found = {.defaults = &work->checkpoint->defaults};
-    AXM_TRY(find_maker(work, tensor, &found, error));
-    if (!found.is_made) {
-        found.glob = match(work, tensor->entry->name);
-        found.rule = found.glob != NULL ? found.glob->rule : NULL;
-    }
-    found.sources = AXM_NEW(work->arena, const axm_stored *, source_count(&found));
-    step *next = axm_arena_copy(work->arena, &found, sizeof found);
-    if (next == NULL) {
-        return out_of_memory(error);
-    }
-    if (next->rule != NULL && next->rule->joins && !next->is_made) {
-        return find_pieces(work, next, tensor->entry->name, error);
-    }
-    next->sources[0] = tensor;
-    *step_of(work, tensor) = next;
-    return AXM_OK;
-}
-
-/* A rule that took no tensor is an error, or a note where it may be meant for other checkpoints. */
-static axm_status check_idle_rule(const planner *work, const axm_weight_rule *rule,
-                                  axm_error *error) {
-    axm_checkpoint *checkpoint = work->checkpoint;
-    bool is_allowed = rule->drops || rule->partner != NULL || checkpoint->spec.allow_unmatched;
-    axm_error words = {"it matches no tensor"};
-    const char *remedy = "a glob must match a whole name, as axismap info lists them (for a lone "
-                         "shard, give its folder, or --allow-unmatched)";
-    if (rule->winner != NULL) {
-        axm_error_set(&words, "it does nothing, as the earlier rule \"%.100s\" takes its tensors",
-                      rule->winner->glob);
-        remedy = "put it before that rule, or remove it";
-        /* "*.w" matches the very text "*.fc.w", and so beats that rule in every checkpoint. */
-        const axm_rule_glob *first = axm_rules_match(&checkpoint->rules, rule->glob, NULL, false);
-        const bool is_covered = first != NULL && first->rule != rule && !first->rule->partner;
-        is_allowed = rule->is_overridden || (is_allowed && !is_covered);
-    }
-    axm_rule_add_context(rule, AXM_INVALID, &words);
-    if (is_allowed) {
-        give_note(work, &words);
-        return AXM_OK;
-    }
-    axm_error_set(error, "%s; %s", words.message, remedy);
-    return AXM_INVALID;
 }
 
 static axm_status check_type(planner *work, const step *next, const axm_entry *entry,
@@ -193,18 +45,18 @@ static axm_status check_type(planner *work, const step *next, const axm_entry *e
                         "%s cannot carry 4-bit elements; add cast i32 to the rule",
                         axm_dtype_name(next->dtype));
     }
-    if (result_dtype(work, rule, entry) != next->dtype) {
+    if (axm_rule_dtype(rule, entry->dtype, work->checkpoint->spec.cast) != next->dtype) {
         return AXM_FAIL(error, AXM_WRONG_TYPE,
                         "it is %s, but the first piece gives %s; add a cast to the rule",
                         axm_dtype_name(entry->dtype), axm_dtype_name(next->dtype));
     }
     if (work->checkpoint->spec.cast != AXM_NO_DTYPE && entry->type_name[0] == 'F' &&
-        !is_floating(entry->dtype) && (work->noted_dtypes >> entry->dtype & 1) == 0) {
+        !axm_dtype_is_castable(entry->dtype) && (work->noted_dtypes >> entry->dtype & 1) == 0) {
         work->noted_dtypes |= UINT64_C(1) << entry->dtype;
         axm_error note;
         axm_error_set(&note, "tensors of type %.100s cannot be cast, and keep it",
                       entry->type_name);
-        give_note(work, &note);
+        axm_checkpoint_note(work->checkpoint, &note);
     }
     return AXM_OK;
 }
@@ -214,7 +66,7 @@ static axm_status check_type(planner *work, const step *next, const axm_entry *e
  * FROM, then a split's piece or a join's list, then any order. NULL when out of memory.
  */
 static const char *print_origin(planner *work, const axm_weight_rule *rule, int piece) {
-    axm_arena *arena = &work->passing;
+    axm_arena *arena = &work->checkpoint->passing;
     axm_arena_reset(arena);
     /* A preset that counts bytes keeps its name, since a cast may change the tensor's type. */
     axm_record from;
@@ -250,7 +102,7 @@ static axm_status check_origin(planner *work, step *next, axm_error *error) {
     }
     const char *origin = print_origin(work, rule, next->made_piece);
     if (origin == NULL || strcmp(origin, recorded) == 0) {
-        return origin != NULL ? AXM_OK : out_of_memory(error);
+        return origin != NULL ? AXM_OK : axm_out_of_memory(error);
     }
     next->moves = rule->starts_afresh && !next->is_made;
     return next->moves ? AXM_OK
@@ -264,8 +116,8 @@ static axm_status check_origin(planner *work, step *next, axm_error *error) {
 static axm_status bind(planner *work, step *next, axm_error *error) {
     const axm_weight_rule *rule = next->rule;
     const axm_entry *first = next->sources[0]->entry;
-    next->dtype = result_dtype(work, rule, first);
-    for (int i = 0; i < source_count(next); i++) {
+    next->dtype = axm_rule_dtype(rule, first->dtype, work->checkpoint->spec.cast);
+    for (int i = 0; i < axm_step_source_count(next); i++) {
         const axm_entry *entry = next->sources[i]->entry;
         AXM_TRY(axm_entry_add_context(entry, check_type(work, next, entry, error), error));
     }
@@ -300,7 +152,9 @@ static axm_status bind_with_partner(planner *work, step *next, axm_error *error)
             ? axm_rules_partner(&work->checkpoint->rules, next->glob, entry->name,
                                 &work->checkpoint->shards)
             : NULL;
-    step *its = partner != NULL ? *step_of(work, partner) : NULL;
+    step *its = partner != NULL
+                    ? work->checkpoint->steps[partner - work->checkpoint->shards.tensors]
+                    : NULL;
     if (its == NULL || its->rule == NULL || its->rule->from == NULL) {
         return bind(work, next, error);
     }
@@ -338,13 +192,12 @@ static axm_status check_cast(const step *next, int number, axm_error *error) {
     return status;
 }
 
-axm_status axm_step_start_transfer(const axm_checkpoint *checkpoint, const step *next,
-                                   const axm_move *move, axm_transfer *transfer, axm_entry *source,
-                                   axm_target *target, axm_error *error) {
+axm_status axm_step_start_transfer(const step *next, const axm_move *move, axm_transfer *transfer,
+                                   axm_entry *source, axm_target *target, axm_error *error) {
     AXM_TRY(axm_step_source(next, 0, source, error));
     const axm_dtype dtype = axm_step_element_dtype(next);
     axm_transfer_settings *settings = &transfer->settings;
-    *settings = checkpoint->settings;
+    *settings = *next->settings;
     settings->arithmetic.cast = dtype != source->dtype ? dtype : AXM_NO_DTYPE;
     settings->make_pad = next->moves ? settings->make_pad : NULL;
     transfer->reader = &next->sources[0]->shard->reader;
@@ -364,15 +217,14 @@ axm_status axm_step_start_transfer(const axm_checkpoint *checkpoint, const step 
 /* Gives a result its shape, and checks that it can be made. */
 static axm_status shape_result(planner *work, axm_result *result, axm_error *error) {
     const step *next = result->step;
-    const axm_transfer_settings *settings = &work->checkpoint->settings;
     axm_target *target = &result->target;
     const axm_entry *stored = target->source;
     axm_status status = AXM_OK;
     result->is_copied = !next->moves && next->dtype == stored->dtype;
     if (axm_step_is_fused(next)) {
         axm_tensor tensor = {0};
-        AXM_TRY(result->piece == 0 ? axm_fused_load(NULL, &work->move, settings, error) : AXM_OK);
-        status = axm_fused_take(NULL, &work->move, settings, result->piece, &tensor, error);
+        AXM_TRY(result->piece == 0 ? axm_fused_load(NULL, &work->move, error) : AXM_OK);
+        status = axm_fused_take(NULL, &work->move, result->piece, &tensor, error);
         target->dtype = tensor.dtype;
         target->shape = tensor.shape;
         status = status == AXM_OK
@@ -381,8 +233,7 @@ static axm_status shape_result(planner *work, axm_result *result, axm_error *err
     } else if (!result->is_copied) {
         axm_transfer transfer = {0};
         axm_entry source;
-        status = axm_step_start_transfer(work->checkpoint, next, &work->move, &transfer, &source,
-                                         target, error);
+        status = axm_step_start_transfer(next, &work->move, &transfer, &source, target, error);
         axm_transfer_close(&transfer);
         target->source = stored;
     }
@@ -394,7 +245,7 @@ static axm_status name_result(planner *work, axm_result *result, axm_error *erro
     const char *source = result->target.source->name;
     const char *name = axm_rule_name(result->step->glob, source, result->piece, work->arena);
     if (name == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     if (name[0] == '\0' || strcmp(name, AXM_SAFETENSORS_METADATA) == 0 ||
         axm_utf8_valid_length(name, strlen(name)) != strlen(name)) {
@@ -431,7 +282,7 @@ static axm_status add_result(planner *work, const step *next, int piece, axm_err
     axm_result *result = AXM_NEW(work->arena, axm_result, 1);
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
     if (result == NULL || !AXM_APPEND(work->arena, work->checkpoint->results, result)) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     *result = (axm_result){.target = {.source = source->entry,
                                       .name = source->entry->name,
@@ -447,10 +298,6 @@ static axm_status add_result(planner *work, const step *next, int piece, axm_err
         record_move(work, result);
     }
     return shape_result(work, result, error);
-}
-
-static const char *spell(planner *work, const axm_layout *layout) {
-    return keep_text(work, axm_layout_spelling(layout).text);
 }
 
 static axm_checkpoint_action action_of(const step *next, const axm_result *result) {
@@ -474,8 +321,9 @@ static void add_change(planner *work, const step *next, const axm_entry *source,
         change.cast = next->dtype != source->dtype ? next->dtype : AXM_NO_DTYPE;
     }
     if (next->rule != NULL && next->rule->from != NULL) {
-        change.to = spell(work, &work->move.to);
-        change.from = next->moves ? spell(work, &work->move.from) : change.to;
+        change.to = keep_text(work, axm_layout_spelling(&work->move.to).text);
+        change.from =
+            next->moves ? keep_text(work, axm_layout_spelling(&work->move.from).text) : change.to;
         change.order = next->moves ? next->rule->order_text : NULL;
     }
     work->checkpoint->counts[change.action] += result == NULL || result->piece == 0 ? 1 : 0;
@@ -493,7 +341,7 @@ static axm_status plan_step(planner *work, step *next, axm_error *error) {
     AXM_TRY(bind_with_partner(work, next, error));
     for (int i = 0; i < (next->moves && axm_rule_splits(rule) ? rule->pieces->count : 1); i++) {
         AXM_TRY(add_result(work, next, i, error));
-        for (int source = 0; source < source_count(next); source++) {
+        for (int source = 0; source < axm_step_source_count(next); source++) {
             add_change(work, next, next->sources[source]->entry,
                        work->checkpoint->results.items[work->checkpoint->results.count - 1]);
         }
@@ -505,20 +353,12 @@ int axm_results_by_name(const void *a, const void *b) {
     return strcmp((*(axm_result *const *)a)->target.name, (*(axm_result *const *)b)->target.name);
 }
 
-const axm_result *axm_checkpoint_find_result(const axm_checkpoint *checkpoint, const char *name) {
-    const axm_result *key = &(axm_result){.target.name = name};
-    axm_result **found = (axm_result **)bsearch(
-        (const void *)&key, (void *)checkpoint->results_by_name, (size_t)checkpoint->results.count,
-        sizeof(axm_result *), axm_results_by_name);
-    return found != NULL ? *found : NULL;
-}
-
 static axm_status check_names(axm_checkpoint *checkpoint, axm_error *error) {
     const size_t count = (size_t)checkpoint->results.count;
     axm_result **sorted = (axm_result **)axm_arena_copy(
         &checkpoint->arena, (void *)checkpoint->results.items, count * sizeof(axm_result *));
     if (sorted == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     qsort((void *)sorted, count, sizeof(axm_result *), axm_results_by_name);
     checkpoint->results_by_name = sorted;
@@ -535,41 +375,25 @@ static axm_status check_names(axm_checkpoint *checkpoint, axm_error *error) {
     return AXM_OK;
 }
 
-static axm_status plan_steps(planner *work, axm_error *error) {
-    axm_checkpoint *checkpoint = work->checkpoint;
+axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *error) {
+    planner work = {.checkpoint = checkpoint, .arena = &checkpoint->arena};
     const axm_shards *shards = &checkpoint->shards;
     for (size_t i = 0; i < shards->tensor_count; i++) {
-        AXM_TRY(work->steps[i] == NULL ? find_step(work, &shards->tensors[i], error) : AXM_OK);
-    }
-    for (int i = 0; i < checkpoint->rules.list.count; i++) {
-        const axm_weight_rule *rule = checkpoint->rules.list.items[i];
-        AXM_TRY(rule->winner != rule ? check_idle_rule(work, rule, error) : AXM_OK);
-    }
-    for (size_t i = 0; i < shards->tensor_count; i++) {
-        step *next = work->steps[i];
+        step *next = checkpoint->steps[i];
         if (next->sources[0] == &shards->tensors[i]) {
-            const axm_status status = plan_step(work, next, error);
+            const axm_status status = plan_step(&work, next, error);
             AXM_TRY(next->rule != NULL ? axm_rule_add_context(next->rule, status, error) : status);
         }
     }
     AXM_TRY(check_names(checkpoint, error));
     /* Values come last, as only they take long to read. */
-    for (size_t i = 0; i < shards->tensor_count; i++) {
-        const step *next = work->steps[i];
-        const bool is_kept = next->rule == NULL || !next->rule->drops;
-        for (int n = 0;
-             is_kept && next->sources[0] == &shards->tensors[i] && n < source_count(next); n++) {
+    for (int i = 0; i < checkpoint->results.count; i++) {
+        const axm_result *result = checkpoint->results.items[i];
+        const step *next = result->step;
+        for (int n = 0; result->piece == 0 && n < axm_step_source_count(next); n++) {
             AXM_TRY(
                 axm_entry_add_context(next->sources[n]->entry, check_cast(next, n, error), error));
         }
     }
     return AXM_OK;
-}
-
-axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *error) {
-    planner work = {.checkpoint = checkpoint, .arena = &checkpoint->arena};
-    work.steps = AXM_NEW(work.arena, step *, checkpoint->shards.tensor_count);
-    const axm_status status = work.steps != NULL ? plan_steps(&work, error) : out_of_memory(error);
-    axm_arena_free(&work.passing);
-    return status;
 }

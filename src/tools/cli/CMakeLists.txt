@@ -23,7 +23,6 @@ add_library(axismap_commands STATIC
   printing/place.c
   printing/print.c
   printing/progress.c
-  save.c
   signals.c
   source.c)
 axismap_posix_code(axismap_commands)

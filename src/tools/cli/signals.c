@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/arithmetic.h"
@@ -84,8 +83,4 @@ void axm_signals_ignore_write_failures(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-axm_output_host axm_signals_output_host(void) {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return (axm_output_host){mask, hold_signals, remove_on_signal};
-}
+const axm_output_host axm_signals_output_host = {hold_signals, remove_on_signal};

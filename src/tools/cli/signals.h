@@ -8,6 +8,6 @@
 void axm_signals_ignore_write_failures(void);
 
 /* For outputs, one at a time, whose temporary files a signal that ends the program removes. */
-axm_output_host axm_signals_output_host(void);
+extern const axm_output_host axm_signals_output_host;
 
 #endif

@@ -2,7 +2,6 @@ target_sources(axismap_objects PRIVATE
   arrow/read.c
   arrow/write.c
   cast_check.c
-  entry.c
   flat.c
   input.c
   npy/descr.c

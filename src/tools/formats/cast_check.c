@@ -1,5 +1,4 @@
-#include "tools/formats/cast_check.h"
-
+/* Whether a cast would do more to a file's tensor than round it. */
 #include <math.h>
 
 #include "layout/element.h"

@@ -91,7 +91,6 @@ struct axm_format {
     bool is_nameless;          /* it holds one tensor, without a name */
     bool is_flat;     /* it is read and written as flat.h does, whatever the shape of a slab */
     bool has_records; /* it keeps axm_target's `record` */
-    bool is_bare;     /* it stores no type and no shape, so it holds any */
     axm_dtype packed_dtype; /* the 4-bit type that it has a name for, if any */
 
     /* By the first bytes of a file of `file_size` bytes. NULL: by the extension alone. */

@@ -14,6 +14,16 @@ enum { MAX_LINKS = 40, MAX_LINK_SIZE = 4096 };
 /* Signals and progress wait for a write to end, so a large one goes in pieces. */
 enum { PIECE_SIZE = 16 << 20 };
 
+static void hold_nothing(bool hold) {
+    (void)hold;
+}
+
+static void remove_nothing(const char *const *paths) {
+    (void)paths;
+}
+
+const axm_output_host axm_no_output_host = {hold_nothing, remove_nothing};
+
 static const char *remedy_for(int cause) {
     switch (cause) {
     case ENOSPC:
@@ -52,11 +62,9 @@ static char *path_beside(const char *path, const char *name) {
     const size_t folder_length = slash == NULL || name[0] == '/' ? 0 : (size_t)(slash - path) + 1;
     const size_t size = folder_length + strlen(name) + 1;
     char *joined = malloc(size);
-    if (joined == NULL) {
-        errno = ENOMEM;
-        return NULL;
+    if (joined != NULL) {
+        snprintf(joined, size, "%.*s%s", (int)folder_length, path, name);
     }
-    snprintf(joined, size, "%.*s%s", (int)folder_length, path, name);
     return joined;
 }
 
@@ -78,25 +86,22 @@ static char *follow_links(const char *path) {
 }
 
 /* Copies the earlier file's owner and mode as far as is allowed. A refusal fails nothing. */
-static void set_access(int descriptor, const struct stat *earlier, mode_t mask) {
-    mode_t mode = earlier != NULL ? earlier->st_mode & 0777 : 0666 & ~mask;
-    if (earlier != NULL && fchown(descriptor, earlier->st_uid, earlier->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, earlier->st_gid) != 0) {
-        mode &= ~mask; /* the group is another one now */
-    }
-    fchmod(descriptor, mode);
+static void set_access(int descriptor, const struct stat *earlier) {
+    const bool keeps_group = fchown(descriptor, earlier->st_uid, earlier->st_gid) == 0 ||
+                             fchown(descriptor, (uid_t)-1, earlier->st_gid) == 0;
+    fchmod(descriptor, earlier->st_mode & (keeps_group ? 0777 : 0707));
 }
 
-/* Without a host the umask is unknown, so a new file is made again, with the usual mode. */
-static int create_temporary(char *name, const struct stat *earlier, const axm_output_host *host) {
+/* mkstemp() gives a private file, so one that replaces none is made again, with the usual mode. */
+static int create_temporary(char *name, const struct stat *earlier) {
     const int descriptor = mkstemp(name);
-    if (descriptor >= 0 && host == NULL && earlier == NULL) {
+    if (descriptor >= 0 && earlier == NULL) {
         close(descriptor);
         unlink(name);
         return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     if (descriptor >= 0) {
-        set_access(descriptor, earlier, host != NULL ? host->umask : 077);
+        set_access(descriptor, earlier);
     }
     return descriptor;
 }
@@ -107,19 +112,15 @@ static axm_status open_temporary(axm_output *output, const struct stat *earlier,
     if (name == NULL) {
         return cannot_write(output, error);
     }
-    if (host != NULL) {
-        host->hold_signals(true);
-    }
-    const int descriptor = create_temporary(name, earlier, host);
+    host->hold_signals(true);
+    const int descriptor = create_temporary(name, earlier);
     if (descriptor >= 0) {
         output->temporary[0] = name;
         output->file = fdopen(descriptor, "wb");
     }
     const axm_status status = output->file != NULL ? AXM_OK : cannot_write(output, error);
-    if (host != NULL) {
-        host->remove_on_signal(descriptor >= 0 ? (const char *const *)output->temporary : NULL);
-        host->hold_signals(false);
-    }
+    host->remove_on_signal(descriptor >= 0 ? (const char *const *)output->temporary : NULL);
+    host->hold_signals(false);
     if (descriptor < 0) {
         free(name);
     } else if (output->file == NULL) {
@@ -152,7 +153,7 @@ axm_status axm_output_create(axm_output *output, const char *path, const struct 
                              axm_error *error) {
     *output = (axm_output){.file = fopen(path, "wbx"), .replaces = earlier != NULL};
     if (output->file != NULL && earlier != NULL) {
-        set_access(fileno(output->file), earlier, 077);
+        set_access(fileno(output->file), earlier);
     }
     return output->file != NULL ? AXM_OK : cannot_write(output, error);
 }
@@ -184,7 +185,7 @@ axm_status axm_output_finish(axm_output *output, axm_error *error) {
 }
 
 static void forget_temporary(axm_output *output) {
-    if (output->temporary[0] != NULL && output->host != NULL) {
+    if (output->temporary[0] != NULL) {
         output->host->remove_on_signal(NULL);
     }
     free(output->temporary[0]);

@@ -13,10 +13,8 @@
 /* Not made from the output's name, which may be as long as a name can be. */
 #define AXM_TEMPORARY_NAME ".axismap-XXXXXX"
 
-/* What an output needs of the program, which alone may touch the process's signals and umask. */
+/* What an output needs of the program, which alone may touch the process's signals. */
 typedef struct axm_output_host {
-    mode_t umask;
-
     /* While they are held, signals that would end the program wait. */
     void (*hold_signals)(bool hold);
 
@@ -24,6 +22,9 @@ typedef struct axm_output_host {
      * none. */
     void (*remove_on_signal)(const char *const *paths);
 } axm_output_host;
+
+/* For a library, which leaves the signals alone. */
+extern const axm_output_host axm_no_output_host;
 
 typedef struct axm_output {
     const axm_output_host *host;
@@ -42,7 +43,7 @@ typedef struct axm_output {
 /* The failure to write, as errno explains it. */
 axm_status axm_cannot_write(axm_error *error);
 
-/* The host is borrowed, and may be NULL. Whether it succeeds or not, call axm_output_close(). */
+/* The host is borrowed. Whether it succeeds or not, call axm_output_close(). */
 axm_status axm_output_open(axm_output *output, const char *path, const axm_output_host *host,
                            axm_error *error);
 

@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "tools/formats/flat.h"
 #include "tools/formats/reader.h"
+#include "tools/formats/registry.h"
 
 static axm_status count_halves(axm_shape *shape, axm_dtype carrier, axm_error *error) {
     int64_t *last = &shape->extents[shape->rank - 1];
@@ -41,7 +42,7 @@ axm_status axm_target_fit(axm_target *target, const axm_format *format, axm_dtyp
                           axm_error *error) {
     const axm_dtype dtype = target->dtype;
     axm_shape *shape = &target->shape;
-    if (!axm_dtype_is_packed(dtype) || format->is_bare) {
+    if (!axm_dtype_is_packed(dtype) || format == &axm_raw_format) {
         return AXM_OK;
     }
     const int count = axm_dtype_bits(carrier) / 4;

@@ -14,12 +14,31 @@
 /* How much of a message a list of names may take, and one name. */
 enum { LIST_SIZE = 200, NAME_SIZE = 80 };
 
+axm_status axm_entry_add_context(const axm_entry *entry, axm_status status, axm_error *error) {
+    if (status != AXM_OK && entry->name[0] != '\0') {
+        axm_error_prefix(error, "tensor \"%.160s\": ", entry->name);
+    }
+    return status;
+}
+
+axm_status axm_entry_check(const axm_entry *entry, axm_error *error) {
+    if (entry->dtype != AXM_NO_DTYPE) {
+        return AXM_OK;
+    }
+    if (entry->refusal != NULL) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE, "%s", entry->refusal);
+    }
+    return AXM_FAIL(error, AXM_WRONG_TYPE,
+                    "elements of type %.100s cannot be read; save them as another type",
+                    entry->type_name);
+}
+
 static axm_status find_format(axm_reader *reader, const char *path, axm_error *error) {
     const axm_format *named = axm_format_by_extension(path);
     const bool is_described = reader->raw_dtype != AXM_NO_DTYPE;
     const axm_format *shown = NULL;
     const axm_status status = axm_format_by_content(&reader->input, &shown, error);
-    /* Raw bytes may look like anything, but an undescribed pytorch_model.bin is worth naming. */
+    /* A .bin is raw whatever it holds, unless it has no --dtype and is a known zip or pickle. */
     if (named == &axm_raw_format ? is_described || status != AXM_UNSUPPORTED
                                  : named == NULL && is_described && status == AXM_INVALID) {
         reader->format = &axm_raw_format;

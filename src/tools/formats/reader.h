@@ -31,6 +31,14 @@ axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t f
 axm_status axm_reader_load_rows(axm_reader *reader, const axm_entry *entry, int64_t first_row,
                                 int64_t row_count, axm_tensor *tensor, axm_error *error);
 
+/*
+ * Reads the tensor, and fails with AXM_INVALID if an integer type would change any value, or a
+ * floating type would make a finite one infinite, or all of them zero. The message ends in
+ * `remedy`.
+ */
+axm_status axm_check_cast(axm_reader *reader, const axm_entry *entry, axm_dtype to,
+                          const char *remedy, axm_error *error);
+
 /* The names of a file's columns or tensors, as far as a message has room. `but` may be NULL. */
 typedef struct axm_names_text {
     char text[256];

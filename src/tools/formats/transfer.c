@@ -127,7 +127,7 @@ static void drop_unknown_axes(axm_layout *layout, const axm_extents *extents) {
     }
 }
 
-/* A 1, or a batch of one, moves no element, but would hide a shared axis that follows it. */
+/* Drops dimensions of size one, so that "1NHW" to "NWH" can still go in slabs along N. */
 static axm_status drop_ones(axm_transfer *transfer, axm_error *error) {
     char axes[AXM_MAX_AXES + 1];
     axm_layout_axes(&transfer->from, axes);

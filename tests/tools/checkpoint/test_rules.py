@@ -208,6 +208,12 @@ def test_a_backslash_makes_braces_text(check):
     check({"{T=a,b}": Q}, ["\\{T=a,b}: OI -> IO"], {"{T=a,b}": Q.T})
 
 
+def test_rules_that_overlap_pass_a_second_run(check):
+    tensors = {"a.w": Q, "a.b": K, "n.b": V, "h.1": Q, "h.10": Q}
+    texts = ["*.w: as *.k", "*.b: as *.x with *.w", "*.b: as *.y", "h.?: cast f64", "h.*: drop"]
+    check(tensors, texts, {"a.k": Q, "a.x": K, "n.y": V, "h.1": Q.astype("f8")})
+
+
 def test_a_rule_with_a_partner_leaves_other_tensors_to_later_rules(check):
     tensors = {"a.w": Q, "a.b": K[:, 0], "norm.b": K[0]}
     texts = ["*.w: OI -> IO", "*.b: O -> -O with *.w", "*.b: cast f16"]

@@ -10,8 +10,9 @@
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/print.h"
-#include "tools/cli/save.h"
-#include "tools/formats/cast_check.h"
+#include "tools/cli/printing/progress.h"
+#include "tools/cli/signals.h"
+#include "tools/cli/source.h"
 #include "tools/formats/registry.h"
 #include "tools/formats/transfer.h"
 #include "tools/formats/writer.h"
@@ -94,7 +95,7 @@ static axm_status start_transfer(request *work, axm_error *error) {
     if (is_copy) {
         AXM_TRY(axm_record_anonymous(&from, &entry->shape, error));
     }
-    work->target.keeps_layout = options->to == NULL;
+    work->target.keeps_layout = options->to == NULL && !work->source.is_afresh;
     const axm_status status = axm_transfer_start(&work->transfer, entry, &from.layout,
                                                  is_copy ? &from.layout : &to.layout, &from.extents,
                                                  &work->target, error);
@@ -144,6 +145,23 @@ static bool is_same_file(const axm_input *input, const char *path) {
            in.st_dev == out.st_dev && in.st_ino == out.st_ino;
 }
 
+/* Errors name the file at fault. */
+static axm_status save(request *work, axm_error *error) {
+    const axm_job job = {&work->source.reader, &work->target, axm_transfer_read,
+                         axm_transfer_convert, &work->transfer};
+    axm_progress progress = axm_progress_start(axm_expected_size(work->format, &job));
+    axm_output output;
+    axm_status status = axm_output_open(&output, work->path, &axm_signals_output_host, error);
+    output.on_write = axm_progress_update;
+    output.observer = &progress;
+    status = status == AXM_OK ? axm_write(work->format, &job, &output, error) : status;
+    axm_progress_end(&progress);
+    status = status == AXM_OK ? axm_output_commit(&output, error) : status;
+    axm_add_context(output.has_failed ? work->path : work->source.path, status, error);
+    axm_output_close(&output);
+    return status;
+}
+
 static axm_status convert(request *work, axm_error *error) {
     const axm_options *options = work->options;
     axm_reader *reader = &work->source.reader;
@@ -163,9 +181,7 @@ static axm_status convert(request *work, axm_error *error) {
                       losses.message);
         return axm_add_context(work->path, AXM_INVALID, error);
     }
-    const axm_job job = {reader, &work->target, axm_transfer_read, axm_transfer_convert,
-                         &work->transfer};
-    AXM_TRY(axm_save(work->path, work->format, &work->source, &job, error));
+    AXM_TRY(save(work, error));
     axm_options_note_arithmetic(options, work->source.entry->dtype);
     if (losses.message[0] != '\0') {
         axm_print_message("note: %.400s: left out %s", work->path, losses.message);

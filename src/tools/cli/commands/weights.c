@@ -96,7 +96,7 @@ static axm_status carry_out(axm_checkpoint *checkpoint, bool is_dry, axm_error *
 
 static axm_status port(const axm_options *options, const axm_transfer_settings *settings,
                        axm_error *error) {
-    const axm_checkpoint_host host = {axm_signals_output_host(), settings->make_pad,
+    const axm_checkpoint_host host = {&axm_signals_output_host, settings->make_pad,
                                       settings->pad_context};
     const axm_checkpoint_spec spec = {
         .size = sizeof spec,

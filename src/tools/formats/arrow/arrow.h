@@ -4,11 +4,9 @@
 
 #include <axismap/ipc.h>
 
-#include "tools/formats/format.h"
+#include "tools/formats/registry.h"
 
-#define AXM_ARROW_STREAM_NAME "arrow-stream"
-
-/* What stands behind an entry. */
+/* The column of an entry. */
 typedef struct axm_arrow_tensor {
     size_t column;
     axm_tensor_type *type;

@@ -243,7 +243,7 @@ const axm_format axm_arrow_file_format = {
 };
 
 const axm_format axm_arrow_stream_format = {
-    .name = AXM_ARROW_STREAM_NAME,
+    .name = "arrow-stream",
     .extensions = {".arrows"},
     .recognises = recognises_stream,
     .open = open_table,

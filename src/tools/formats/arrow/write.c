@@ -1,6 +1,4 @@
 /* Writes a tensor as an Arrow column: in a new table, or in place of its source. */
-#include <string.h>
-
 #include "support/arithmetic.h"
 #include "support/error.h"
 #include "tools/formats/arrow/arrow.h"
@@ -8,7 +6,7 @@
 /* Readers hold a batch at a time, so a larger slab is split between rows. */
 enum { BATCH_SIZE = 16 << 20 };
 
-/* The rows go, and so does their letter. `kept` is a type whose storage order and names stay. */
+/* The type of one row. If `kept` is not NULL, its storage order and names stay. */
 static axm_status make_type(axm_tensor_type **type, const axm_target *target,
                             const axm_tensor_type *kept, axm_error *error) {
     if (target->shape.rank == 0) {
@@ -41,7 +39,7 @@ axm_status axm_arrow_accepts(const axm_target *target, axm_error *error) {
     axm_tensor_type *type = NULL;
     const axm_status status = make_type(&type, target, NULL, error);
     axm_tensor_type_destroy(type);
-    /* The library's remedy is another type, but not every type can be cast. */
+    /* The library's message suggests a cast, which some of these types do not allow. */
     return status == AXM_WRONG_TYPE ? AXM_FAIL(error, status, "Arrow has no tensors of %s",
                                                axm_dtype_name(target->dtype))
                                     : status;
@@ -52,11 +50,11 @@ static axm_status write_bytes(void *output, const void *bytes, size_t count, axm
 }
 
 static axm_ipc_output output_for(const axm_format *format, axm_output *output) {
-    return (axm_ipc_output){
-        .size = sizeof(axm_ipc_output),
-        .write = write_bytes,
-        .context = output,
-        .format = strcmp(format->name, AXM_ARROW_STREAM_NAME) == 0 ? AXM_IPC_STREAM : AXM_IPC_FILE};
+    return (axm_ipc_output){.size = sizeof(axm_ipc_output),
+                            .write = write_bytes,
+                            .context = output,
+                            .format =
+                                format == &axm_arrow_stream_format ? AXM_IPC_STREAM : AXM_IPC_FILE};
 }
 
 static axm_status write_slab(axm_ipc_writer *writer, const axm_tensor_type *type,

@@ -1,11 +1,10 @@
-#include "tools/formats/npy/descr.h"
-
+/* The "descr" in an npy header: any text that numpy.dtype() takes. */
 #include <string.h>
 
 #include "layout/checks.h"
 #include "support/arithmetic.h"
 #include "support/byte_order.h"
-#include "support/text.h"
+#include "tools/formats/npy/header.h"
 
 /* As in "f4". */
 typedef struct type_code {
@@ -51,21 +50,16 @@ char axm_npy_kind(axm_dtype dtype) {
 }
 
 static const char *describe_kind(char kind) {
-    switch (kind) {
-    case 'O':
-        return "pickled Python objects";
-    case 'S':
-    case 'U':
-    case 'a':
-        return "strings";
-    case 'M':
-    case 'm':
-        return "dates or durations";
-    case 'V':
-        return "untyped bytes";
-    default:
-        return "an unsupported type";
+    static const char *const descriptions[][2] = {{"O", "pickled Python objects"},
+                                                  {"SUa", "strings"},
+                                                  {"Mm", "dates or durations"},
+                                                  {"V", "untyped bytes"}};
+    for (size_t i = 0; kind != '\0' && i < AXM_COUNT_OF(descriptions); i++) {
+        if (strchr(descriptions[i][0], kind) != NULL) {
+            return descriptions[i][1];
+        }
     }
+    return "an unsupported type";
 }
 
 /* Of size 0 if the text is no code. */

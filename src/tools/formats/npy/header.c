@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "support/arithmetic.h"
-#include "tools/formats/npy/descr.h"
 
 /* NumPy leaves room for the first extent to grow to this many digits. */
 enum { GROWTH_DIGITS = 21 };

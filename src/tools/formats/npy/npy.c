@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/formats/flat.h"
-#include "tools/formats/npy/descr.h"
 #include "tools/formats/npy/header.h"
 
 enum { MAGIC_SIZE = 6, LENGTH_AT = 8, HEADER_AT = 10, ALIGNMENT = 64, MAX_HEADER_SIZE = 1 << 20 };

@@ -45,7 +45,6 @@ const axm_format axm_raw_format = {
     .extensions = {".bin", ".raw"},
     .is_nameless = true,
     .is_flat = true,
-    .is_bare = true,
     .open = open_raw,
     .read = axm_flat_read,
     .write = write_raw,

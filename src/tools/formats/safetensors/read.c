@@ -13,7 +13,7 @@
 
 enum { HEADER_AT = AXM_SAFETENSORS_HEADER_AT };
 
-/* There is no magic string: only a number, which is not text, and the start of an object. */
+/* The format has no magic string, so look for a plausible length and then a JSON object. */
 static bool recognises_safetensors(const unsigned char *head, size_t head_size, int64_t file_size) {
     if (head_size <= HEADER_AT) {
         return false;
@@ -60,7 +60,7 @@ static axm_status parse_type(const cJSON *tensor, axm_entry *entry, axm_error *e
     return AXM_OK;
 }
 
-/* Eight elements fill as many bytes as one has bits, which keeps the products small. */
+/* Whether count * bits / 8 is `size` exactly. It counts in eights, so as not to overflow. */
 static bool fills_size(int64_t count, int bits, int64_t size) {
     const int64_t rest = count % 8 * bits;
     int64_t whole = 0;
@@ -250,5 +250,5 @@ const axm_format axm_safetensors_format = {
     .read = axm_flat_read,
     .accepts = axm_safetensors_accepts,
     .write = axm_safetensors_write,
-    .rewrite = axm_safetensors_rewrite,
+    .rewrite = axm_safetensors_write,
 };

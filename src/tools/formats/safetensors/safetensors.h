@@ -58,11 +58,9 @@ axm_status axm_safetensors_write_tensors(const axm_job *job, cJSON *metadata,
                                          axm_safetensors_tensor *tensors, size_t count,
                                          axm_output *output, axm_error *error);
 
-/* The format's `accepts`, `write` and `rewrite`. */
+/* The format's `accepts`, and its `write`, which is its `rewrite` too. */
 axm_status axm_safetensors_accepts(const axm_target *target, axm_error *error);
 axm_status axm_safetensors_write(const axm_format *format, const axm_job *job, axm_output *output,
                                  axm_error *error);
-axm_status axm_safetensors_rewrite(const axm_format *format, const axm_job *job, axm_output *output,
-                                   axm_error *error);
 
 #endif

@@ -3,20 +3,12 @@
 #include <string.h>
 
 #include "support/arithmetic.h"
-#include "support/error.h"
+#include "support/context.h"
 #include "support/json/json.h"
 #include "tools/formats/flat.h"
 #include "tools/formats/safetensors/safetensors.h"
 
 enum { ALIGNMENT = 8 };
-
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the new safetensors header");
-}
-
-static const axm_shape *shape_of(const axm_safetensors_tensor *tensor) {
-    return tensor->target != NULL ? &tensor->target->shape : &tensor->entry->shape;
-}
 
 static axm_dtype dtype_of(const axm_safetensors_tensor *tensor) {
     return tensor->target != NULL ? tensor->target->dtype : tensor->entry->dtype;
@@ -69,14 +61,15 @@ static axm_status make_metadata(cJSON **metadata, const cJSON *earlier, const ch
     }
     if (!ok) {
         cJSON_Delete(*metadata);
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     return AXM_OK;
 }
 
 static bool add_tensor(cJSON *header, const axm_safetensors_tensor *tensor,
                        const int64_t offsets[2]) {
-    const axm_shape *shape = shape_of(tensor);
+    const axm_shape *shape =
+        tensor->target != NULL ? &tensor->target->shape : &tensor->entry->shape;
     const char *type_name = tensor->target != NULL ? axm_safetensors_type_name(dtype_of(tensor))
                                                    : tensor->entry->type_name;
     cJSON *object = cJSON_CreateObject();
@@ -91,13 +84,13 @@ static bool add_tensor(cJSON *header, const axm_safetensors_tensor *tensor,
 static axm_status fill_header(cJSON *header, cJSON *metadata, axm_safetensors_tensor *tensors,
                               size_t count, axm_error *error) {
     if (metadata != NULL && !add_borrowed(header, AXM_SAFETENSORS_METADATA, metadata)) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     for (axm_safetensors_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
         tensor->number = (size_t)(tensor - tensors);
         tensor->size = tensor->entry->size;
         if (tensor->target != NULL) {
-            AXM_TRY(axm_flat_size(dtype_of(tensor), shape_of(tensor), &tensor->size, error));
+            AXM_TRY(axm_flat_size(dtype_of(tensor), &tensor->target->shape, &tensor->size, error));
         }
     }
     qsort(tensors, count, sizeof *tensors, by_alignment);
@@ -108,7 +101,7 @@ static axm_status fill_header(cJSON *header, cJSON *metadata, axm_safetensors_te
             return AXM_FAIL(error, AXM_LIMIT, "the output is past the limit of 2^63 - 1 bytes");
         }
         if (!add_tensor(header, &tensors[i], offsets)) {
-            return out_of_memory(error);
+            return axm_out_of_memory(error);
         }
     }
     return AXM_OK;
@@ -132,7 +125,7 @@ static axm_status write_header(cJSON *metadata, axm_safetensors_tensor *tensors,
     char *text = status == AXM_OK ? cJSON_PrintUnformatted(header) : NULL;
     cJSON_Delete(header);
     if (status == AXM_OK) {
-        status = text != NULL ? write_text(text, output, error) : out_of_memory(error);
+        status = text != NULL ? write_text(text, output, error) : axm_out_of_memory(error);
     }
     cJSON_free(text);
     return status;
@@ -163,36 +156,28 @@ axm_status axm_safetensors_accepts(const axm_target *target, axm_error *error) {
 
 axm_status axm_safetensors_write(const axm_format *format, const axm_job *job, axm_output *output,
                                  axm_error *error) {
-    (void)format;
-    const axm_target *target = job->target;
-    axm_safetensors_tensor only = {.name = target->name, .entry = target->source, .target = target};
-    cJSON *metadata = NULL;
-    AXM_TRY(make_metadata(&metadata, NULL, target->name, target->record, error));
-    return axm_safetensors_write_tensors(job, metadata, &only, 1, output, error);
-}
-
-axm_status axm_safetensors_rewrite(const axm_format *format, const axm_job *job, axm_output *output,
-                                   axm_error *error) {
-    (void)format;
     const axm_reader *reader = job->reader;
-    axm_safetensors_tensor *tensors = calloc(reader->entry_count + 1, sizeof *tensors);
-    if (tensors == NULL) {
-        return out_of_memory(error);
-    }
-    for (size_t i = 0; i < reader->entry_count; i++) {
-        tensors[i] =
-            (axm_safetensors_tensor){.name = reader->entries[i].name, .entry = &reader->entries[i]};
-    }
     const axm_target *target = job->target;
-    tensors[target->source - reader->entries].target = target;
+    const bool keeps_rest = reader->format == format;
+    const size_t count = keeps_rest ? reader->entry_count : 1;
+    axm_safetensors_tensor *tensors = calloc(count, sizeof *tensors);
+    if (tensors == NULL) {
+        return axm_out_of_memory(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const axm_entry *entry = keeps_rest ? &reader->entries[i] : target->source;
+        tensors[i].name = keeps_rest ? entry->name : target->name;
+        tensors[i].entry = entry;
+        tensors[i].target = entry == target->source ? target : NULL;
+    }
     const cJSON *earlier =
-        cJSON_GetObjectItemCaseSensitive(reader->state, AXM_SAFETENSORS_METADATA);
+        keeps_rest ? cJSON_GetObjectItemCaseSensitive(reader->state, AXM_SAFETENSORS_METADATA)
+                   : NULL;
+    const char *name = keeps_rest ? target->source->name : target->name;
     cJSON *metadata = NULL;
-    axm_status status =
-        make_metadata(&metadata, earlier, target->source->name, target->record, error);
+    axm_status status = make_metadata(&metadata, earlier, name, target->record, error);
     if (status == AXM_OK) {
-        status = axm_safetensors_write_tensors(job, metadata, tensors, reader->entry_count, output,
-                                               error);
+        status = axm_safetensors_write_tensors(job, metadata, tensors, count, output, error);
     }
     free(tensors);
     return status;
