@@ -59,8 +59,8 @@ AXM_API axm_status axm_emitter_create(axm_emitter **emitter, const axm_emit_spec
 AXM_API void axm_emitter_destroy(axm_emitter *emitter);
 
 /*
- * Writes the code in "c", "python", "mlir", "tvm" or "cute". Like snprintf, it writes at most
- * `size` bytes, and gives the length of the whole text. What a language cannot say is
+ * Writes the code in "c", "python", "triton", "mlir", "tvm" or "cute". Like snprintf, it writes at
+ * most `size` bytes, and gives the length of the whole text. What a language cannot say is
  * AXM_UNSUPPORTED.
  */
 AXM_API axm_status axm_emitter_print(const axm_emitter *emitter, const char *language, char *text,

@@ -40,10 +40,14 @@ static axm_formula value_of(axm_emitter *e, const axm_map *map, const axm_digit 
     return is_top ? value : axm_remainder(arena, value, formula_of(e, digit->extent));
 }
 
-/* Horner's rule. A sum waits until a digit comes whose stride divides its own, as after a pitch. */
+/*
+ * Horner's rule: the sum so far is multiplied by the ratio of two strides, and the next digit
+ * added. After a pitch that ratio may not be whole, so the sum waits on a stack for a stride that
+ * divides.
+ */
 static axm_formula find_offset(axm_emitter *e, const axm_map *map) {
     axm_arena *arena = &e->arena;
-    axm_formula sums[AXM_MAX_DIGITS + 1];
+    axm_formula sums[AXM_MAX_DIGITS + 1] = {0};
     int64_t strides[AXM_MAX_DIGITS + 1];
     int waiting = 0;
     for (const axm_digit *d = map->digits; d <= map->digits + map->count; d++) {
@@ -145,6 +149,15 @@ static void find_coordinates(axm_emitter *e, const axm_map *map) {
     }
 }
 
+static void find_function(axm_emitter *e) {
+    e->function = (axm_offset_function){.name = e->name,
+                                        .comment = "Where an element lies, counted in elements.",
+                                        .coordinate_count = (int)strlen(e->axes),
+                                        .offset = e->formulas.offset};
+    axm_append_letters(&e->arena, &e->function.parameters, e->coordinate_letters);
+    axm_append_letters(&e->arena, &e->function.parameters, e->unknown_axes);
+}
+
 static void build(axm_emitter *e) {
     axm_arena *arena = &e->arena;
     axm_map *map = &e->map;
@@ -188,6 +201,7 @@ static void build(axm_emitter *e) {
                                        .digits = e->digits,
                                        .offset = find_offset(e, &elements),
                                        .swizzle = e->layout.swizzle};
+    find_function(e);
 }
 
 static axm_status read_name(axm_emitter *e, const char *name, axm_error *error) {
@@ -215,7 +229,7 @@ static axm_status read_axes(axm_emitter *e, const char *axes, axm_error *error) 
     if (axes == NULL) {
         return AXM_OK;
     }
-    /* What is no list of axes gets the message that names the layout's own. */
+    /* Text that does not parse is checked as it is, since that message lists the layout's axes. */
     const bool is_list = axm_axes_parse(e->axes, "axes", axes, NULL) == AXM_OK;
     return axm_layout_check_order(&e->layout, is_list ? e->axes : axes, error);
 }

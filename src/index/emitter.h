@@ -14,9 +14,19 @@ typedef struct axm_bound {
     axm_formula right;
 } axm_bound;
 
+/* NAME_offset(), whose result is `offset` under the swizzle of the emitter's layout. */
+typedef struct axm_offset_function {
+    const char *name;
+    const char *comment;
+    axm_formula_list parameters; /* symbols: the coordinates, and then any unknown extents */
+    int coordinate_count;
+    axm_formula offset;
+} axm_offset_function;
+
 struct axm_emitter {
     axm_arena arena;
     axm_index_formulas formulas;
+    axm_offset_function function;
     axm_layout layout;
     axm_extents known;
     axm_symbols symbols;

@@ -29,7 +29,7 @@ axm_formula axm_letter(axm_arena *arena, char letter) {
     return axm_variable(arena, name != NULL ? name : "");
 }
 
-/* Whether `a` is something times, or over, a number. Products keep their number last. */
+/* Whether `a` is an operation of this kind on a number. A product has its number on the right. */
 static bool ends_in_number(axm_formula a, axm_expression_kind kind) {
     return a->kind == kind && axm_is_number(a->right);
 }
@@ -57,7 +57,7 @@ axm_formula axm_difference(axm_arena *arena, axm_formula a, axm_formula b) {
     return axm_equals_number(b, 0) ? a : operation(arena, AXM_EXPRESSION_SUBTRACT, a, b);
 }
 
-/* A product as its number, and the rest, which is NULL if there is none. */
+/* Returns a product's constant factor. `*rest` gets its other factors, or NULL if it has none. */
 static int64_t split_product(axm_formula a, axm_formula *rest) {
     const bool has_number = ends_in_number(a, AXM_EXPRESSION_MULTIPLY);
     *rest = axm_is_number(a) ? NULL : has_number ? a->left : a;
@@ -71,7 +71,7 @@ axm_formula axm_times(axm_arena *arena, axm_formula a, axm_formula b) {
     }
     axm_formula rest = a != NULL ? a : b;
     if (a != NULL && b != NULL) {
-        /* Products lean left, so that equal ones are written alike and need no parentheses. */
+        /* a*(b*c) becomes a*b*c, so that equal products are equal trees. */
         const bool nested = b->kind == AXM_EXPRESSION_MULTIPLY;
         rest = operation(arena, AXM_EXPRESSION_MULTIPLY, nested ? axm_times(arena, a, b->left) : a,
                          nested ? b->right : b);
@@ -136,7 +136,9 @@ bool axm_formula_uses(axm_formula a, const char *symbol) {
     return !axm_is_number(a) && strcmp(a->symbol, symbol) == 0;
 }
 
+const axm_syntax axm_c_syntax = {" / ", " % ", true};
 const axm_syntax axm_python_syntax = {" // ", " % ", false};
+const axm_syntax axm_python_bit_syntax = {" // ", " % ", true};
 
 static bool is_sum(axm_formula a) {
     return a->kind == AXM_EXPRESSION_ADD || a->kind == AXM_EXPRESSION_SUBTRACT;
@@ -166,7 +168,7 @@ static bool prints_as_bits(const axm_syntax *syntax, axm_formula a) {
            (ends_in_mask(syntax, a) && a->left->kind == AXM_EXPRESSION_DIVIDE);
 }
 
-/* More than the grammar asks for: few readers know where >> and & bind, or how a / b*c reads. */
+/* Gives more parentheses than the grammar needs: few readers know how tightly >> and & bind. */
 static bool needs_parentheses(const axm_syntax *syntax, axm_formula parent, axm_formula child,
                               bool is_right) {
     if (child->left == NULL) {
@@ -181,13 +183,16 @@ static bool needs_parentheses(const axm_syntax *syntax, axm_formula parent, axm_
     return is_right || is_sum(child) || is_division(parent) != is_division(child);
 }
 
+static void print_enclosed(axm_text *text, const axm_syntax *syntax, axm_formula a, bool enclosed) {
+    axm_text_append(text, "%s", enclosed ? "(" : "");
+    axm_formula_print(text, syntax, a);
+    axm_text_append(text, "%s", enclosed ? ")" : "");
+}
+
 static void print_operand(axm_text *text, const axm_syntax *syntax, axm_formula parent,
                           bool is_right) {
     const axm_formula child = is_right ? parent->right : parent->left;
-    const bool enclosed = needs_parentheses(syntax, parent, child, is_right);
-    axm_text_append(text, "%s", enclosed ? "(" : "");
-    axm_formula_print(text, syntax, child);
-    axm_text_append(text, "%s", enclosed ? ")" : "");
+    print_enclosed(text, syntax, child, needs_parentheses(syntax, parent, child, is_right));
 }
 
 static int log2_of(int64_t power) {
@@ -198,7 +203,7 @@ static int log2_of(int64_t power) {
     return shift;
 }
 
-/* As one factor, which a compiler then hoists as it does a padded extent that a person computes. */
+/* Prints y*(x / 8)*8 as y*(x & ~7), so that a compiler can hoist the padded extent out of loops. */
 static void print_mask(axm_text *text, const axm_syntax *syntax, axm_formula a) {
     const bool has_factor = a->left->kind == AXM_EXPRESSION_MULTIPLY;
     if (has_factor) {
@@ -232,6 +237,12 @@ void axm_formula_print(axm_text *text, const axm_syntax *syntax, axm_formula a) 
     } else {
         axm_text_append(text, " & %" PRId64, a->right->number - 1);
     }
+}
+
+void axm_less_print(axm_text *text, const axm_syntax *syntax, axm_formula a, axm_formula b) {
+    print_enclosed(text, syntax, a, prints_as_bits(syntax, a));
+    axm_text_append(text, " < ");
+    print_enclosed(text, syntax, b, prints_as_bits(syntax, b));
 }
 
 void axm_formulas_print(axm_text *text, const axm_syntax *syntax, const axm_formula *list,

@@ -22,7 +22,7 @@ axm_formula axm_times(axm_arena *arena, axm_formula a, axm_formula b);
 axm_formula axm_quotient(axm_arena *arena, axm_formula a, axm_formula b);
 axm_formula axm_remainder(axm_arena *arena, axm_formula a, axm_formula b);
 
-/* How many blocks of this size hold `a`, and their elements. */
+/* `a` divided by `block` and rounded up; and `a` rounded up to a multiple of `block`. */
 axm_formula axm_block_count(axm_arena *arena, axm_formula a, int64_t block);
 axm_formula axm_round_up(axm_arena *arena, axm_formula a, int64_t block);
 
@@ -34,7 +34,7 @@ static inline bool axm_equals_number(axm_formula a, int64_t number) {
     return axm_is_number(a) && a->number == number;
 }
 
-/* Whether two are written alike. Others may have equal values too. */
+/* Whether two formulas are the same tree. Different trees may still have equal values. */
 bool axm_same_formula(axm_formula a, axm_formula b);
 
 bool axm_formula_uses(axm_formula a, const char *symbol);
@@ -46,9 +46,15 @@ typedef struct axm_syntax {
     bool has_bits; /* powers of two divide with >> and & */
 } axm_syntax;
 
-extern const axm_syntax axm_python_syntax; /* with // and %, for symbols of any kind */
+extern const axm_syntax axm_c_syntax;
+extern const axm_syntax axm_python_syntax;     /* with // and %, for symbols of any kind */
+extern const axm_syntax axm_python_bit_syntax; /* with >> and &, which arrays compute faster */
 
+/* A whole expression, without parentheses around it: never put an operator beside one. */
 void axm_formula_print(axm_text *text, const axm_syntax *syntax, axm_formula a);
+
+/* Prints "a < b". In C, & binds less tightly than <, so a side may need parentheses. */
+void axm_less_print(axm_text *text, const axm_syntax *syntax, axm_formula a, axm_formula b);
 
 void axm_formulas_print(axm_text *text, const axm_syntax *syntax, const axm_formula *list,
                         int count, const char *separator);

@@ -1,5 +1,11 @@
 #include "index/extent_formulas.h"
 
+void axm_append_letters(axm_arena *arena, axm_formula_list *list, const char *letters) {
+    for (; *letters != '\0'; letters++) {
+        list->items[list->count++] = axm_letter(arena, *letters);
+    }
+}
+
 axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, int64_t *size,
                           axm_error *error) {
     axm_shape shape;
@@ -32,7 +38,7 @@ axm_extents axm_name_extents(axm_symbols *symbols, axm_arena *arena, const axm_l
             int64_t *extent = &named.values[f->axis - 'A'];
             int64_t blocks = 0;
             *extent = axm_extent_new_symbol(symbols, (const char[]){f->axis, '\0'}, 1);
-            /* Products list their symbols by age, so this makes strides read in stored order. */
+            /* Symbols print in the order of their making, so make the count of blocks now. */
             axm_extent_blocks(symbols, *extent, axm_factor_step(layout, f), &blocks);
         }
     }

@@ -7,7 +7,7 @@ static const struct {
     axm_printer *print;
 } languages[] = {
     {"c", axm_print_c},     {"python", axm_print_python}, {"mlir", axm_print_mlir},
-    {"tvm", axm_print_tvm}, {"cute", axm_print_cute},
+    {"tvm", axm_print_tvm}, {"cute", axm_print_cute},     {"triton", axm_print_triton},
 };
 
 axm_status axm_emitter_print(const axm_emitter *emitter, const char *language, char *text,
@@ -25,7 +25,7 @@ axm_status axm_emitter_print(const axm_emitter *emitter, const char *language, c
                         "this library prints no JSON; axm_emitter_formulas() gives the digits");
     }
     return AXM_FAIL(error, AXM_INVALID,
-                    "\"%.64s\" is not a language for index code; use c, python, mlir, tvm, cute or "
-                    "json, where c serves C++ and CUDA too, and python Triton",
+                    "\"%.64s\" is not a language for index code; use c, python, mlir, tvm, cute, "
+                    "triton or json, where c serves C++ and CUDA too",
                     language);
 }

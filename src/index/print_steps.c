@@ -23,7 +23,7 @@ static bool is_needed(const axm_steps *steps, char axis) {
     return needed;
 }
 
-/* Reads an extent from the shape of `x`, where axm_layout_extents() could. */
+/* Prints code that reads an extent from the shape of `x`, or a comment if that cannot tell it. */
 static void print_extent(const axm_steps *steps, const axm_factor *letter, axm_text *text) {
     const axm_layout *layout = &steps->from;
     bool is_readable = layout->pitches[letter->dimension] == 0;

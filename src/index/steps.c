@@ -1,7 +1,7 @@
 /*
- * A conversion as steps. Where the two maps can be refined along an axis, and
- * nothing is padded or flipped, its digits just change places. Any other
- * axis is needed *whole*, in a dimension of its own, to be sliced, flipped, padded and cut anew.
+ * A conversion as steps. Where the two maps can be refined along an axis, and nothing is padded or
+ * flipped, its digits just change places. Any other axis is needed *whole*, in a dimension of its
+ * own, to be sliced, flipped, padded and cut anew.
  *
  * From "NCHW4c" to "NHW(C8c)" with C=18, that is C. The target has its digits side by side, so the
  * middle takes the target's order, and one transpose is enough:
@@ -18,7 +18,7 @@
 
 #include <axismap/preset.h>
 
-/* A reshape waits until something needs it, so that two in a row become one. */
+/* A reshape to `wanted` is added only before the next other step, so two in a row become one. */
 typedef struct builder {
     axm_steps *steps;
     axm_arena *arena;
@@ -86,8 +86,7 @@ static int place_of(const axm_map *map, const axm_digit *digit) {
     return (int)(axm_map_find(map, digit->axis, digit->step) - map->digits);
 }
 
-/* Whether digit `i` of `a` follows the same digit in `b` as in `a`, within one dimension of each.
- */
+/* Whether digit `i` of `a` has the same digit before it, in its own dimension, in both maps. */
 static bool stays_attached(const axm_map *a, int i, const axm_map *b) {
     const int j = place_of(b, &a->digits[i]);
     return i > 0 && j > 0 && place_of(b, &a->digits[i - 1]) == j - 1 &&
@@ -114,7 +113,7 @@ static bool has_whole_dimensions(const axm_map *map, const axm_map *other) {
     return whole;
 }
 
-/* Digits of extent 1 can change places in a reshape. */
+/* Whether a transpose is needed. Digits of extent 1 don't count, as a reshape can move those. */
 static bool moves_elements(const axm_map *from, const axm_map *to) {
     for (int i = 0, last = -1; i < to->count; i++) {
         if (to->digits[i].extent != 1) {
@@ -137,7 +136,7 @@ static int first_digit_of(const axm_map *map, int dimension) {
     return -1;
 }
 
-/* Both have the same dimensions. Those without digits keep their order. */
+/* The maps have the same dimensions in two orders. Those without digits keep their order. */
 static void transpose(builder *b, const axm_map *from, const axm_map *to) {
     axm_formula_list order = {to->rank, {0}};
     for (int dimension = 0, unit = -1; dimension < to->rank; dimension++) {
@@ -187,7 +186,7 @@ static bool is_top(const axm_map *map, const axm_digit *digit) {
     return axm_map_above(map, digit->axis, digit->step) == NULL;
 }
 
-/* The order of `base`, but with each whole axis in one dimension, and cut as in `side`. */
+/* Makes `middle`: `base`, but each whole axis is one dimension, with the digits of `side`. */
 static void gather(const builder *b, const axm_map *base, const axm_map *side, axm_map *middle) {
     *middle = *side;
     middle->count = middle->rank = 0;

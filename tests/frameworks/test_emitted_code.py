@@ -5,9 +5,11 @@ import re
 import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from axismap import Layout
 from emitted_program import write_program
 from index_cases import cases, conversions, explain_arguments
@@ -102,8 +104,6 @@ TRITON_KERNEL = """
 import triton
 import triton.language as tl
 
-x_offset = triton.jit(x_offset)
-
 @triton.jit
 def scatter(out, at, count{parameters}, BLOCK: tl.constexpr):
     i = tl.arange(0, BLOCK)
@@ -111,7 +111,13 @@ def scatter(out, at, count{parameters}, BLOCK: tl.constexpr):
 """
 
 
-def test_triton(tmp_path, monkeypatch):
+def triton_code(code, language):
+    jit = "import triton\nx_offset = triton.jit(x_offset)\n"
+    return code + (jit if language == "python" else "")
+
+
+@pytest.mark.parametrize("language", ["triton", "python"])
+def test_triton(language, tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     import torch
 
@@ -119,7 +125,7 @@ def test_triton(tmp_path, monkeypatch):
         loads = [f"tl.load(at + {j} * count + i, mask=i < count)" for j in range(len(case.axes))]
         path = tmp_path / f"kernel{number}.py"
         path.write_text(
-            emit(case, "python")
+            triton_code(emit(case, language), language)
             + TRITON_KERNEL.format(
                 parameters="".join(f", {axis}" for axis in case.unknown),
                 arguments=", ".join([*loads, *case.unknown]),
@@ -130,6 +136,48 @@ def test_triton(tmp_path, monkeypatch):
         scatter = runpy.run_path(str(path))["scatter"]
         scatter[(1,)](out, at, count, *case.unknown.values(), BLOCK=1 << count.bit_length())
         np.testing.assert_array_equal(out.numpy(), case.stored, case.layout)
+
+
+TRITON_COPY = """
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+
+@triton.jit
+def copy(source, target):
+    r, c = tl.arange(0, 64)[:, None], tl.arange(0, 64)[None, :]
+    tl.store(target + r * 64 + c, tl.load(source + x_offset(r, c, 64)))
+
+aligned = {(i,): [["tt.divisibility", 16]] for i in range(2)}
+source = triton.compiler.ASTSource(copy, {"source": "*fp16", "target": "*fp16"}, attrs=aligned)
+kernel = triton.compile(source, target=GPUTarget("cuda", 80, 32))
+print(kernel.asm["ttir"], kernel.asm["ptx"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("layout", "language", "bits", "loads"),
+    [
+        ("CR8c", "triton", 64, 4),
+        ("CR8c", "triton", 32, 4),
+        ("RC^3,3,3", "triton", 64, 4),
+        ("RC", "python", 64, 4),
+    ],
+)
+def test_triton_compiles_wide_loads(layout, language, bits, loads, tmp_path):
+    """Each of 128 threads loads 32 elements. Triton's interpreter must be off, hence a process."""
+    code = Layout(layout).emit(language, "RC", {"C": 64}, index=f"i{bits}")
+    (tmp_path / "kernel.py").write_text(triton_code(code, language) + TRITON_COPY)
+    output = subprocess.check_output([sys.executable, tmp_path / "kernel.py"], text=True)
+    assert len(re.findall(r"ld\.global", output)) == loads
+    assert ("xi64>" in output) == (bits == 64)
+
+
+def test_python_widens_torchs_integers():
+    import torch
+
+    offset = names_of(Layout("RC").emit("python", extents={"C": 8192}))["x_offset"]
+    row, column = torch.tensor([[300000], [0]], dtype=torch.int32)
+    assert offset(row, column, 0).tolist() == [2457600000]
 
 
 def test_torch(axismap_cli):

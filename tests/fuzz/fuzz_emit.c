@@ -9,13 +9,13 @@
 #include "index/steps.h"
 
 static void emit(const char *layout, const axm_extents *extents, int index_bits) {
-    static const char *const languages[] = {"c", "python", "mlir", "tvm", "cute"};
+    static const char *const languages[] = {"c", "python", "mlir", "tvm", "cute", "triton"};
     const axm_emit_spec spec = {sizeof spec, layout, AXM_F32, index_bits, .extents = extents};
     axm_emitter *emitter = NULL;
     if (axm_emitter_create(&emitter, &spec, NULL) != AXM_OK) {
         return;
     }
-    for (int i = 0; i < 5; i++) {
+    for (int i = 0; i < 6; i++) {
         size_t length = 0;
         (void)axm_emitter_print(emitter, languages[i], NULL, 0, &length, NULL);
     }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from axismap import Layout
 from emitted_program import write_program
-from index_cases import cases
+from index_cases import Case, cases
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Wundef", "-Werror"]
 COMPILERS = {
@@ -38,6 +38,19 @@ def test_c(seed, compiler, tmp_path):
     assert (result.stdout, result.stderr) == ("", "")
 
 
+def test_c_on_blocks_inside_pitches(tmp_path):
+    """Their padded extents print as masks, which bind less tightly than a comparison."""
+    found = []
+    for channels, block, pitch in [(20, 8, 16), (5, 4, 3), (9, 2, 8), (7, 3, 4)]:
+        stored = np.full((2, -(-channels // block) * block), -1)
+        stored[:, :channels] = np.arange(2 * channels).reshape(2, -1)
+        stored = np.pad(stored, [(0, 0), (0, -stored.shape[1] % pitch)], constant_values=-1)
+        found.append(Case(f"N(C{block}c%{pitch})", [], {"N": 2, "C": channels}, {}, stored))
+    source = write_program(tmp_path, found)
+    subprocess.run(["gcc", *STRICT, source, "-o", tmp_path / "check"], check=True)
+    assert subprocess.check_output([tmp_path / "check"]) == b""
+
+
 def compiles(*texts):
     command = ["gcc", "-xc", *STRICT, "-fsyntax-only", "-"]
     result = subprocess.run(command, input="".join(texts), text=True, capture_output=True)
@@ -64,6 +77,17 @@ def test_python():
         offset = function(Layout(case.layout).emit("python", case.axes, case.known))
         found = offset(*np.indices(case.offsets.shape), *case.unknown.values())
         np.testing.assert_array_equal(found, case.offsets, case.layout)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "uint64"])
+def test_python_computes_in_its_index_type(dtype):
+    row, column, columns = np.array([[300000], [0], [8192]], dtype)
+    known = function(Layout("RC").emit("python", extents={"C": 8192}))
+    assert known(row, column, 0).tolist() == [2457600000]
+    assert function(Layout("RC").emit("python"))(300000, 0, 0, columns[0]) == 2457600000
+    narrow = function(Layout("RC").emit("python", extents={"C": 200}, index="i32"))
+    assert narrow(np.array([200], "uint8"), 1, 0).tolist() == [40001]
+    assert function(Layout("-C").emit("python", extents={"C": 300}))(np.int8(1)) == 298
 
 
 def test_json():

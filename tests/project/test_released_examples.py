@@ -10,7 +10,11 @@ from test_examples import Block, run_block, start_page
 from toolchain import RELEASES, ROOT
 
 # By release and place: words of the changelog, and how the example reads after that upgrade step.
-UPGRADES = {}
+CASTS_ARRAYS = ("", "C):\n    return", "C):\n...\n    return")
+UPGRADES = {
+    ("1.1.0", "cli.md:176"): [CASTS_ARRAYS],
+    ("1.1.0", "kernels.md:17"): [CASTS_ARRAYS],
+}
 
 PAGES = [
     pytest.param(release.name, blocks, id=f"{release.name}-{name}")

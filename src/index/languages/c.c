@@ -4,8 +4,6 @@
 
 #include "index/languages/index_code.h"
 
-static const axm_syntax syntax = {" / ", " % ", true};
-
 static const char preamble[] = "#include <stdbool.h>\n"
                                "#include <stdint.h>\n"
                                "\n"
@@ -65,10 +63,10 @@ static void print_offset(const axm_emitter *e, axm_text *text) {
     print_unused(text, e->unknown_axes, &body);
     if (e->layout.swizzle.bits == 0) {
         axm_text_append(text, "    return ");
-        axm_formula_print(text, &syntax, e->formulas.offset);
+        axm_formula_print(text, &axm_c_syntax, e->formulas.offset);
     } else {
         axm_text_append(text, "    const %soffset = ", integer_type(e));
-        axm_formula_print(text, &syntax, e->formulas.offset);
+        axm_formula_print(text, &axm_c_syntax, e->formulas.offset);
         axm_text_append(text, ";\n    return ");
         axm_print_swizzle(e, text);
     }
@@ -80,7 +78,7 @@ static void print_size(const axm_emitter *e, axm_text *text) {
     print_extents(e, text, 0, true);
     print_unused(text, e->unknown_axes, &(axm_formula_list){1, {e->formulas.size}});
     axm_text_append(text, "    return ");
-    axm_formula_print(text, &syntax, e->formulas.size);
+    axm_formula_print(text, &axm_c_syntax, e->formulas.size);
     axm_text_append(text, ";\n}\n");
 }
 
@@ -94,17 +92,14 @@ static void print_is_element(const axm_emitter *e, axm_text *text) {
         if (e->coordinates[place]->kind == AXM_EXPRESSION_SUBTRACT) {
             axm_text_append(text, "%sout[%d] >= 0", joint, place);
         } else {
-            axm_text_append(text, "%sout[%d] < ", joint, place);
-            axm_formula_print(text, &syntax, e->extents[place]);
+            axm_text_append(text, "%sout[%d] < ", joint, place); /* a number or a letter */
+            axm_formula_print(text, &axm_c_syntax, e->extents[place]);
         }
         joint = " && ";
     }
     for (const axm_bound *gap = e->gaps; gap < e->gaps + e->gap_count; gap++) {
-        const bool enclosed = gap->left->left != NULL;
-        axm_text_append(text, "%s%s", joint, enclosed ? "(" : "");
-        axm_formula_print(text, &syntax, gap->left);
-        axm_text_append(text, "%s < ", enclosed ? ")" : "");
-        axm_formula_print(text, &syntax, gap->right);
+        axm_text_append(text, "%s", joint);
+        axm_less_print(text, &axm_c_syntax, gap->left, gap->right);
         joint = " && ";
     }
     axm_text_append(text, "%s", joint[0] == '\0' ? "true" : "");
@@ -138,7 +133,7 @@ static void print_coordinates(const axm_emitter *e, axm_text *text) {
     }
     for (int place = 0; place < count; place++) {
         axm_text_append(text, "    out[%d] = ", place);
-        axm_formula_print(text, &syntax, e->coordinates[place]);
+        axm_formula_print(text, &axm_c_syntax, e->coordinates[place]);
         axm_text_append(text, ";\n");
     }
     axm_text_append(text, "    return ");

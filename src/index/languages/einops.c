@@ -30,8 +30,7 @@ static void print_side(axm_text *text, const axm_map *map) {
     }
 }
 
-/* einops infers one digit of each dimension: here the first that is unknown or 0, else the first.
- */
+/* Prints all sizes but one of each dimension, which einops infers: an unknown one, if any. */
 static void print_sizes(axm_text *text, const axm_map *map) {
     for (int dimension = 0, first = 0; dimension < map->rank; dimension++) {
         const int end = end_of_dimension(map, first, dimension);

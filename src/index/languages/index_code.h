@@ -10,7 +10,14 @@ axm_printer axm_print_c;
 axm_printer axm_print_cute;
 axm_printer axm_print_mlir;
 axm_printer axm_print_python;
+axm_printer axm_print_triton;
 axm_printer axm_print_tvm;
+
+/* A whole file with these functions, which give offsets in the emitter's layout. */
+typedef void axm_offsets_printer(const axm_emitter *emitter, const axm_offset_function *functions,
+                                 size_t count, axm_text *text);
+
+axm_offsets_printer axm_print_triton_offsets;
 
 /* Prints: Layout "NCHW8c" with C=20, stored as [N, 3, H, W, 8]. */
 void axm_print_description(const axm_emitter *emitter, axm_text *text);

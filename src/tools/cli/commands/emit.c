@@ -26,7 +26,8 @@ const axm_command axm_emit_command = {
     .summary = "Write a layout's index code, for a kernel or a compiler",
     .details = "An axis without --axis becomes a parameter. --lang is one of:\n"
                "  c       a header for C, C++ and CUDA: x_offset, x_size and x_coordinates\n"
-               "  python  x_offset, for integers, NumPy arrays and Triton kernels\n"
+               "  python  x_offset, for integers, and NumPy's and PyTorch's arrays\n"
+               "  triton  x_offset, as a Triton function that keeps loads wide\n"
                "  mlir    an affine_map from coordinates to the stored index\n"
                "  tvm     the same, for IndexMap.from_func\n"
                "  cute    CuTe's shape and stride, and the swizzle\n"

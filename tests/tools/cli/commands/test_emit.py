@@ -46,7 +46,7 @@ def test_a_preset(axismap_cli):
     ("arguments", "words"),
     [
         (["HW"], "--lang"),
-        (["HW", "--lang", "numpy"], "c, python, mlir, tvm, cute or json"),
+        (["HW", "--lang", "numpy"], "c, python, mlir, tvm, cute, triton or json"),
         (["HW", "--lang", "c", "--index", "i16"], "i32 or i64"),
         (["HW", "--lang", "c", "--index", "i32", "--axis", "H=3000000000"], "overflow"),
         (["HW", "--lang", "json", "--name", "x(void);\nint y"], "not an identifier"),
