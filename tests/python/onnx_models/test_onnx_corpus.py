@@ -15,13 +15,14 @@ import onnx_ir as ir
 import pytest
 from axismap.onnx import assign_layouts
 from axismap.onnx._inference import infer
+from axismap.onnx._lift import lift
 from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 from onnx_helpers import run
 
 STEP = 1 if os.environ.get("AXISMAP_ALL_ONNX_MODELS") else 8
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
-REASONS = "version converter cannot lift|cannot lift it|cannot say how it rounds"
+REASONS = "export (it|the model) with opset 13"
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -114,6 +115,28 @@ def test_each_model_is_right_or_refused(cases):
     print(f"{len(cases)} models, {changed} changed, refused: {refused}")
     assert faults == {}
     assert changed > len(cases) / 20 > len(refused)
+
+
+def test_each_old_model_is_lifted_to_an_equal_one(cases):
+    """The pass returns most of them unlifted, as they gain nothing."""
+    faults, count = [], 0
+    for name, proto, inputs, outputs in cases:
+        model = ir.from_proto(proto)
+        if model.opset_imports.get("", 13) >= 13 or not outputs:
+            continue
+        if not all(isinstance(x, np.ndarray) and x.dtype.kind in "biuf" for x in inputs + outputs):
+            continue
+        feed = {x.name: np.asarray(a) for x, a in zip(fed_inputs(proto), inputs, strict=True)}
+        try:
+            lift(model)
+        except ValueError as error:
+            faults += [name] * (not re.search(REASONS, str(error)))
+            continue
+        if all(node.domain == "" for node in model.graph):
+            count += 1
+            faults += [name] * (not are_close(evaluate(ir.to_proto(model), feed), outputs))
+    print(f"{count} lifted")
+    assert faults == []
 
 
 def test_inferred_extents_and_folded_values_are_the_stored_ones(cases):

@@ -44,6 +44,9 @@ def test_what_cannot_be_lifted_is_refused():
         assign_layouts(after_a_convolution("y = Resize(a, s)", 10, (1, 1, 0.7, 2)))
     with pytest.raises(ValueError, match=r"cannot lift the model from opset 8: .*MeanVariance"):
         assign_layouts(after_a_convolution("y = MeanVarianceNormalization(a)", 8))
+    scan = "y = Scan(, a) <num_scan_inputs=1, body = l (float[] p) => (float[] q) { q = Neg(p) }>"
+    with pytest.raises(ValueError, match="opset 13 or later"):
+        assign_layouts(after_a_convolution(scan, 8))
     clipped_halves = "b = Cast<to=10>(a)  c = Clip<min=0.0>(b)  y = Cast<to=1>(c)"
     with pytest.raises(ValueError, match="Clip"):
         assign_layouts(after_a_convolution(clipped_halves, 9))

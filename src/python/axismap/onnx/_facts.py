@@ -22,7 +22,7 @@ SMALL = 256
 def elements(value: ir.Value, tensor: ir.TensorProtocol) -> Contents:
     try:
         if isinstance(tensor, ir.ExternalTensor):
-            # A copy of the tensor, so that its file is not held open for as long as the model.
+            # Reading through a copy closes the file again; each tensor would keep it open.
             return np.array(copy.copy(tensor).numpy())
         return tensor.numpy()
     except (OSError, TypeError, ValueError) as error:

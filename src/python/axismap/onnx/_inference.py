@@ -284,11 +284,6 @@ class _Inference:
             if value in facts.contents and data[i] is None and None not in facts.contents[value]:
                 sizes = np.frompyfunc(self._size, 1, 1)(facts.contents[value])
                 data[i] = np.asarray(sizes, facts.dtype(value).numpy())
-        if kind(node) == "STFT" and len(facts.shapes.get(node.inputs[0], ())) == 2:
-            # PyTorch leaves out a real signal's last dimension, and ONNX Runtime allows that.
-            types[0].tensor_type.shape.dim.add(dim_value=1)
-        if kind(node) == "Pad" and data[3:]:
-            data[3] = None  # ONNX's inference fails on axes in int32, which its Pad allows
         key = (question.key, *(t.SerializeToString() for t in types), *map(_fingerprint, data))
         if key not in self._answers:
             self._answers[key] = question.infer(types, data)

@@ -75,6 +75,8 @@ def _mend(node: ir.Node, old_opset: int) -> None:
     """Corrects, or refuses, what some versions of the converter get wrong."""
     name, x = kind(node), operand(node, 0)
     advice = f"export the model with opset {FIRST_OPSET} or later"
+    if name == "Scan" and old_opset < 9:
+        raise node_error(node, f"the converter would drop its batch axis; {advice}")
     if name == "Hardmax":
         last = len(x.shape) - 1 if x and x.shape else -1
         if attribute(node, "axis", 1) not in (-1, last):

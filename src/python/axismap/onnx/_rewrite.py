@@ -98,7 +98,7 @@ class Rewrite:
         return []
 
     def _measure(self, node: ir.Node) -> list[ir.Value]:
-        """Shape and Size give what they gave before, from the extents."""
+        """Replaces a Shape or Size of a moved value, so that it gives the shape as written."""
         builder, (old,) = self._builder, node.outputs
         shape = self._facts.shapes[node.inputs[0]]
         if node.op_type == "Shape":

@@ -28,6 +28,7 @@ class Question:
     ) -> list[onnx.TypeProto | None]:
         """Raises ValueError for a node that breaks its operator's specification."""
         node, names = self._node, self._proto.input
+        types, data = _as_onnx_expects(node, list(types), list(data))
         try:
             found = onnx.shape_inference.infer_node_outputs(
                 onnx.defs.get_schema(node.op_type, self._opsets[node.domain], node.domain),
@@ -53,6 +54,23 @@ class Question:
         except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError):
             return []
         return [np.asarray(each) for each in results]
+
+
+def _as_onnx_expects(
+    node: ir.Node, types: list[onnx.TypeProto], data: list[Contents | None]
+) -> tuple[list[onnx.TypeProto], list[Contents | None]]:
+    """Restates operands that exporters write and runtimes take, but ONNX's inference refuses."""
+    dimensions = [each.tensor_type.shape.dim for each in types]
+    if node.op_type == "STFT" and types and len(dimensions[0]) == 2:
+        dimensions[0].add(dim_value=1)  # a real signal without its last dimension
+    if node.op_type == "Pad" and data[3:]:
+        data[3] = None  # axes in int32
+    if node.op_type == "Range":
+        for index, each in enumerate(dimensions):
+            if [dimension.dim_value for dimension in each] == [1]:  # a list for a scalar
+                each.pop()
+                data[index] = None if (given := data[index]) is None else given.reshape(())
+    return types, data
 
 
 def infer_with_subgraphs(

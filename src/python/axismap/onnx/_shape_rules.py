@@ -260,6 +260,11 @@ def _is_whole(number: object) -> bool:
     return isinstance(number, float) and number.is_integer()
 
 
+def _stft(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
+    """Old versions of onnx infer the number of bins with the wrong default for `onesided`."""
+    return [None, None, None if "onesided" in node.attributes else DISPUTED, None]
+
+
 def _unpool(facts: Facts, node: ir.Node, shape: Shape) -> Guess:
     return facts.extents(operand(node, 2))
 
@@ -280,6 +285,7 @@ _RULES: dict[str, Callable[[Facts, ir.Node, Shape], Guess]] = {
     "QLinearGlobalAveragePool": _global_pool,
     "Range": _range,
     "Resize": _resize,
+    "STFT": _stft,
     "Slice": _slice,
     "SpaceToDepth": _space_to_depth,
     "Tile": _tile,

@@ -17,8 +17,8 @@ TargetLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 MAX_RANK = 16
 
-# Conversions are made of views, so pinning one would never end. The others read no feature map, or
-# hand theirs to a subgraph.
+# A target may not list these. Transposes and reshapes are what the pass inserts, so pinning them
+# would never end. The others read no feature map, or hand theirs to a subgraph.
 _NEVER_PINNED = VIEWS | {"Constant", "ConstantOfShape", "If", "Loop", "Scan", "Shape", "Size"}
 
 # The operators that treat dimension 1 as channels: their inputs and outputs that are feature maps,
