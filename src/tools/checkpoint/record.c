@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include <axismap/preset.h>
 
@@ -32,15 +33,16 @@ static axm_status split(const char *text, axm_record_text *layout, axm_record *r
                         "a layout and its extents are past the limit of %zu bytes",
                         sizeof layout->text - 1);
     }
-    text += strspn(text, " \t");
-    size_t length = strcspn(text, " \t");
-    snprintf(layout->text, sizeof layout->text, "%.*s", (int)length, text);
-    if (axm_dtype_parse(&record->packed, layout->text, NULL) != AXM_OK ||
-        !axm_dtype_is_packed(record->packed)) {
-        record->packed = AXM_NO_DTYPE;
-        length = 0;
+    text = axm_after_spaces(text);
+    record->packed = AXM_NO_DTYPE;
+    for (axm_dtype dtype = AXM_INT4; axm_dtype_is_packed(dtype); dtype++) {
+        const size_t length = strlen(axm_dtype_name(dtype));
+        if (strncasecmp(text, axm_dtype_name(dtype), length) == 0 && axm_is_space(text[length])) {
+            record->packed = dtype;
+            text += length;
+        }
     }
-    snprintf(layout->text, sizeof layout->text, "%s", text + length);
+    memcpy(layout->text, text, strlen(text) + 1);
     char *list = find_extents(layout->text);
     char *opener = strchr(layout->text, '[');
     char *closer = strchr(list, ']');
