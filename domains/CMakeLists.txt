@@ -1,2 +1,2 @@
 target_sources(axismap_core_objects PRIVATE depthwise.c feature.c filter.c matrix.c)
-target_sources(axismap_core_objects PRIVATE preset_notes.c presets.c resolve.c)
+target_sources(axismap_core_objects PRIVATE presets.c resolve.c)

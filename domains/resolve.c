@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "layout/ambiguity.h"
+#include "layout/cast.h"
 #include "layout/layout.h"
-#include "layout/notes.h"
 #include "support/text.h"
 
 /* A message quotes no more of a name than this, so that its advice always fits. */
@@ -146,11 +146,14 @@ static const axm_preset *preset_called(const char *text) {
     return text != NULL && strchr(text, ':') != NULL ? find_preset(split_name(text)) : NULL;
 }
 
+static axm_dtype own_dtype(const axm_preset *preset) {
+    const char *kind = strchr(preset->name, ':');
+    return strcmp(kind, ":qweight") == 0 || strcmp(kind, ":qzeros") == 0 ? AXM_UINT4 : AXM_NO_DTYPE;
+}
+
 axm_dtype axm_preset_dtype(const char *text) {
     const axm_preset *preset = preset_called(text);
-    const char *tensor = preset != NULL ? strchr(preset->name, ':') : "";
-    return strcmp(tensor, ":qweight") == 0 || strcmp(tensor, ":qzeros") == 0 ? AXM_UINT4
-                                                                             : AXM_NO_DTYPE;
+    return preset != NULL ? own_dtype(preset) : AXM_NO_DTYPE;
 }
 
 static bool may_exceed(const axm_extents *extents, char axis, int64_t limit) {
@@ -177,13 +180,28 @@ axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_er
     return AXM_OK;
 }
 
+axm_status axm_check_layouts(const char *from, const char *to, const axm_extents *extents,
+                             axm_error *error) {
+    AXM_TRY(axm_check_hyphens(from, to, error));
+    AXM_TRY(axm_check_preset(from, extents, error));
+    return axm_check_preset(to, extents, error);
+}
+
 static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype dtype,
                          axm_error *error) {
+    const int bits = axm_dtype_bits(dtype);
+    /* Checkpoints hold such weights as int32 words, which have a valid shape as they are. */
+    if (own_dtype(preset) != AXM_NO_DTYPE && axm_dtype_is_integer(dtype) && bits > 4) {
+        return AXM_FAIL(
+            error, AXM_WRONG_TYPE,
+            "preset \"%s\" holds uint4, not %s; give uint4 as the dtype of packed words, or "
+            "as the cast that packs them, or write \"%s\" to move whole elements",
+            preset->name, axm_dtype_name(dtype), preset->layout);
+    }
     const char *mark = strchr(preset->layout, '?');
     if (mark == NULL) {
         return axm_layout_parse(layout, preset->layout, error);
     }
-    const int bits = axm_dtype_bits(dtype);
     if (bits == 0) {
         return AXM_FAIL(error, AXM_WRONG_TYPE,
                         "preset \"%s\" has blocks of %d bytes; give the element type", preset->name,
@@ -200,6 +218,15 @@ static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype
     axm_text text = {notation, sizeof notation, 0};
     axm_text_append(&text, "%.*s%d%s", (int)(mark - preset->layout), preset->layout, elements,
                     mark + 1);
+    /* Only Ascend's blocks have 32 bytes, and Huawei's host tools give them at least 16 elements.
+     */
+    if (preset->block_bytes == 32 && elements < 16) {
+        return AXM_FAIL(
+            error, AXM_WRONG_TYPE,
+            "preset \"%s\" has two meanings for %s; write \"%s\" for blocks of 32 bytes, or "
+            "%s_16 for the 16 elements of Huawei's host tools",
+            preset->name, axm_dtype_name(dtype), notation, preset->name);
+    }
     return axm_layout_parse(layout, notation, error);
 }
 
@@ -215,15 +242,4 @@ axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dt
     const axm_preset *preset = find_preset(split_name(text));
     return preset != NULL ? expand(layout, preset, dtype, error)
                           : refuse_unknown_preset(text, error);
-}
-
-void axm_note_layout(axm_notes *notes, const char *text, axm_dtype dtype,
-                     const axm_extents *extents) {
-    if (strchr(text, ':') == NULL) {
-        return;
-    }
-    const axm_preset *preset = find_preset(split_name(text));
-    if (preset != NULL) {
-        axm_note_preset(notes, preset->name, dtype, extents != NULL ? extents : &(axm_extents){0});
-    }
 }

@@ -16,8 +16,10 @@ struct CUstream_st;
 
 /*
  * Like axm_plan_run(), with the same bits, but queues the work on `stream` and returns. NULL is the
- * legacy default stream. The stream belongs to the calling thread's current device, which must be
- * able to reach both buffers. They need no alignment, but the fastest kernels want 16 bytes.
+ * legacy default stream. The work runs on the calling thread's current device, if that can reach
+ * the buffers. If both lie on one other device, that is made current for the length of the call.
+ * The stream must belong to the device that runs. Buffers need no alignment, but the fastest
+ * kernels want 16 bytes.
  *
  * The call allocates nothing and waits for nothing, so a CUDA graph can capture it. The kernels
  * carry all that they need of the plan, which may be destroyed at once. Any number of threads may

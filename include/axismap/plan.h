@@ -24,6 +24,11 @@ typedef struct axm_floats {
     size_t count;
 } axm_floats;
 
+typedef struct axm_doubles {
+    const double *values;
+    size_t count;
+} axm_doubles;
+
 typedef struct axm_integers {
     const int32_t *values;
     size_t count;
@@ -63,7 +68,8 @@ typedef struct axm_plan_spec {
 
     /*
      * One element of the target's type, for its padding; a 4-bit one lies in the low half of a
-     * byte. NULL means the target's one zero point, else 0.
+     * byte. NULL means the target's zero point, else 0. Where zero points differ, padding beyond
+     * the end of their own axes is 0, and any other is refused without `pad`.
      */
     const void *pad;
 
@@ -79,8 +85,14 @@ typedef struct axm_plan_spec {
      *
      * Between two integer types, `scale` needs step 2, and serves step 3 alone. A plain cast rounds
      * once, half to even, and saturates into an integer type. There NaN gives the zero point, or 0.
+     *
+     * The steps run in f64, and divide by `std`, if either type is f64, or if there is a step 2 and
+     * either is an integer of 32 bits or more.
+     *
+     * `cast` is the target's type. AXM_NO_DTYPE keeps the source's, but integers that are
+     * normalised become f32. With a zero point they keep their type, and a scale alone is refused.
      */
-    axm_dtype cast; /* the target's type; AXM_NO_DTYPE keeps the source's */
+    axm_dtype cast;
     axm_floats mean;
     axm_floats std;
     axm_floats scale;
@@ -90,6 +102,9 @@ typedef struct axm_plan_spec {
      * "CM". NULL means "C".
      */
     const char *along_axes;
+    /* In place of `mean` and `std`, for numbers that a float would round. */
+    axm_doubles mean_f64;
+    axm_doubles std_f64;
 } axm_plan_spec;
 
 /* How the two layouts differ. Strides and conversion do not count. */

@@ -10,7 +10,6 @@ target_sources(axismap_core_objects PRIVATE
   layout_pair.c
   layout_shape.c
   map.c
-  notes.c
   permutation.c
   shape.c
   strides.c

@@ -28,10 +28,14 @@ axm_status axm_check_hyphens(const char *from, const char *to, axm_error *error)
 axm_status axm_check_reversals(const axm_layout *from, const axm_layout *to,
                                const axm_extents *given, axm_error *error);
 
-/* The last two are in domains/. Their `text` may be any layout, or NULL. */
+/* The rest are in domains/. Their `text` may be any layout, or NULL. */
 
 /* Refuses a preset whose two meanings differ for these extents, or may for those still unknown. */
 axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_error *error);
+
+/* axm_check_hyphens(), and axm_check_preset() on both sides. */
+axm_status axm_check_layouts(const char *from, const char *to, const axm_extents *extents,
+                             axm_error *error);
 
 /* The type of the elements that a preset is for, as uint4 for "gptq:qweight"; or AXM_NO_DTYPE. */
 axm_dtype axm_preset_dtype(const char *text);

@@ -5,6 +5,8 @@
 #ifndef AXM_LAYOUT_CAST_H
 #define AXM_LAYOUT_CAST_H
 
+#include <stddef.h>
+
 #include <axismap/dtype.h>
 
 #include "layout/float_bits.h"
@@ -16,6 +18,9 @@ typedef struct axm_conversion {
     bool dequantise;
     bool normalise;
     bool quantise;
+    bool in_f64; /* else the steps run in f32 */
+    /* In f64, a mean and a std for each set of parameters, whose AXM_MEAN holds the set's index. */
+    const double *statistics;
 } axm_conversion;
 
 /* A conversion's numbers, as places in an array of floats. */
@@ -231,11 +236,38 @@ AXM_INLINE uint32_t axm_apply_steps(const axm_conversion *conversion, const floa
     return axm_f32_is_nan(axm_f32_bits(x)) ? AXM_F32_QUIET_NAN : axm_f32_bits(x);
 }
 
+/* The same in f64, where it divides by the std. Parameter p is parameters[p * pitch]. */
+AXM_INLINE double axm_apply_steps_in_f64(const axm_conversion *conversion, const float *parameters,
+                                         ptrdiff_t pitch, double x) {
+    if (conversion->dequantise) {
+        x = x - (double)parameters[AXM_ZERO_POINT * pitch];
+        x = x * (double)parameters[AXM_SCALE * pitch];
+    }
+    if (conversion->normalise) {
+        const size_t set = axm_f32_bits(parameters[AXM_MEAN * pitch]);
+        x = x - conversion->statistics[2 * set];
+        x = x / conversion->statistics[2 * set + 1];
+    }
+    if (conversion->quantise) {
+        x = x != x ? 0 : x / (double)parameters[AXM_SCALE * pitch];
+        const double shift = x < 0 ? -0x1p52 : 0x1p52;
+        const double shifted = x + shift;
+        x = x > -0x1p52 && x < 0x1p52 ? shifted - shift : x;
+        x = x + (double)parameters[AXM_ZERO_POINT * pitch];
+    }
+    return x != x ? axm_f64_value(UINT64_C(0x7FF8) << 48) : x;
+}
+
 /* From bits to bits. `parameters` holds AXM_PARAMETER_COUNT numbers. */
 AXM_INLINE uint64_t axm_convert_bits(const axm_conversion *conversion, const float *parameters,
                                      uint64_t bits) {
     if (!axm_conversion_has_steps(conversion)) {
         return axm_cast(conversion->from, conversion->to, bits);
+    }
+    if (conversion->in_f64) {
+        const double x = axm_f64_value(axm_cast(conversion->from, AXM_F64, bits));
+        return axm_cast_from_f64(
+            conversion->to, axm_f64_bits(axm_apply_steps_in_f64(conversion, parameters, 1, x)));
     }
     const float x = axm_f32_value((uint32_t)axm_cast(conversion->from, AXM_F32, bits));
     return axm_cast_from_f32(conversion->to, axm_apply_steps(conversion, parameters, x));

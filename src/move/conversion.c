@@ -7,18 +7,46 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-/* The steps run in f32, which holds every integer up to here. */
+/* A zero point is kept in an f32, which holds every integer up to here. */
 #define LARGEST_ZERO_POINT (1 << 24)
+
+static bool normalises(const axm_plan_spec *spec) {
+    return (spec->mean.count | spec->std.count | spec->mean_f64.count | spec->std_f64.count) != 0;
+}
+
+axm_dtype axm_spec_target_dtype(const axm_plan_spec *spec) {
+    if (spec->cast != AXM_NO_DTYPE) {
+        return spec->cast;
+    }
+    const bool has_fractions =
+        axm_dtype_is_integer(spec->dtype) && normalises(spec) && spec->zero_point.count == 0;
+    return has_fractions ? AXM_F32 : spec->dtype;
+}
+
+/* A scale alone on wide integers stays in f32, which is how ONNX and the runtimes define it. */
+static bool needs_f64(axm_dtype dtype, bool normalise) {
+    return dtype == AXM_F64 || (normalise && dtype >= AXM_I32 && dtype <= AXM_U64);
+}
 
 static axm_status choose_steps(axm_conversion *conversion, const axm_plan_spec *spec,
                                axm_error *error) {
     const char *from = axm_dtype_name(conversion->from);
     const char *to = axm_dtype_name(conversion->to);
     const bool scales = spec->scale.count > 0;
-    conversion->normalise = spec->mean.count > 0 || spec->std.count > 0;
+    conversion->normalise = normalises(spec);
     conversion->quantise = scales && axm_dtype_is_integer(conversion->to);
     conversion->dequantise = scales && !conversion->quantise;
+    conversion->in_f64 = axm_conversion_has_steps(conversion) &&
+                         (needs_f64(conversion->from, conversion->normalise) ||
+                          needs_f64(conversion->to, conversion->normalise));
 
+    if (scales && spec->cast == AXM_NO_DTYPE && conversion->to != conversion->from) {
+        return AXM_FAIL(
+            error, AXM_INVALID,
+            "with mean or std, a scale may dequantise %s first or quantise into it last; "
+            "give the cast: f32 for the first, or %s",
+            from, from);
+    }
     if (spec->zero_point.count > 0 && !scales) {
         return AXM_FAIL(error, AXM_INVALID,
                         "a zero point needs a scale; to fill the padding, give a pad value");
@@ -102,20 +130,61 @@ int64_t axm_parameter_stride(const axm_problem *problem, char axis) {
     return stride;
 }
 
-typedef enum float_use { SUBTRACTED, DIVIDED_BY, INVERTED } float_use;
+/* A list of the spec, in either precision. */
+typedef struct numbers {
+    const char *name;
+    axm_floats floats;
+    axm_doubles doubles;
+} numbers;
 
-static axm_status check_floats(axm_problem *problem, const list_axes *along, const char *name,
-                               axm_floats list, float_use use, axm_error *error) {
-    AXM_TRY(check_list(problem, along, name, list.values, list.count, error));
-    for (size_t i = 0; i < list.count; i++) {
-        const float value = list.values[i];
-        const float inverse = use == INVERTED && value != 0 ? 1.0F / value : 1.0F;
-        if (!isfinite(value) || (use != SUBTRACTED && value == 0) || !isfinite(inverse)) {
-            return AXM_FAIL(error, AXM_INVALID, "%s cannot be %g; give a finite number%s", name,
-                            (double)value, use == SUBTRACTED ? "" : " that can be divided by");
+static double number_at(const numbers *list, size_t i, double absent) {
+    if (list->doubles.count > 0) {
+        return list->doubles.values[list->doubles.count == 1 ? 0 : i];
+    }
+    return list->floats.count == 0 ? absent
+                                   : (double)list->floats.values[list->floats.count == 1 ? 0 : i];
+}
+
+typedef enum number_use { ANY_FINITE, DIVIDED_BY, INVERTED } number_use;
+
+static axm_status check_numbers(axm_problem *problem, const list_axes *along, const numbers *list,
+                                number_use use, axm_error *error) {
+    const size_t count = list->floats.count + list->doubles.count;
+    const bool is_wide = list->doubles.count > 0;
+    if (is_wide && list->floats.count > 0) {
+        return AXM_FAIL(error, AXM_INVALID, "give either %s or %s_f64", list->name, list->name);
+    }
+    AXM_TRY(check_list(problem, along, list->name,
+                       is_wide ? (const void *)list->doubles.values : list->floats.values, count,
+                       error));
+    for (size_t i = 0; i < count; i++) {
+        const double given = number_at(list, i, 0);
+        const bool in_f64 = problem->conversion.in_f64;
+        const double value = in_f64 ? given : (double)(float)given;
+        const float inverse = use == INVERTED && !in_f64 && value != 0 ? 1.0F / (float)value : 1.0F;
+        if (!isfinite(value) || (use != ANY_FINITE && value == 0) || !isfinite(inverse)) {
+            return AXM_FAIL(
+                error, AXM_INVALID, "%s cannot be %g; give a finite %s%s", list->name, given,
+                isfinite(given) && !isfinite(value) ? "number in the range of float32" : "number",
+                use == ANY_FINITE ? "" : " that can be divided by");
         }
     }
     return AXM_OK;
+}
+
+/* Whether some padding lies at a coordinate of the lists' axes, and so has a zero point. */
+static bool pads_within_lists(const axm_problem *problem) {
+    const axm_layout *layout = &problem->target.layout;
+    uint64_t count = 1;
+    for (int i = 0; i < layout->factor_count; i++) {
+        const axm_factor *factor = &layout->factors[i];
+        if (strchr(problem->along, factor->axis) != NULL) {
+            count *= (uint64_t)axm_factor_extent(layout, factor, &problem->extents);
+        } else if (factor->block == 0 && factor->axis != AXM_UNIT_AXIS) {
+            count *= (uint64_t)axm_extents_get(&problem->extents, factor->axis);
+        }
+    }
+    return count != (uint64_t)problem->target_count;
 }
 
 static axm_status store_zero_point(axm_dtype dtype, int32_t value, void *element,
@@ -142,21 +211,32 @@ axm_status axm_problem_init_conversion(axm_problem *problem, const axm_plan_spec
     list_axes along;
     AXM_TRY(read_axes(&along, spec, error));
     AXM_TRY(choose_steps(conversion, spec, error));
-    AXM_TRY(check_floats(problem, &along, "mean", spec->mean, SUBTRACTED, error));
-    AXM_TRY(check_floats(problem, &along, "std", spec->std, INVERTED, error));
-    AXM_TRY(check_floats(problem, &along, "scale", spec->scale, DIVIDED_BY, error));
+    const numbers mean = {"mean", spec->mean, spec->mean_f64};
+    const numbers std = {"std", spec->std, spec->std_f64};
+    const numbers scale = {"scale", .floats = spec->scale};
+    AXM_TRY(check_numbers(problem, &along, &mean, ANY_FINITE, error));
+    AXM_TRY(check_numbers(problem, &along, &std, INVERTED, error));
+    AXM_TRY(check_numbers(problem, &along, &scale, conversion->quantise ? DIVIDED_BY : ANY_FINITE,
+                          error));
     AXM_TRY(
         check_list(problem, &along, "the zero point", zero_point.values, zero_point.count, error));
 
-    const bool pads_with_it = conversion->quantise && zero_point.count == 1;
+    uint8_t zero[AXM_MAX_ELEMENT_SIZE] = {0};
+    bool differ = false;
     for (size_t i = 0; i < zero_point.count; i++) {
-        uint8_t unused[AXM_MAX_ELEMENT_SIZE];
         AXM_TRY(store_zero_point(conversion->quantise ? conversion->to : conversion->from,
-                                 zero_point.values[i], pads_with_it ? problem->pad : unused,
-                                 error));
+                                 zero_point.values[i], zero, error));
+        differ |= zero_point.values[i] != zero_point.values[0];
     }
     if (spec->pad != NULL) {
         memcpy(problem->pad, spec->pad, axm_dtype_stride(conversion->to));
+    } else if (conversion->quantise && !differ) {
+        memcpy(problem->pad, zero, sizeof zero);
+    } else if (conversion->quantise && pads_within_lists(problem)) {
+        return AXM_FAIL(
+            error, AXM_INVALID,
+            "the zero points differ along %s, so no one value pads \"%s\" with zeros; give the pad",
+            problem->along, axm_layout_quote(&problem->target.layout).text);
     }
     if (axm_dtype_is_packed(conversion->to)) {
         problem->pad[0] = (uint8_t)((problem->pad[0] & 0x0F) * 0x11);
@@ -164,19 +244,34 @@ axm_status axm_problem_init_conversion(axm_problem *problem, const axm_plan_spec
     return AXM_OK;
 }
 
-static float number_at(axm_floats list, size_t i, float absent) {
-    return list.count == 0 ? absent : list.values[list.count == 1 ? 0 : i];
-}
-
 void axm_problem_parameters(const axm_problem *problem, const axm_plan_spec *spec,
                             float *parameters) {
     const axm_integers zero_point = spec->zero_point;
+    const numbers mean = {"mean", spec->mean, spec->mean_f64};
+    const numbers std = {"std", spec->std, spec->std_f64};
+    const numbers scale = {"scale", .floats = spec->scale};
+    const bool in_f64 = problem->conversion.in_f64;
     for (size_t i = 0; i < (size_t)problem->parameter_count; i++) {
         float *set = parameters + i * AXM_PARAMETER_COUNT;
         set[AXM_ZERO_POINT] =
             zero_point.count == 0 ? 0 : (float)zero_point.values[zero_point.count == 1 ? 0 : i];
-        set[AXM_SCALE] = number_at(spec->scale, i, 1);
-        set[AXM_MEAN] = number_at(spec->mean, i, 0);
-        set[AXM_INVERSE_STD] = 1.0F / number_at(spec->std, i, 1);
+        set[AXM_SCALE] = (float)number_at(&scale, i, 1);
+        set[AXM_MEAN] = in_f64 ? axm_f32_value((uint32_t)i) : (float)number_at(&mean, i, 0);
+        set[AXM_INVERSE_STD] = in_f64 ? 0 : 1.0F / (float)number_at(&std, i, 1);
     }
+}
+
+size_t axm_statistics_size(const axm_problem *problem) {
+    return problem->conversion.in_f64 ? (size_t)problem->parameter_count * 2 * sizeof(double) : 0;
+}
+
+void axm_problem_keep_statistics(axm_problem *problem, const axm_plan_spec *spec,
+                                 double *statistics) {
+    const numbers mean = {"mean", spec->mean, spec->mean_f64};
+    const numbers std = {"std", spec->std, spec->std_f64};
+    for (size_t i = 0; problem->conversion.in_f64 && i < (size_t)problem->parameter_count; i++) {
+        statistics[2 * i] = number_at(&mean, i, 0);
+        statistics[2 * i + 1] = number_at(&std, i, 1);
+    }
+    problem->conversion.statistics = statistics;
 }

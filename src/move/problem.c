@@ -3,6 +3,7 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "layout/checks.h"
 #include "layout/layout.h"
 #include "support/arithmetic.h"
@@ -75,7 +76,7 @@ axm_status axm_problem_init(axm_problem *problem, const axm_plan_spec *spec, axm
     axm_plan_side *target = &problem->target;
     *problem = (axm_problem){0};
     source->dtype = spec->dtype;
-    target->dtype = spec->cast != AXM_NO_DTYPE ? spec->cast : spec->dtype;
+    target->dtype = axm_spec_target_dtype(spec);
     AXM_TRY(axm_any_dtype_check(source->dtype, error));
     AXM_TRY(axm_any_dtype_check(target->dtype, error));
 
@@ -88,6 +89,8 @@ axm_status axm_problem_init(axm_problem *problem, const axm_plan_spec *spec, axm
     source->shape = spec->shape;
     AXM_TRY(axm_layout_extents(&source->layout, &source->shape, spec->extents, &problem->extents,
                                error));
+    AXM_TRY(axm_check_layouts(spec->from, spec->to, &problem->extents, error));
+    AXM_TRY(axm_check_reversals(&source->layout, &target->layout, spec->extents, error));
     AXM_TRY(axm_layout_shape(&target->layout, &problem->extents, &target->shape, error));
     AXM_TRY(axm_shape_count(&target->shape, &problem->target_count, error));
 

@@ -17,7 +17,7 @@ extern PyMethodDef axm_py_compare_functions[];
 extern PyMethodDef axm_py_emit_functions[];
 extern PyMethodDef axm_py_graph_functions[];
 extern PyMethodDef axm_py_layout_functions[];
-extern PyMethodDef axm_py_note_functions[];
+extern PyMethodDef axm_py_ambiguity_functions[];
 extern PyMethodDef axm_py_operand_functions[];
 extern PyMethodDef axm_py_plan_functions[];
 extern PyMethodDef axm_py_remap_functions[];

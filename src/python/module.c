@@ -11,7 +11,7 @@ static int fill_module(PyObject *module) {
         axm_py_arrow_array_functions, axm_py_arrow_column_functions, axm_py_arrow_type_functions,
         axm_py_checkpoint_functions,  axm_py_codec_functions,        axm_py_compare_functions,
         axm_py_emit_functions,        axm_py_graph_functions,        axm_py_layout_functions,
-        axm_py_note_functions,        axm_py_operand_functions,      axm_py_plan_functions,
+        axm_py_ambiguity_functions,   axm_py_operand_functions,      axm_py_plan_functions,
         axm_py_remap_functions};
     for (size_t i = 0; i < AXM_COUNT_OF(tables); i++) {
         if (PyModule_AddFunctions(module, tables[i]) != 0) {

@@ -125,6 +125,11 @@ static bool open_through_dlpack(const plan_object *self, axm_py_operand *operand
 
 /* Whatever is wrong with an object that does not open, the general path says it better. */
 static outcome try_to_open(const plan_object *self, axm_py_operand *operand, PyObject *object) {
+    /* A masked array's buffer hides its mask. NumPy's own type is spared the look-up. */
+    if ((PyType_GetFlags(Py_TYPE(object)) & Py_TPFLAGS_HEAPTYPE) != 0 &&
+        PyObject_CheckBuffer(object) && PyObject_HasAttrString(object, "mask")) {
+        return UNSUITED;
+    }
     if (PyObject_CheckBuffer(object) ? axm_py_operand_open_buffer(operand, object)
                                      : open_through_dlpack(self, operand, object)) {
         return DONE;

@@ -5,6 +5,7 @@
 #include "layout/cast.h"
 #include "layout/element.h"
 #include "layout/strides.h"
+#include "move/problem.h"
 #include "support/error.h"
 
 static bool read_real_pad(PyObject *pad, axm_dtype dtype, void *element) {
@@ -83,6 +84,13 @@ static axm_plan *create_with_target(axm_plan_spec spec, PyObject *target_strides
     return read ? create(&spec) : NULL;
 }
 
+static int to_doubles(PyObject *bytes, void *doubles) {
+    axm_floats words = {NULL, 0};
+    const int read = axm_py_to_floats(bytes, &words);
+    *(axm_doubles *)doubles = (axm_doubles){(const void *)words.values, words.count / 2};
+    return read;
+}
+
 /* A spec, and what it points to. */
 typedef struct arguments {
     axm_plan_spec spec;
@@ -100,15 +108,15 @@ static bool read_arguments(PyObject *tuple, arguments *read) {
     *spec = (axm_plan_spec){.size = sizeof *spec, .extents = &read->extents};
     if (!PyArg_ParseTuple(tuple, "ssO&O&O&OO&O&O&O&O&OOO", &spec->from, &spec->to, axm_py_to_shape,
                           &spec->shape, axm_py_to_dtype, &spec->dtype, axm_py_to_extents,
-                          &read->extents, &pad, axm_py_to_dtype, &spec->cast, axm_py_to_floats,
-                          &spec->mean, axm_py_to_floats, &spec->std, axm_py_to_floats, &spec->scale,
-                          axm_py_to_integers, &spec->zero_point, &along, &strides,
+                          &read->extents, &pad, axm_py_to_dtype, &spec->cast, to_doubles,
+                          &spec->mean_f64, to_doubles, &spec->std_f64, axm_py_to_floats,
+                          &spec->scale, axm_py_to_integers, &spec->zero_point, &along, &strides,
                           &read->target_strides) ||
         !PyArg_Parse(along, "z", &spec->along_axes)) {
         return false;
     }
     if (pad != Py_None) {
-        if (!read_pad(pad, spec->cast != AXM_NO_DTYPE ? spec->cast : spec->dtype, read->pad)) {
+        if (!read_pad(pad, axm_spec_target_dtype(spec), read->pad)) {
             return false;
         }
         spec->pad = read->pad;

@@ -120,7 +120,7 @@ static void every_listed_preset_resolves(void **state) {
     (void)state;
     int with_steps = 0;
     for (size_t i = 0; axm_preset_at(i) != NULL; i++) {
-        const axm_layout *layout = layout_of(axm_preset_at(i)->name, AXM_U8);
+        const axm_layout *layout = layout_of(axm_preset_at(i)->name, AXM_F16);
         with_steps += layout->factors[layout->factor_count - 1].step != 0 ? 1 : 0;
     }
     assert_true(with_steps >= 2);

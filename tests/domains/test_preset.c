@@ -20,7 +20,7 @@ static void every_preset_resolves_to_its_own_row(void **state) {
     size_t count = 0;
     for (const axm_preset *preset; (preset = axm_preset_at(count)) != NULL; count++) {
         axm_layout layout;
-        assert_ok(axm_layout_resolve(&layout, preset->name, AXM_F32, &error));
+        assert_ok(axm_layout_resolve(&layout, preset->name, AXM_F16, &error));
         assert_int_equal(strchr(preset->layout, '?') != NULL, preset->block_bytes != 0);
         if (preset->block_bytes == 0) {
             assert_resolves(preset->name, AXM_NO_DTYPE, preset->layout);
@@ -41,10 +41,12 @@ static void presets_of_one_kind_name_the_same_axes(void **state) {
             char letters[2][AXM_MAX_AXES + 1];
             for (int side = 0; side < 2; side++) {
                 axm_layout layout;
-                assert_ok(axm_layout_resolve(&layout, names[side], AXM_I8, &error));
+                assert_ok(axm_layout_resolve(&layout, names[side], AXM_F16, &error));
                 axm_layout_axes(&layout, letters[side]);
             }
-            if (strcmp(strchr(names[0], ':'), strchr(names[1], ':')) == 0) {
+            /* Scales come by groups of weights, or by blocks of a matrix. */
+            const char *kind = strchr(names[0], ':');
+            if (strcmp(kind, strchr(names[1], ':')) == 0 && strcmp(kind, ":scales") != 0) {
                 assert_int_equal(strspn(letters[0], letters[1]), strlen(letters[1]));
                 assert_int_equal(strlen(letters[0]), strlen(letters[1]));
             }
@@ -61,7 +63,9 @@ static void blocks_in_bytes_follow_the_element_type(void **state) {
     assert_resolves("rk3588:NC1HWC2", AXM_I8, "NCHW16c");
     assert_resolves("rk356x:NC1HWC2", AXM_F16, "NCHW4c");
     assert_resolves("rk3562:NC1HWC2", AXM_F16, "NCHW8c");
-    assert_resolves("ascend:NC1HWC0", AXM_F32, "NCHW8c");
+    assert_refused("ascend:NC1HWC0", AXM_F32,
+                   "\"NCHW8c\" for blocks of 32 bytes, or ascend:NC1HWC0_16");
+    assert_refused("gptq:qweight", AXM_I32, "holds uint4, not i32");
     assert_resolves("ascend:NC1HWC0_16", AXM_F32, "NCHW16c");
     assert_resolves("tensorrt:CHW32", AXM_F16, "NCHW32c");
     assert_refused("ascend:NC1HWC0", AXM_NO_DTYPE, "give the element type");

@@ -135,11 +135,14 @@ def test_the_notation_reads_ggufs_4_bit_blocks():
 
 
 @pytest.mark.parametrize(("batch", "channels"), [(1, 9), (3, 4), (3, 5)])
-def test_the_older_name_gets_a_note_exactly_where_mnn_3_differs(batch, channels, recwarn):
+def test_the_older_name_is_refused_exactly_where_mnn_3_differs(batch, channels):
     x = np.arange(batch * channels * 14, dtype=np.float32).reshape(batch, channels, 2, 7)
-    ours = axismap.convert(x, "NCHW", "mnn:NC4HW4")
-    noted = len(recwarn) > 0
-    assert np.array_equal(ours.ravel(), packers.mnn_host(x)) != noted
+    theirs = packers.mnn_host(x)
+    if np.array_equal(axismap.convert(x, "NCHW", "NCHW4c").ravel(), theirs):
+        assert np.array_equal(axismap.convert(x, "NCHW", "mnn:NC4HW4").ravel(), theirs)
+    else:
+        with pytest.raises(ValueError, match="two meanings"):
+            axismap.convert(x, "NCHW", "mnn:NC4HW4")
 
 
 def test_exactly_these_presets_are_marked_as_run(presets):

@@ -292,7 +292,6 @@ def test_four_bit_results_are_refused_on_every_route(cast):
         convert(torch.zeros(3, 8, dtype=torch.uint8).view(getattr(torch, cast)), "AB", "BA")
 
 
-@pytest.mark.filterwarnings("ignore::axismap.AxismapWarning")
 @pytest.mark.parametrize(("dtype", "cast"), list(itertools.product(TYPES, repeat=2)))
 def test_pytorchs_operators_compute_the_same_values(dtype, cast):
     x = sample(30, 3)

@@ -1,6 +1,9 @@
 """PyTorch's tensors as operands, through DLPack."""
 
+import contextlib
+
 import axismap
+import axismap.torch
 import numpy as np
 import pytest
 import torch
@@ -66,9 +69,8 @@ def test_channels_last_keeps_its_logical_shape(shape):
     assert np.array_equal(axismap.convert(x, "NCHW", "NHWC"), x.permute(0, 2, 3, 1))
     for stored in [x.permute(0, 2, 3, 1), torch.zeros(shape), torch.zeros(shape).movedim(1, 3)]:
         axismap.convert(stored, "torch:channels_last", "NCHW")
-    with pytest.warns(axismap.AxismapWarning, match='write "NCHW"'):
-        result = axismap.convert(x, "torch:channels_last", "NCHW")
-    assert np.array_equal(result, x.permute(0, 3, 1, 2))
+    with pytest.raises(ValueError, match='write "NCHW"'):
+        axismap.convert(x, "torch:channels_last", "NCHW")
 
 
 X = torch.arange(6.0).reshape(2, 3)
@@ -98,3 +100,54 @@ def test_an_inference_tensor_has_no_version_to_bump(write):
         out = torch.ones(3, 2)
     WRITES[write](out)
     assert torch.equal(out, X.T)
+
+
+@pytest.mark.parametrize("wrap", ["eager", "compiled", "vmap"])
+def test_operators_follow_the_rules_of_conversion(wrap):
+    def convert(x, *layouts, **keywords):
+        def call(y):
+            return axismap.torch.convert(y, *layouts, **keywords)
+
+        if wrap == "vmap":
+            return torch.func.vmap(call)(x[None])[0]
+        return (torch.compile(call, backend="aot_eager") if wrap == "compiled" else call)(x)
+
+    y = convert(torch.tensor([124, 0], dtype=torch.uint8), "C", "C", mean=124, std=64)
+    assert (y.dtype, y.tolist()) == (torch.float32, [0, -124 / 64])
+    wide = torch.tensor([1000000000.5], dtype=torch.float64)
+    assert convert(wide, "C", "C", mean=1000000000.25).tolist() == [0.25]
+    x = torch.rand(2, 3, 5, 7)
+    assert torch.equal(convert(x.permute(0, 2, 3, 1), "NHWC", "NCHW"), x)
+    with pytest.raises(ValueError, match='write "NCHW"'):
+        convert(x.contiguous(memory_format=torch.channels_last), "NHWC", "NCHW")
+    if wrap != "vmap":
+        words = torch.full((3, 2), 0x76543210, dtype=torch.int32).T
+        assert torch.equal(convert(words, "gptq:qweight", "KN")[:, 2], torch.arange(16).byte() % 8)
+
+
+def test_a_tensor_is_exported_on_its_own_device(monkeypatch):
+    """PyTorch refuses to export a tensor of any device but the current one."""
+    current = [0]
+
+    class Elsewhere(torch.Tensor):
+        is_cpu = False
+
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, **_):
+            raise LookupError(f"exported on device {current[-1]}")
+
+    @contextlib.contextmanager
+    def device(index):
+        current.append(index)
+        try:
+            yield
+        finally:
+            current.pop()
+
+    monkeypatch.setattr(torch.cuda, "device", device)
+    x = torch.zeros(2, 3).as_subclass(Elsewhere)
+    with pytest.raises(LookupError, match="on device 1"):
+        axismap.convert(x, "HW", "HW", out=x)
+    assert current == [0]

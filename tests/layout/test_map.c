@@ -1,4 +1,5 @@
 /* Each operation on maps is held to the naive reference, element by element. */
+#include "layout/ambiguity.h"
 #include "layout/map.h"
 #include "support/check.h"
 #include "support/layout_case.h"

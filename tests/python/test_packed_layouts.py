@@ -1,7 +1,6 @@
 """Pitches, steps, swizzles, lists along several axes and 4-bit elements, in Python and in files."""
 
 import itertools
-import warnings
 
 import axismap
 import ml_dtypes
@@ -49,17 +48,6 @@ def test_scales_along_two_axes(cast, top):
 def test_an_odd_last_dimension_suggests_padding():
     with pytest.raises(ValueError, match="pad the last dimension"):
         axismap.convert(np.zeros((3, 2), np.uint8), "HW", "WH", dtype="uint4")
-
-
-@pytest.mark.parametrize("carrier", ["int32", "uint8"])
-def test_words_without_their_dtype_get_a_warning(carrier):
-    words = np.zeros((2, 64), carrier)
-    with pytest.warns(axismap.AxismapWarning, match='"gptq:qweight" is for 4-bit weights'):
-        axismap.convert(words, "gptq:qweight", "KN")
-    with warnings.catch_warnings(action="error"):
-        axismap.convert(words, "K(N8k)", "KN")
-        axismap.convert(words, "gptq:qweight", "KN", dtype="uint4", cast="u8")
-        axismap.convert(words, "KN", "gptq:qweight", cast="uint4")
 
 
 @pytest.mark.parametrize("dtype", [None, "int4"])

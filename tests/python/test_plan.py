@@ -112,7 +112,17 @@ def test_convert_has_the_keywords_of_a_plan():
     ("dtype", "keywords"),
     [
         ("f4", {"pad": -1, "axes": {"C": 3}, "threads": 2, "strides": X[::-1].strides}),
-        ("f4", {"cast": "u8", "scale": [0.7, 1.9], "zero_point": [3, 4], "along": "N", "mean": 1}),
+        (
+            "f4",
+            {
+                "cast": "u8",
+                "scale": [0.7, 1.9],
+                "zero_point": [3, 4],
+                "along": "N",
+                "mean": 1,
+                "pad": 5,
+            },
+        ),
         ("f4", {"cast": ml_dtypes.bfloat16, "std": [1, 2, 3]}),
         (ml_dtypes.bfloat16, {}),
     ],

@@ -126,11 +126,11 @@ static void spell(case_side *side) {
         const bool is_group = !(opens && closes) || pitch != 0;
         append(side, "%s", opens && is_group ? "(" : "");
         if (token->block != 0) {
-            append(side, "%d%c", token->block, 'a' + token->axis);
+            append(side, " %d%c", token->block, 'a' + token->axis);
         } else if (token->axis >= 0) {
             append(side, "%s%c", side->reversed[token->axis] ? " -" : "", 'A' + token->axis);
         } else {
-            append(side, " 1 ");
+            append(side, "1");
         }
         if (token->step != 0) {
             append(side, "@%d ", token->step);
@@ -209,6 +209,7 @@ static void make_conversion(layout_case *c, random_state *random, bool may_take_
         for (size_t i = 0; i < spec->zero_point.count; i++) {
             c->zero_points[i] = random_between(random, 0, packs ? 7 : 100);
         }
+        spec->pad = spec->zero_point.count > 1 ? c->pad : spec->pad;
     }
 }
 

@@ -119,14 +119,20 @@ static float number_at(axm_floats list, int64_t i, float absent) {
     return list.count == 0 ? absent : list.values[list.count > 1 ? i : 0];
 }
 
+static bool is_wide(axm_dtype dtype, bool normalises) {
+    return dtype == AXM_F64 ||
+           (normalises && axm_dtype_is_integer(dtype) && axm_dtype_bits(dtype) >= 32);
+}
+
 /* The arithmetic itself is the library's definition, which has tests of its own. */
 static void convert(const layout_case *c, const int64_t *coordinates, const uint8_t *source,
                     uint8_t *target) {
     const axm_plan_spec *spec = &c->spec;
     const bool scales = spec->scale.count > 0;
-    const axm_conversion steps = {
-        spec->dtype, spec->cast, scales && !axm_dtype_is_integer(spec->cast),
-        spec->mean.count + spec->std.count > 0, scales && axm_dtype_is_integer(spec->cast)};
+    axm_conversion steps = {spec->dtype, spec->cast, scales && !axm_dtype_is_integer(spec->cast),
+                            spec->mean.count + spec->std.count > 0,
+                            .quantise = scales && axm_dtype_is_integer(spec->cast)};
+    steps.in_f64 = is_wide(steps.from, steps.normalise) || is_wide(steps.to, steps.normalise);
     if (axm_conversion_is_move(&steps)) {
         memcpy(target, source, (size_t)(axm_dtype_bits(spec->dtype) + 7) / 8);
         return;
@@ -140,8 +146,11 @@ static void convert(const layout_case *c, const int64_t *coordinates, const uint
         [AXM_ZERO_POINT] =
             zero_points == 0 ? 0 : (float)spec->zero_point.values[zero_points > 1 ? i : 0],
         [AXM_SCALE] = number_at(spec->scale, i, 1),
-        [AXM_MEAN] = number_at(spec->mean, i, 0),
+        [AXM_MEAN] = steps.in_f64 ? 0 : number_at(spec->mean, i, 0),
         [AXM_INVERSE_STD] = 1.0F / number_at(spec->std, i, 1)};
+    const double statistics[] = {(double)number_at(spec->mean, i, 0),
+                                 (double)number_at(spec->std, i, 1)};
+    steps.statistics = statistics;
     axm_convert_element(&steps, parameters, source, target);
 }
 

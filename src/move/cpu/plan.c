@@ -56,7 +56,8 @@ static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) 
 
 size_t axm_cpu_plan_size(const axm_plan_draft *draft, const axm_planner *planner) {
     const sizes r = sizes_for(draft, planner);
-    return aligned(sizeof(axm_cpu_plan)) + aligned(draft->arrays_size) + aligned(r.list_bytes) +
+    return aligned(sizeof(axm_cpu_plan)) + axm_statistics_size(&draft->problem) +
+           aligned(draft->arrays_size) + aligned(r.list_bytes) +
            aligned(r.passes * sizeof(axm_pass)) +
            r.passes * r.schedules * (aligned(sizeof(axm_schedule)) + r.table_bytes);
 }
@@ -152,6 +153,8 @@ axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
     axm_cpu_plan *cpu = take(&next, sizeof *cpu);
     const axm_problem *problem = &cpu->plan.problem;
     axm_plan_build(&cpu->plan, take(&next, draft->arrays_size), draft);
+    axm_problem_keep_statistics(&cpu->plan.problem, &draft->spec,
+                                take(&next, axm_statistics_size(problem)));
     cpu->kernels = planner->machine.kernels;
     cpu->conversion = problem->conversion;
     cpu->conversion.from = axm_dtype_widened(cpu->conversion.from);

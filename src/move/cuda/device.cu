@@ -101,11 +101,17 @@ axm_status current_context(void **context, axm_error *error) {
                      error);
 }
 
-} // namespace
+/* The device of a buffer that the current one cannot reach; else -1. */
+int remote_device(const void *buffer) {
+    cudaPointerAttributes attributes;
+    const bool is_remote =
+        status_of(cudaPointerGetAttributes(&attributes, buffer), nullptr) == AXM_OK &&
+        attributes.type == cudaMemoryTypeDevice && attributes.devicePointer == nullptr;
+    return is_remote ? attributes.device : -1;
+}
 
-axm_status axm_cuda_run(const axm_plan *plan, const void *source, size_t source_size, void *target,
-                        size_t target_size, cudaStream_t stream, axm_error *error) {
-    AXM_TRY(axm_cuda_check(plan, source, source_size, target, target_size, error));
+axm_status run_here(const axm_plan *plan, const void *source, void *target, cudaStream_t stream,
+                    axm_error *error) {
     int device = 0;
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     AXM_TRY(status_of(cudaGetDevice(&device), error));
@@ -121,8 +127,21 @@ axm_status axm_cuda_run(const axm_plan *plan, const void *source, size_t source_
                                     &queue);
 }
 
+} // namespace
+
+axm_status axm_cuda_run(const axm_plan *plan, const void *source, size_t source_size, void *target,
+                        size_t target_size, cudaStream_t stream, axm_error *error) {
+    AXM_TRY(axm_cuda_check(plan, source, source_size, target, target_size, error));
+    const int device = remote_device(target);
+    return device >= 0 && device == remote_device(source)
+               ? axm_cuda_run_on(device, plan, source, target, stream, error)
+               : run_here(plan, source, target, stream, error);
+}
+
 axm_status axm_cuda_run_on(int device, const axm_plan *plan, const void *source, void *target,
                            cudaStream_t stream, axm_error *error) {
+    AXM_TRY(axm_cuda_check(plan, source, axm_plan_source(plan)->buffer_size, target,
+                           axm_plan_target(plan)->buffer_size, error));
     int current = 0;
     void *previous = nullptr;
     AXM_TRY(status_of(cudaGetDevice(&current), error)); /* starts the driver, but no context */
@@ -130,8 +149,7 @@ axm_status axm_cuda_run_on(int device, const axm_plan *plan, const void *source,
     const bool switches = previous == nullptr || device != current;
     axm_status status = switches ? status_of(cudaSetDevice(device), error) : AXM_OK;
     if (status == AXM_OK) {
-        status = axm_cuda_run(plan, source, axm_plan_source(plan)->buffer_size, target,
-                              axm_plan_target(plan)->buffer_size, stream, error);
+        status = run_here(plan, source, target, stream, error);
     }
     driver.set_context(previous);
     return status;

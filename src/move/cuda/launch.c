@@ -251,6 +251,12 @@ static axm_status check_abilities(const axm_plan *plan, axm_error *error) {
                         "CUDA cannot take the swizzle (\"^\") of the %s; run this plan on the CPU",
                         problem->source.layout.swizzle.bits != 0 ? "source" : "target");
     }
+    if (problem->conversion.in_f64) {
+        return AXM_FAIL(
+            error, AXM_UNSUPPORTED,
+            "CUDA cannot take arithmetic in f64, which %s to %s needs; run this plan on the CPU",
+            axm_dtype_name(problem->source.dtype), axm_dtype_name(problem->target.dtype));
+    }
     if (plan->general != NULL && find_along(plan->general, find_along(plan->general, 0) + 1) >= 0) {
         return AXM_FAIL(error, AXM_UNSUPPORTED,
                         "CUDA cannot take lists along several axes (%s) between layouts whose "

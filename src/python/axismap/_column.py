@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _dtype
-from ._layout import Layout
+from ._ambiguity import check_names
+from ._layout import Layout, LayoutLike, outline_of
 from ._operand import source_operand
 from ._tensor_array import TensorArray, import_column, view_of
 from ._tensor_type import TensorType
@@ -22,11 +23,14 @@ class Column:
         cell = TensorType._wrap(type_handle)
         views = [view_of(chunk._handle, past_null_rows=keep_nulls) for chunk in chunks]
         self.values = _join(views, cell)
-        self._given = x
+        self._given, self._names = x, cell.logical_names
         self._validity = b""
         if any(chunk.null_count for chunk in chunks):
             nulls = b"".join(_core.array_nulls(chunk._handle) for chunk in chunks)
             self._validity = np.packbits(~np.frombuffer(nulls, bool), bitorder="little").tobytes()
+
+    def check_layout(self, layout: LayoutLike) -> None:
+        check_names(Layout(outline_of(layout)).axes, self._names)
 
     def result_type(
         self, source: str, target: str, shape: tuple[int, ...], dtype: str

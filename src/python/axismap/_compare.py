@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _dtype, _notes
+from . import _core, _dtype
+from ._ambiguity import check_mask, check_strides
 from ._column import Column
-from ._layout import LayoutLike, text_of
+from ._layout import LayoutLike, outline_of, text_of
 from ._operand import Operand, is_column, source_operand
 from ._spec import packed_list, plain_extents
 
@@ -117,13 +118,13 @@ def diff(
         offset: with `dtype`, the bytes before the elements.
         swap_bytes: the elements of `b` are in the other byte order.
     """
-    first = _operand(a)
+    first = _operand(a, a_layout)
     if a_layout is None and b_layout is not None:
         raise ValueError("b_layout needs a_layout, which names the dimensions of a")
     if a_layout is None:
         a_layout = string.ascii_uppercase[: len(first.shape)]
     spec, types = _make_spec(
-        (first, _second_operand(b, dtype)),
+        (first, _second_operand(b, dtype, b_layout)),
         (a_layout, b_layout),
         axes,
         (atol, rtol, rounding),
@@ -153,7 +154,7 @@ def detect(
     The dump is taken in row-major order, and its shape may be wrong. The keywords are diff()'s.
     """
     spec, types = _make_spec(
-        (_operand(golden), _second_operand(dump, dtype)),
+        (_operand(golden, layout), _second_operand(dump, dtype, None)),
         (layout, None),
         axes,
         (atol, rtol, rounding),
@@ -169,15 +170,21 @@ def detect(
     )
 
 
-def _operand(x: object) -> Operand:
-    return source_operand(Column(x, keep_nulls=False).values if is_column(x) else x)
+def _operand(x: object, layout: LayoutLike | None) -> Operand:
+    if not is_column(x):
+        return source_operand(x)
+    column = Column(x, keep_nulls=False)
+    if layout is not None:
+        column.check_layout(layout)
+    return source_operand(column.values)
 
 
-def _second_operand(b: object, dtype: _dtype.DTypeLike) -> Operand:
+def _second_operand(b: object, dtype: _dtype.DTypeLike, layout: LayoutLike | None) -> Operand:
+    check_mask("b", b)
     if dtype is not None and isinstance(b, np.ndarray):
         # Its bytes must stay as they are, whatever byte order the array claims.
         b = np.ascontiguousarray(b).reshape(-1).view(np.uint8)
-    return _operand(b)
+    return _operand(b, layout)
 
 
 def _make_spec(
@@ -194,9 +201,9 @@ def _make_spec(
     raw_type = None if dtype is None else _dtype.name_of(dtype)
     if raw_type is not None and isinstance(dtype, np.dtype) and not dtype.isnative:
         swap = not swap
-    for layout, name in zip(layouts, (a.dtype, raw_type or b.dtype), strict=True):
-        if layout is not None:
-            _notes.warn(_notes.on_layout(layout, name, extents))
+    for role, x, layout in zip(("a", "b"), operands, layouts, strict=True):
+        if layout is not None and (x is a or raw_type is None):
+            check_strides(role, outline_of(layout), x.shape, x.strides)
     spec = (
         a.handle,
         b.handle,

@@ -1,6 +1,8 @@
 """Tensors on a GPU, and the stream that a run is queued on."""
 
+import contextlib
 import operator
+import sys
 from typing import Any
 
 from . import _core
@@ -27,8 +29,22 @@ def read(x: Any, out: Any, stream: Any) -> tuple[Operand, Operand, int] | None:
         raise ValueError(f"x is on {places[0]} and out on {places[1]}; put both in one place")
     handle = _handle_of(stream)
     # Told of the stream, each tensor's owner makes it wait for the work queued on that tensor.
-    source, target = (_core.cuda_operand(dlpack_capsule(t, stream=handle)) for t in (x, out))
-    return Operand(*source), Operand(*target), handle
+    return _operand(x, handle), _operand(out, handle), handle
+
+
+def _operand(tensor: Any, stream: int) -> Operand:
+    with _on_its_device(tensor):
+        return Operand(*_core.cuda_operand(dlpack_capsule(tensor, stream=stream)))
+
+
+def _on_its_device(tensor: Any) -> Any:
+    """PyTorch exports only tensors of the current device, and CuPy syncs that device's stream."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and isinstance(tensor, torch.Tensor):
+        return torch.cuda.device(device_of(tensor))
+    if cupy is not None and isinstance(tensor, cupy.ndarray):
+        return tensor.device
+    return contextlib.nullcontext()
 
 
 def device_of(tensor: Any) -> int | None:

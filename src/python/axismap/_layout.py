@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from . import _core, _dtype, _emit, _notes
+from . import _core, _dtype, _emit
 from ._symbols import UNKNOWN, Extent, number_of, numbers_of
 
 
@@ -36,8 +36,10 @@ class Layout:
         name = None if dtype is None else _dtype.name_of(dtype)
         notation, axes, rank, is_plain = _core.layout_resolve(text_of(layout), name)
         vars(self).update(notation=notation, axes=axes, rank=rank, is_plain=is_plain)
-        vars(self)["_preset"] = layout if ":" in str(layout) else getattr(layout, "_preset", None)
-        _notes.warn(_notes.on_layout(layout, name, {}))
+        # Checks that need extents or a second layout come later, and go by what was typed.
+        text = text_of(layout)
+        counts_bytes = name is not None and ":" in text and _counts_bytes(text)
+        vars(self)["_text"] = notation if counts_bytes else text
 
     def extents(
         self, shape: Sequence[Extent], axes: Mapping[str, int] | None = None
@@ -49,6 +51,7 @@ class Layout:
         """
         shape = tuple(shape)
         found = _core.layout_extents(self.notation, numbers_of(shape), dict(axes or {}))
+        _core.check_layouts(text_of(self), None, found)
         stored = dict(zip(_core.layout_whole_axes(self.notation), shape, strict=True))
         return {axis: found.get(axis, stored.get(axis, UNKNOWN)) for axis in self.axes}
 
@@ -65,6 +68,7 @@ class Layout:
         for axis in self.axes:
             if axis not in given:
                 raise ValueError(f'layout "{self}" needs the extent of {axis}, which is unknown')
+        _core.check_layouts(text_of(self), None, numbers)
         return tuple(
             given.get(axis, UNKNOWN) if number == UNKNOWN else number
             for axis, number in zip(_core.layout_whole_axes(self.notation), shape, strict=True)
@@ -72,12 +76,14 @@ class Layout:
 
     def transpose_to(self, target: "LayoutLike") -> tuple[int, ...]:
         """The argument of numpy.transpose() that gives another order of the same dimensions."""
+        _core.check_layouts(text_of(self), text_of(target), {})
         return _core.layout_transpose(self.notation, Layout(target).notation)
 
     def steps_to(
         self, target: "LayoutLike", extents: Mapping[str, object] | None = None
     ) -> tuple[_emit.Step, ...]:
         """The conversion as graph operators. An axis without an extent stays a symbol."""
+        _core.check_layouts(text_of(self), text_of(target), _emit._numbers(extents))
         return _emit.steps(self.notation, Layout(target).notation, extents)
 
     def emit(
@@ -93,6 +99,7 @@ class Layout:
         Coordinates come in the order of `axes`, by default the layout's own. An axis that is not in
         `extents` becomes a parameter. `name` starts the code's names, and `index` may be "i32".
         """
+        _core.check_layouts(text_of(self), None, _emit._numbers(extents))
         return _emit.index_code(self.notation, lang, axes, extents, name, index)
 
     def __str__(self) -> str:
@@ -102,7 +109,7 @@ class Layout:
         return f"Layout({self.notation!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, (self.notation,)
+        return Layout, (text_of(self),)
 
 
 LayoutLike: TypeAlias = str | Layout
@@ -111,7 +118,21 @@ LayoutLike: TypeAlias = str | Layout
 def text_of(layout: LayoutLike) -> str:
     if not isinstance(layout, str | Layout):
         raise TypeError(f"{layout!r} is no layout; give text such as 'NCHW'")
-    return str(layout)
+    return layout if isinstance(layout, str) else vars(layout)["_text"]
+
+
+def outline_of(layout: LayoutLike) -> str:
+    """The notation, but for the size of a block that counts bytes."""
+    text = text_of(layout)
+    return _core.layout_resolve(text, _core.preset_dtype(text) or "u8")[0]
+
+
+def _counts_bytes(preset: str) -> bool:
+    try:
+        _core.layout_resolve(preset, None)
+    except TypeError:
+        return True
+    return False
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -141,7 +162,7 @@ class Indexer:
             origin=None if strides is None else origin,
             _handle=handle,
         )
-        _notes.warn(_notes.on_layout(layout, None, self.extents))
+        _core.check_layouts(text_of(layout), None, dict(self.extents))
 
     def offset(self, **coordinates: int) -> int:
         """The offset of an element: `indexer.offset(N=0, C=1, H=2, W=3)`."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core, _dtype
+from ._ambiguity import check_mask
 
 
 class Operand(NamedTuple):
@@ -54,6 +55,7 @@ def mark_written(out: Any) -> None:
 
 def _as_tensor(tensor: Any, role: str, *, may_copy: bool) -> Any:
     """A NumPy array, or an object with DLPack."""
+    check_mask(role, tensor)
     if isinstance(tensor, np.ndarray) or hasattr(tensor, "__dlpack__"):
         return tensor
     if may_copy and (hasattr(tensor, "__array__") or hasattr(tensor, "__array_interface__")):

@@ -10,7 +10,8 @@ from typing import Any, TypedDict, TypeVar, Unpack, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _cuda, _dtype, _emit, _notes, _packed
+from . import _core, _cuda, _dtype, _emit, _packed
+from ._ambiguity import check_strides
 from ._cache import PlanCache, workers_for
 from ._column import Column
 from ._kinds import ArrowColumn, PyarrowColumn
@@ -24,7 +25,7 @@ from ._operand import (
     source_operand,
     target_operand,
 )
-from ._spec import Pad, Spec, check_list_shapes, make_spec
+from ._spec import Pad, check_list_shapes, make_spec
 from ._tensor_array import TensorArray
 
 Out = TypeVar("Out")
@@ -75,31 +76,34 @@ class Plan(_core.Plan):
     ) -> None:
         lists = (mean, std, scale, zero_point)
         spec = make_spec(source, target, shape, dtype, axes, pad, cast, lists, along, strides)
+        self._given = spec.shape, _plain_type(dtype), _plain_type(cast)
+        shape, dtype, cast, carrier, self._checks_range = _packed.implied(spec, dtype, cast)
+        name = _dtype.name_of(dtype)
+        spec = spec._replace(
+            shape=shape,
+            dtype=name,
+            cast=None if cast is None else _dtype.name_of(cast),
+            strides=spec.strides if name == spec.dtype else None,
+        )
         threads = operator.index(threads)
         workers = workers_for(threads)
-        try:
-            super().__init__(spec, workers.pool)
-        except (TypeError, ValueError) as error:
-            for note in _layout_notes(source, target, spec, {}):
-                error.add_note(note)
-            raise
+        super().__init__(spec, workers.pool)
         self._spec, self._threads, self._workers = spec, threads, workers
-        self._last_strided: tuple[object, _core.Plan, list[str]] | None = None
+        self._last_strided: tuple[object, _core.Plan] | None = None
         reads, writes, self._extents, self._kind = self._describe()
         self._source, self._target = PlanSide(*reads), PlanSide(*writes)
         check_list_shapes(lists, along, self._extents)
-        for side in (self._source, self._target):
-            if side.dtype in _dtype.PACKED:
-                _packed.bytes_shape(side.shape, side.dtype)
-        self._result_type = _dtype.numpy_type(dtype if cast is None else cast)
-        if self._result_type is not None:
-            self._allocate_with(functools.partial(np.empty, self._target.shape, self._result_type))
-        self._notes = _layout_notes(source, target, spec, self._extents)
-        if spec.mean or spec.std:
-            self._notes += _core.normalising_notes(spec.dtype, spec.cast, bool(spec.zero_point))
         if spec.strides is not None:
-            self._notes += _notes.on_strides("x", self._source.layout, spec.shape, spec.strides)
-        _notes.warn(self._notes)
+            check_strides("x", self._source.layout, spec.shape, spec.strides)
+        if name in _dtype.PACKED:
+            _packed.bytes_shape(spec.shape, name)
+        self._result = _packed.result_of(self._target.shape, self._target.dtype, carrier)
+        # Types that NumPy lacks are known only by the objects that the caller gave.
+        given = dtype if cast is None else cast
+        is_given = _dtype.name_of(given) == self._result[1]
+        self._result_type = _dtype.numpy_type(given if is_given else self._result[1])
+        if self._result_type is not None and self._target.dtype not in _dtype.PACKED:
+            self._allocate_with(functools.partial(np.empty, self._target.shape, self._result_type))
 
     @property
     def source(self) -> PlanSide:
@@ -128,12 +132,9 @@ class Plan(_core.Plan):
         return f"<Plan from {reads} to {writes}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        spec = self._spec
-        result = self._target.dtype if self._result_type is None else self._result_type
-        dtype, cast = (result, None) if spec.cast is None else (spec.dtype, result)
+        spec, (shape, dtype, cast) = self._spec, self._given
         make = functools.partial(Plan, **spec.keywords(), cast=cast, threads=self._threads)
-        layouts = self._source.layout, self._target.layout
-        return make, (*layouts, spec.shape, dtype)
+        return make, (spec.source, spec.target, shape, dtype)
 
     @staticmethod
     def _capsule_of(tensor: Any) -> object:
@@ -162,25 +163,24 @@ class Plan(_core.Plan):
 
     def _convert(self, source: Operand, column: Column | None, out: Any) -> Any:
         source = self._checked_source(source, may_copy=True)
+        if column is not None:
+            column.check_layout(self._source.layout)
+        if self._checks_range:
+            _packed.check_range(source)
         if out is not None:
             self._write(source, out)
             return out
         if column is None:
             return self._write(source, self._new_result())
-        shape, dtype = self._target.shape, self._target.dtype
-        if dtype in _dtype.PACKED:
-            shape, dtype = _packed.bytes_shape(shape, dtype), "u8"
-        cell = column.result_type(self._source.layout, self._target.layout, shape, dtype)
+        cell = column.result_type(self._source.layout, self._target.layout, *self._result)
         return column.wrap(self._write(source, self._new_result()), cell)
 
     def _new_result(self) -> NDArray[Any]:
-        if self._target.dtype in _dtype.PACKED:
-            return np.empty(_packed.bytes_shape(self._target.shape, self._target.dtype), np.uint8)
         if self._result_type is None:
             raise TypeError(
                 f"NumPy lacks {self._target.dtype}; give out=, or another type as cast="
             )
-        return np.empty(self._target.shape, self._result_type)
+        return np.empty(self._result[0], self._result_type)
 
     def _write(self, source: Operand, out: Out) -> Out:
         self._run_into(source, target_operand(out))
@@ -192,19 +192,14 @@ class Plan(_core.Plan):
         _check("out", target, self._target, "cast= sets the result's type")
         if self._run(source.handle, target.handle, stream):
             return
-        strides, plan, notes = self._last_strided or (None, None, [])
+        strides, plan = self._last_strided or (None, None)
         if plan is None or strides != (source.strides, target.strides):
-            notes = _notes.on_strides("out", self._target.layout, target.shape, target.strides)
-            if source.strides != self._spec.strides:
-                notes[:0] = _notes.on_strides(
-                    "x", self._source.layout, source.shape, source.strides
-                )
+            check_strides("x", self._source.layout, source.shape, source.strides)
+            check_strides("out", self._target.layout, target.shape, target.strides)
             strided = self._spec._replace(strides=_strides(source), target_strides=_strides(target))
             plan = _core.Plan(strided, self._workers.pool)
-            self._last_strided = (source.strides, target.strides), plan, notes
-            if not notes:
-                self._also_try(plan)
-        _notes.warn(notes)
+            self._last_strided = (source.strides, target.strides), plan
+            self._also_try(plan)
         if not plan._run(source.handle, target.handle, stream):
             raise SystemError("a plan does not suit the strides that it was made for")
 
@@ -217,12 +212,10 @@ def _strides(operand: Operand) -> tuple[int, ...] | None:
     return None if operand.dtype in _dtype.PACKED else operand.strides
 
 
-def _layout_notes(
-    source: LayoutLike, target: LayoutLike, spec: Spec, extents: dict[str, int]
-) -> list[str]:
-    sides = [(source, spec.dtype), (target, spec.cast or spec.dtype)]
-    notes = [note for layout, dtype in sides for note in _notes.on_layout(layout, dtype, extents)]
-    return list(dict.fromkeys(notes))
+def _plain_type(dtype: _dtype.DTypeLike) -> _dtype.DTypeLike:
+    """What pickles without the package that the type came from, unless that extends NumPy."""
+    known = None if dtype is None else _dtype.numpy_type(dtype)
+    return _dtype.name_of(dtype) if known is None and dtype is not None else known
 
 
 def _read(x: Any, out: Any) -> tuple[Operand, Column | None]:
@@ -237,12 +230,10 @@ def _check(role: str, operand: Operand, side: PlanSide, remedy: str) -> None:
         raise TypeError(f"{role} holds {operand.dtype}, but must hold {side.dtype}; {remedy}")
     if operand.shape != side.shape:
         unit = f" in {side.dtype} elements" if side.dtype in _dtype.PACKED else ""
-        error = ValueError(
+        check_strides(role, side.layout, operand.shape, operand.strides)
+        raise ValueError(
             f'{role} has the shape {operand.shape}{unit}, but "{side.layout}" here is {side.shape}'
         )
-        for note in _notes.on_strides(role, side.layout, operand.shape, operand.strides):
-            error.add_note(note)
-        raise error
 
 
 def _recent_plan(
@@ -250,11 +241,11 @@ def _recent_plan(
 ) -> Plan:
     """Reading a plan's arguments in Python takes far longer than moving a small array."""
     key: tuple[Any, ...] | None
-    # Equal Layouts get different notes if one came from a preset.
-    presets = getattr(source, "_preset", None), getattr(target, "_preset", None)
+    # Equal Layouts are checked differently if they were typed differently.
+    typed = getattr(source, "_text", None), getattr(target, "_text", None)
     try:
         # Unlike ==, a pickle tells -0.0 from 0.0 and 1 from 1.0, and it takes lists and arrays.
-        key = (source, target, presets, x, pickle.dumps(keywords))
+        key = (source, target, typed, x, pickle.dumps(keywords))
         plan = _recent_plans.get(key)
     except (pickle.PicklingError, TypeError, AttributeError):
         key = plan = None
@@ -266,8 +257,6 @@ def _recent_plan(
         plan = Plan(source, target, shape, dtype, strides=strides, **named)
         if key is not None:
             _recent_plans.add(key, plan, len(key[-1]) + plan._bytes_held(), plan._workers)
-    elif plan._notes:
-        _notes.warn(plan._notes)
     return plan
 
 
@@ -360,11 +349,12 @@ def convert(
 
     Keywords:
         dtype: a 4-bit type that the integers of x carry in their last dimension. A 4-bit result
-            is u8 with its last dimension halved, or any integers given as `out`.
+            is u8 with its last dimension halved, or any integers given as `out`. A preset for
+            4-bit weights implies uint4, and its result keeps the integer type of x.
         axes: true extents that the shape leaves open, as in {"C": 20}.
-        pad: the value of the target's padding; by default its one zero point, else 0.
-        cast: the result's element type.
-        mean, std: normalise, as (x - mean) * (1 / std).
+        pad: the value of the target's padding; by default its zero point, else 0.
+        cast: the result's element type; by default that of x, but f32 for normalised integers.
+        mean, std: normalise, as (x - mean) / std.
         scale, zero_point: dequantise from an integer type, or quantise into one.
         along: the axes that lists of those four follow, such as "CM"; "C" by default.
         threads: 1 by default; 0 means one for each processor.

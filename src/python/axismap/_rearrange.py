@@ -50,6 +50,8 @@ def rearrange(x: Any, /, pattern: str, **sizes: int) -> Any:
         if not x:
             raise ValueError("x is an empty list, whose items have no shape")
         package = torch if torch is not None and isinstance(x[0], torch.Tensor) else np
+        if package is np and any(hasattr(item, "mask") for item in x):
+            package = np.ma
         return rearrange(package.stack(x), pattern, **sizes)
     if not all(hasattr(x, name) for name in ("shape", "reshape", "transpose", "flatten")):
         raise TypeError(f"x is a {type(x).__name__}; give an array or a tensor, or a list of them")

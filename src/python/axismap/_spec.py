@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _dtype
+from ._ambiguity import check_mask
 from ._layout import LayoutLike, text_of
 
 Pad: TypeAlias = complex | np.number[Any] | np.bool_ | None
 
 
 class Spec(NamedTuple):
-    """plan_spec.c reads these in order. Lists of numbers are the bytes of 32-bit arrays."""
+    """plan_spec.c reads these in order. Lists of numbers are the bytes of arrays, as in _LISTS."""
 
     source: str
     target: str
@@ -39,7 +40,7 @@ class Spec(NamedTuple):
         return {name: value for name, value in given.items() if value is not None}
 
 
-_LISTS = {"mean": "float32", "std": "float32", "scale": "float32", "zero_point": "int32"}
+_LISTS = {"mean": "float64", "std": "float64", "scale": "float32", "zero_point": "int32"}
 
 
 def make_spec(
@@ -112,6 +113,7 @@ def _plain_number(pad: Any) -> complex | None:
 def packed_list(name: str, given: ArrayLike | None) -> bytes:
     if given is None:
         return b""
+    check_mask(name, given)
     values = np.asarray(given)
     whole = _LISTS[name] == "int32"
     if values.ndim > 1 or values.size == 0:

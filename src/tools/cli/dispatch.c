@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "layout/ambiguity.h"
 #include "support/arithmetic.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 
 static const axm_command *const commands[] = {
@@ -110,7 +110,10 @@ static void adapt_remedy(const axm_options *options, axm_status status, axm_erro
     /* A rule holds its own extents, just as the library spells them. */
     if (options->rule_count == 0) {
         insert_option(error, "\" merges ", ", as in ", "--axis ");
+        insert_option(error, "reversing ", ", as in ", "--axis ");
     }
+    insert_option(error, "the zero points differ", "give the pad", " with --pad");
+    insert_option(error, "a scale may dequantise", "give the cast", " with --cast");
     insert_option(error, " runs along ", "name one with ", "--");
     insert_option(error, "to dequantise", "cast to a floating type", ", as with --cast f32");
     if (status == AXM_NO_MEMORY && strchr(error->message, ';') == NULL) {
@@ -131,9 +134,9 @@ static axm_status run_command(const axm_command *command, int word_count, char *
         status = check_usage(command, &options, error);
     }
     if (status == AXM_OK) {
-        /* Commands ask again once they know the tensor, which a note on a preset may depend on. */
-        axm_hold_layout_notes(options.from, AXM_NO_DTYPE, NULL);
-        axm_hold_layout_notes(options.to, AXM_NO_DTYPE, NULL);
+        status = axm_check_hyphens(options.from, options.to, error);
+    }
+    if (status == AXM_OK) {
         status = command->run(&options, exit_status, error);
     }
     if (status != AXM_OK) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "layout/extents.h"
+#include "move/problem.h"
 #include "support/arithmetic.h"
 #include "tools/formats/flat.h"
 #include "tools/formats/packed.h"
@@ -43,7 +44,7 @@ static char first_axis(const axm_transfer *transfer) {
 }
 
 static axm_dtype target_dtype(const axm_transfer *transfer) {
-    return transfer->spec.cast != AXM_NO_DTYPE ? transfer->spec.cast : transfer->spec.dtype;
+    return axm_spec_target_dtype(&transfer->spec);
 }
 
 static bool has_packed_side(const axm_transfer *transfer) {
@@ -155,7 +156,7 @@ static axm_status drop_ones(axm_transfer *transfer, axm_error *error) {
     return axm_layout_shape(&transfer->to, &transfer->extents, &transfer->shape, error);
 }
 
-/* A list of 4-byte numbers, seen as [outer, extent, inner] around the first axis. */
+/* A list of numbers, seen as [outer, extent, inner] around the first axis. */
 typedef struct list_cut {
     size_t outer;
     size_t extent;
@@ -164,15 +165,15 @@ typedef struct list_cut {
     char *room;
 } list_cut;
 
-static const void *cut_list(list_cut *cut, const void *values, size_t *count) {
+static const void *cut_list(list_cut *cut, const void *values, size_t *count, size_t size) {
     if (*count <= 1) {
         return values;
     }
     const size_t run = (size_t)cut->part.count * cut->inner;
     const char *start = cut->room;
-    for (size_t i = 0; i < cut->outer; i++, cut->room += run * sizeof(float)) {
+    for (size_t i = 0; i < cut->outer; i++, cut->room += run * size) {
         const size_t first = (i * cut->extent + (size_t)cut->part.first) * cut->inner;
-        memcpy(cut->room, (const char *)values + first * sizeof(float), run * sizeof(float));
+        memcpy(cut->room, (const char *)values + first * size, run * size);
     }
     *count = cut->outer * run;
     return start;
@@ -182,8 +183,8 @@ static const void *cut_list(list_cut *cut, const void *values, size_t *count) {
 static axm_status cut_lists(axm_transfer *transfer, axm_plan_spec *spec, span part,
                             axm_error *error) {
     const char *found = strchr(transfer->along, first_axis(transfer));
-    if (found == NULL ||
-        (spec->mean.count | spec->std.count | spec->scale.count | spec->zero_point.count) <= 1) {
+    if (found == NULL || (spec->mean_f64.count | spec->std_f64.count | spec->scale.count |
+                          spec->zero_point.count) <= 1) {
         return AXM_OK;
     }
     list_cut cut = {1, (size_t)axm_extents_get(&transfer->extents, *found), 1, part, NULL};
@@ -192,13 +193,16 @@ static axm_status cut_lists(axm_transfer *transfer, axm_plan_spec *spec, span pa
         cut.outer *= axis < found ? extent : 1;
         cut.inner *= axis > found ? extent : 1;
     }
-    const int64_t size = (int64_t)(cut.outer * cut.inner * sizeof(float)) * part.count;
+    const int64_t size = (int64_t)(cut.outer * cut.inner * sizeof(double)) * part.count;
     AXM_TRY(axm_scratch_reserve(&transfer->lists, 4 * size, error));
     cut.room = transfer->lists.bytes;
-    spec->mean.values = cut_list(&cut, spec->mean.values, &spec->mean.count);
-    spec->std.values = cut_list(&cut, spec->std.values, &spec->std.count);
-    spec->scale.values = cut_list(&cut, spec->scale.values, &spec->scale.count);
-    spec->zero_point.values = cut_list(&cut, spec->zero_point.values, &spec->zero_point.count);
+    spec->mean_f64.values =
+        cut_list(&cut, spec->mean_f64.values, &spec->mean_f64.count, sizeof(double));
+    spec->std_f64.values =
+        cut_list(&cut, spec->std_f64.values, &spec->std_f64.count, sizeof(double));
+    spec->scale.values = cut_list(&cut, spec->scale.values, &spec->scale.count, sizeof(float));
+    spec->zero_point.values =
+        cut_list(&cut, spec->zero_point.values, &spec->zero_point.count, sizeof(int32_t));
     return AXM_OK;
 }
 
@@ -237,13 +241,10 @@ static axm_status start_spec(axm_transfer *transfer, axm_error *error) {
     AXM_TRY(axm_axes_parse(transfer->along, "along",
                            spec->along_axes != NULL ? spec->along_axes : "C", error));
     memset(transfer->pad, 0, sizeof transfer->pad);
-    /* A list of zero points pads with 0, even in a slab that cuts it down to one. */
-    if (settings->make_pad != NULL || spec->zero_point.count > 1) {
-        spec->pad = transfer->pad;
-    }
     if (settings->make_pad == NULL) {
         return AXM_OK;
     }
+    spec->pad = transfer->pad;
     return settings->make_pad(settings->pad_context, target_dtype(transfer), transfer->pad, error);
 }
 
@@ -259,6 +260,8 @@ axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
     drop_plan(transfer);
     AXM_TRY(make_plan(transfer, NULL, NULL, NULL, &transfer->whole, error));
     const axm_plan *plan = transfer->whole;
+    /* A slab that cuts a list of zero points short must still pad as the whole does. */
+    transfer->spec.pad = memcpy(transfer->pad, plan->problem.pad, sizeof transfer->pad);
     const axm_plan_side *side = axm_plan_target(plan);
     const int64_t size =
         axm_max((int64_t)axm_plan_source(plan)->buffer_size, (int64_t)side->buffer_size);
@@ -292,7 +295,8 @@ static axm_status run_plan(axm_transfer *transfer, const axm_plan *plan, const a
 
 static bool has_arithmetic(const axm_plan_spec *spec) {
     return spec->cast != AXM_NO_DTYPE ||
-           spec->mean.count + spec->std.count + spec->scale.count + spec->zero_point.count > 0;
+           spec->mean_f64.count + spec->std_f64.count + spec->scale.count + spec->zero_point.count >
+               0;
 }
 
 /* Bytes that are right as they lie are handed on without a copy. */

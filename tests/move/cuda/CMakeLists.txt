@@ -4,7 +4,7 @@ find_package(CUDAToolkit REQUIRED)
 add_library(axismap_cuda_cases STATIC fixed_cases.cpp random_cases.cpp ../../support/guarded.c
   ../../support/layout_case.c ../../support/layout_reference.c)
 axismap_posix_code(axismap_cuda_cases)
-target_include_directories(axismap_cuda_cases PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(axismap_cuda_cases PUBLIC ../.. ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(axismap_cuda_cases PUBLIC cxx_std_17)
 set(options -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion
   $<$<BOOL:${AXISMAP_WERROR}>:-Werror>)
@@ -21,7 +21,7 @@ target_link_libraries(test_cuda_refusals PRIVATE axismap::cuda axismap::core)
 # In a folder of its own, where no other test can find it in place of the real driver.
 add_library(axismap_mock_driver SHARED mock_driver.c)
 axismap_own_code(axismap_mock_driver)
-target_include_directories(axismap_mock_driver PRIVATE ..)
+target_include_directories(axismap_mock_driver PRIVATE ../..)
 set_target_properties(axismap_mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "cuda/gpu.hpp"
+#include "move/cuda/gpu.hpp"
 
 namespace {
 

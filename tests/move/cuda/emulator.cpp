@@ -1,4 +1,4 @@
-#include "cuda/emulator.hpp"
+#include "move/cuda/emulator.hpp"
 
 #include <algorithm>
 #include <cstring>

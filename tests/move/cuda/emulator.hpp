@@ -10,7 +10,7 @@
 
 #include <set>
 
-#include "cuda/cases.hpp"
+#include "move/cuda/cases.hpp"
 #include "move/cuda/launch.h"
 
 /* The tensors that kernels see. Offsets count from the start of each buffer, and are in bounds. */

@@ -1,5 +1,5 @@
 /* The large cases, and the benchmark's. */
-#include "cuda/cases.hpp"
+#include "move/cuda/cases.hpp"
 
 namespace {
 

@@ -6,7 +6,7 @@
 
 #include <axismap/cuda.h>
 
-#include "cuda/cases.hpp"
+#include "move/cuda/cases.hpp"
 
 #define REQUIRE_CUDA(call) require_cuda(call, __FILE__, __LINE__)
 

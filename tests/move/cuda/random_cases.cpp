@@ -2,7 +2,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "cuda/cases.hpp"
+#include "move/cuda/cases.hpp"
 #include "move/plan.h"
 #include "support/layout_case.h"
 
@@ -133,12 +133,14 @@ void make_aimed_case(layout_case &c, random_state *random) {
     }
 }
 
-bool has_nests(const axm_plan_spec &spec) {
+/* See test_refusals.c. */
+bool is_refused(const layout_case &c) {
     axm_plan *plan = nullptr;
-    REQUIRE(axm_plan_create(&plan, &spec, nullptr) == AXM_OK);
-    const bool is_affine = plan->general == nullptr;
+    REQUIRE(axm_plan_create(&plan, &c.spec, nullptr) == AXM_OK);
+    const bool refused =
+        plan->problem.conversion.in_f64 || (c.along[1] != '\0' && plan->general != nullptr);
     axm_plan_destroy(plan);
-    return is_affine;
+    return refused;
 }
 
 } // namespace
@@ -153,8 +155,8 @@ int check_random_layouts(const Runner &run) {
         } else {
             case_make(&c, &random, unsigned(seed / 2 % 16), 12000);
         }
-        if (c.along[1] != '\0' && !has_nests(c.spec)) {
-            continue; /* refused: see test_refusals.c */
+        if (is_refused(c)) {
+            continue;
         }
         check_case(
             c, &random, [&](uint8_t *source) { case_fill_source(&c, &random, source); }, run);

@@ -1,5 +1,5 @@
 /* The library on a GPU. */
-#include "cuda/gpu.hpp"
+#include "move/cuda/gpu.hpp"
 
 namespace {
 

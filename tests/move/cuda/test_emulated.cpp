@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cuda/emulator.hpp"
+#include "move/cuda/emulator.hpp"
 
 namespace {
 

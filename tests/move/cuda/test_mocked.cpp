@@ -122,6 +122,14 @@ void test_a_run_creates_no_context_on_another_device() {
     }
 }
 
+void test_a_run_follows_its_buffers_to_their_device() {
+    start_over();
+    make_current(0);
+    machine.buffers[0] = machine.buffers[1] = {cudaMemoryTypeDevice, Buffer::NO_ADDRESS, 1};
+    CHECK(axm_cuda_run(plan, memory[0], 6, memory[1], 6, nullptr, &error) == AXM_OK);
+    CHECK(machine.launched_in == &machine.primary[1] && current() == &machine.primary[0]);
+}
+
 void test_the_threads_own_context_comes_back() {
     Context own = {0, true};
     start_over();
@@ -198,6 +206,7 @@ int main() {
     test_only_memory_within_reach_is_accepted();
     test_a_capture_takes_memory_that_does_not_exist_yet();
     test_a_run_creates_no_context_on_another_device();
+    test_a_run_follows_its_buffers_to_their_device();
     test_the_threads_own_context_comes_back();
     axm_plan_destroy(plan);
 }

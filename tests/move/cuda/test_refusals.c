@@ -41,6 +41,7 @@ static void expect_unsupported(axm_plan_spec spec, const char *words) {
 int main(void) {
     static const float means[12];
     expect_unsupported((axm_plan_spec){.to = "WH", .dtype = AXM_UINT4}, "CUDA cannot take uint4");
+    expect_unsupported((axm_plan_spec){.to = "WH", .dtype = AXM_F64, .mean = {means, 1}}, "in f64");
     expect_unsupported((axm_plan_spec){.to = "WH^1,1,1", .dtype = AXM_U8}, "the swizzle");
     expect_unsupported((axm_plan_spec){.to = "WH 2w@1 2w@2 2w@4 2w@8 2w@16 2w@32 2w@64",
                                        .dtype = AXM_F32,

@@ -57,7 +57,7 @@ def test_the_manuals_have_every_command_and_option(helps, page):
         ("convert a.npy b.npy --zero-point 1.5", "--zero-point: "),
         *[
             (f"convert a.npy b.npy --mean={bad}", "--mean: ")
-            for bad in ["", "1,,2", "1-2", "nan", "1e39"]
+            for bad in ["", "1,,2", "1-2", "nan", "1e999"]
         ],
         *[
             (f"info a.bin --shape {bad}", "--shape: ")

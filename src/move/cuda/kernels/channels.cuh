@@ -101,7 +101,7 @@ template <axm_dtype To> struct ConvertFrames : ReadInterleaved<3> {
     /*
      * axm_apply_steps(), pared down, since arithmetic would otherwise take longer than memory. A
      * step that the plan lacks has numbers that change no bit. No NaN can arise: the planner takes
-     * only finite numbers, and no factor of zero.
+     * only finite numbers, and no std of zero.
      */
     AXM_KERNEL_CODE Vector convert(const Bytes<pixels> (&bytes)[channels], uint32_t channel,
                                    uint32_t set) const {

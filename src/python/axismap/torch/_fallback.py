@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._ambiguity import check_strides
 from .._emit import Step
 from .._layout import Layout, LayoutLike
 from .._pattern import resolve
 from .._plan import Plan
-from ._planning import plan_of, torch_type
+from ._planning import is_packed, plan_of, torch_type
 
 
 def rearrange(x: torch.Tensor, pattern: str, sizes: Mapping[str, int]) -> torch.Tensor:
@@ -23,9 +24,12 @@ def convert(
 ) -> torch.Tensor:
     """The plan is never run, but it checks the arguments."""
     plan = plan_of(x, source, target, keywords)
+    if is_packed(plan):
+        raise TypeError("PyTorch's operators lack 4-bit types; use axismap.convert()")
+    check_strides("x", plan.source.layout, x.shape, x.stride())
     spec, dtype = plan._spec.keywords(), torch_type(plan.target.dtype)
     zero_points = spec.get("zero_point", [])
-    has_own_zero = len(zero_points) == 1 and not dtype.is_floating_point
+    has_own_zero = len(set(zero_points)) == 1 and not dtype.is_floating_point
     pad = spec.get("pad", zero_points[0] if has_own_zero else 0)
     if dtype == x.dtype and not spec.keys() & {"mean", "std", "scale"}:
         return _run(x, plan.steps(), pad)
@@ -63,14 +67,18 @@ def _run(
 
 
 def _compute(x: torch.Tensor, plan: Plan, axes: str, dtype: torch.dtype) -> torch.Tensor:
-    """The three steps of arithmetic, in f32, and the cast. x has one dimension for each axis."""
+    """The three steps of arithmetic, and the cast. x has one dimension for each axis."""
     spec = plan._spec.keywords()
     if not spec.keys() & {"mean", "std", "scale"}:
         return _cast(x, dtype)
     along = [axis for axis in spec.get("along", "C").upper() if axis.isalpha()]
 
+    normalises = bool(spec.keys() & {"mean", "std"})
+    wide = {"f64", "i32", "u32", "i64", "u64"} if normalises else {"f64"}
+    precision = torch.float64 if wide & {plan.source.dtype, plan.target.dtype} else torch.float32
+
     def spread(values: Any) -> torch.Tensor:
-        numbers = torch.tensor(values, dtype=torch.float32).to(x.device)
+        numbers = torch.tensor(values, dtype=precision).to(x.device)
         if len(values) == 1:
             return numbers.reshape(())
         order = [*along, *(axis for axis in axes if axis not in along)]
@@ -79,10 +87,12 @@ def _compute(x: torch.Tensor, plan: Plan, axes: str, dtype: torch.dtype) -> torc
 
     scale, zero_point = spread(spec.get("scale", [1])), spread(spec.get("zero_point", [0]))
     quantises = "scale" in spec and not dtype.is_floating_point
-    y = x.float()
+    y = x.to(precision)
     if "scale" in spec and not quantises:
         y = (y - zero_point) * scale
-    if spec.keys() & {"mean", "std"}:
+    if normalises and precision == torch.float64:
+        y = (y - spread(spec.get("mean", [0]))) / spread(spec.get("std", [1]))
+    elif normalises:
         reciprocal = 1 / np.array(spec.get("std", [1]), np.float32)
         y = (y - spread(spec.get("mean", [0]))) * spread(reciprocal.tolist())
     if quantises:

@@ -10,7 +10,7 @@ from .._layout import LayoutLike
 from .._plan import Plan
 from .._rearrange import plan_for
 from . import _fallback
-from ._planning import plan_of, torch_type
+from ._planning import is_packed, plan_of, result_of
 
 
 def count(threads: int | None) -> int:
@@ -30,7 +30,11 @@ def convert(
     if out is not None:
         plan(x.detach(), out=out.detach(), stream=_stream_of(x))
         return out
-    return _run(plan, x, x.new_empty(plan.target.shape, dtype=torch_type(plan.target.dtype)))
+    shape, dtype = result_of(plan)
+    result = x.new_empty(shape, dtype=dtype)
+    if is_packed(plan):
+        return plan(x.detach(), out=result, stream=_stream_of(x))
+    return _run(plan, x, result)
 
 
 def rearrange(x: torch.Tensor, pattern: str, sizes: Mapping[str, int]) -> torch.Tensor:

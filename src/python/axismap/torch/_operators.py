@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from .. import _core, _dtype
+from .. import _core
+from .._ambiguity import true_layout
+from .._layout import outline_of
 from .._pattern import resolve
 from .._plan import _recent_plan
 from . import _fallback, _kernels
-from ._planning import torch_type
+from ._planning import result_of
 
 
 def _named(names: str, sizes: Sequence[int]) -> dict[str, int]:
@@ -88,16 +90,17 @@ class _Outline(NamedTuple):
 
 def _outline(x: torch.Tensor, call: _Conversion) -> _Outline:
     """An axis that is a whole dimension on both sides keeps its symbol; the rest become numbers."""
-    cast = x.dtype if call.cast is None else call.cast.removeprefix("torch.")
-    source = _core.layout_resolve(call.source, _dtype.name_of(x.dtype))[0]
-    target = _core.layout_resolve(call.target, _dtype.name_of(cast))[0]
+    source, target = outline_of(call.source), outline_of(call.target)
     reads, writes = _core.layout_whole_axes(source), _core.layout_whole_axes(target)
     given = {axis.upper(): extent for axis, extent in _named(call.axes, call.extents).items()}
     lists = (call.mean, call.std, call.scale, call.zero_point)
     has_lists = any(len(numbers or ()) > 1 for numbers in lists)
     along = (call.along or "C").upper() if has_lists else ""
     # A swizzle ties all extents together, as it needs a certain multiple of elements.
-    free = set() if "^" in source + target else set(writes) - {" ", *along}
+    # Packed integers hold several elements each, so their lengths are no extents.
+    is_packed = any(map(_core.preset_dtype, call[:2]))
+    is_tied = "^" in source + target or is_packed
+    free = set() if is_tied else set(writes) - {" ", *along}
     symbols = {
         axis: length
         for axis, length in zip(reads, x.shape, strict=False)
@@ -110,9 +113,12 @@ def _outline(x: torch.Tensor, call: _Conversion) -> _Outline:
         torch._check_value(given[axis] == symbols[axis], lambda: "axes= contradicts the shape")
     fixed = {axis: extent for axis, extent in given.items() if axis not in symbols}
     keywords = call._replace(axes=" ".join(fixed), extents=list(fixed.values()), threads=1)
-    plan = _recent_plan(source, target, (tuple(stand_in), x.dtype, None), keywords.keywords())
-    shape = [symbols.get(axis, n) for axis, n in zip(writes, plan.target.shape, strict=True)]
-    return _Outline(source, target, plan.extents | symbols, shape, torch_type(plan.target.dtype))
+    described = tuple(stand_in), x.dtype, None
+    plan = _recent_plan(call.source, call.target, described, keywords.keywords())
+    stored, dtype = result_of(plan)
+    shape = [symbols.get(axis, n) for axis, n in zip(writes, stored, strict=True)]
+    extents = plan.extents | symbols
+    return _Outline(plan.source.layout, plan.target.layout, extents, shape, dtype)
 
 
 def _convert(x: torch.Tensor, *arguments: Any) -> torch.Tensor:
@@ -143,6 +149,9 @@ def _convert_setup(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> N
 
 
 def _convert_gradient(ctx: Any, gradient: torch.Tensor) -> torch.Tensor:
+    # A gradient's strides are whatever came later, and say nothing of its axes.
+    if true_layout(ctx.opposite.source, gradient.shape, gradient.stride()):
+        gradient = gradient.contiguous()
     return convert(gradient, *ctx.opposite)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .. import _dtype
+from .. import _core, _dtype
 from .._layout import LayoutLike
 from .._plan import Plan, _recent_plan
 
@@ -29,6 +29,17 @@ def torch_type(name: str) -> torch.dtype:
     if name not in _TYPES:
         raise TypeError(f"PyTorch lacks {name}; use axismap.convert()")
     return _TYPES[name]
+
+
+def is_packed(plan: Plan) -> bool:
+    return plan._source.dtype in _dtype.PACKED or plan._target.dtype in _dtype.PACKED
+
+
+def result_of(plan: Plan) -> tuple[tuple[int, ...], torch.dtype]:
+    """The shape and type of a new result. Only a preset says which integers carry 4-bit ones."""
+    if plan._target.dtype in _dtype.PACKED and not _core.preset_dtype(plan._spec.target):
+        raise TypeError(f"PyTorch lacks {plan._target.dtype}; use axismap.convert()")
+    return plan._result[0], torch_type(plan._result[1])
 
 
 def plan_of(

@@ -6,6 +6,7 @@
 
 #include "layout/ambiguity.h"
 #include "layout/cast.h"
+#include "move/problem.h"
 #include "support/json/utf8.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
@@ -77,8 +78,9 @@ static axm_status start_transfer(request *work, axm_error *error) {
         AXM_TRY(found);
     }
     AXM_TRY(axm_source_add_context(&work->source, imply_cast(work, error), error));
-    const axm_dtype cast = work->transfer.settings.arithmetic.cast;
-    const axm_dtype dtype = cast != AXM_NO_DTYPE ? cast : entry->dtype;
+    axm_plan_spec spec = work->transfer.settings.arithmetic;
+    spec.dtype = entry->dtype;
+    const axm_dtype dtype = axm_spec_target_dtype(&spec);
     axm_record to = from;
     if (options->to != NULL) {
         AXM_TRY(axm_add_context("--to", find_target_layout(work, &from, dtype, &to.layout, error),
@@ -182,7 +184,6 @@ static axm_status convert(request *work, axm_error *error) {
         return axm_add_context(work->path, AXM_INVALID, error);
     }
     AXM_TRY(save(work, error));
-    axm_options_note_arithmetic(options, work->source.entry->dtype);
     if (losses.message[0] != '\0') {
         axm_print_message("note: %.400s: left out %s", work->path, losses.message);
     }

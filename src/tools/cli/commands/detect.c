@@ -1,9 +1,9 @@
 /* axismap detect: a dump's layout, from its golden tensor. */
 #include "tools/compare/detect.h"
+#include "layout/ambiguity.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/pair.h"
 #include "tools/cli/printing/detection.h"
-#include "tools/cli/printing/notes.h"
 
 typedef struct request {
     axm_source golden;
@@ -19,7 +19,7 @@ static axm_status detect(request *work, const axm_options *options, int *exit_st
     AXM_TRY(axm_source_layout(&work->golden, options->from, "--from", &options->extents, &layout,
                               &extents, error));
     AXM_TRY(axm_add_context(work->golden.path, axm_detect_check(&layout, &extents, error), error));
-    axm_hold_layout_notes(options->from, work->golden.entry->dtype, &extents);
+    AXM_TRY(axm_check_preset(options->from, &extents, error));
     axm_pair pair;
     AXM_TRY(axm_pair_load(&pair, &work->golden, &work->dump, &layout, &extents, options, error));
     AXM_TRY(axm_detect(&work->found, &pair.spec, error));

@@ -3,10 +3,10 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/commands/diff_files.h"
 #include "tools/cli/pair.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/compare/operands.h"
 
@@ -157,8 +157,7 @@ static axm_status compare(comparison *both, const axm_options *options, int *exi
     const bool has_offset = axm_option_given(options, AXM_OPTION_OFFSET);
     AXM_TRY(axm_source_open_pair(&a->source, &b->source, options, has_offset, error));
     AXM_TRY(find_layouts(both, options, error));
-    axm_hold_layout_notes(options->from, a->source.entry->dtype, &a->extents);
-    axm_hold_layout_notes(options->to, b->source.entry->dtype, &a->extents);
+    AXM_TRY(axm_check_layouts(options->from, options->to, &a->extents, error));
     axm_pair pair;
     AXM_TRY(axm_pair_load(&pair, &a->source, &b->source, &a->layout, &a->extents, options, error));
     const axm_layout_text b_layout = axm_layout_spelling(&b->layout);

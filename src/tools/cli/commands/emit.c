@@ -1,18 +1,18 @@
 /* axismap emit: a layout's index code. */
+#include "layout/ambiguity.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/code.h"
-#include "tools/cli/printing/notes.h"
 
 static axm_status run(const axm_options *options, int *exit_status, axm_error *error) {
     (void)exit_status;
     const axm_emit_spec spec = {.size = sizeof spec,
                                 .layout = options->operands[0],
-                                .dtype = options->dtype != AXM_NO_DTYPE ? options->dtype : AXM_F32,
+                                .dtype = axm_options_dtype(options, options->operands[0], NULL),
                                 .index_bits = options->index_bits,
                                 .extents = &options->extents,
                                 .axes = options->axes,
                                 .name = options->name};
-    axm_hold_layout_notes(spec.layout, spec.dtype, spec.extents);
+    AXM_TRY(axm_check_preset(spec.layout, spec.extents, error));
     axm_emitter *emitter = NULL;
     AXM_TRY(axm_emitter_create(&emitter, &spec, error));
     const axm_status status = axm_print_index_code(emitter, options->language, error);

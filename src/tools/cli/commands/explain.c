@@ -4,12 +4,13 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "layout/element.h"
 #include "layout/layout.h"
+#include "move/problem.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/code.h"
 #include "tools/cli/printing/explanation.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 
 static void print_side(const char *label, const axm_explained_side *explained) {
@@ -67,10 +68,6 @@ static axm_status explain(const axm_plan *plan, const axm_options *options, axm_
     AXM_TRY(axm_layout_indexer(&source.side->layout, extents, letters, &source.indexer, error));
     AXM_TRY(axm_layout_indexer(&target.side->layout, extents, letters, &target.indexer, error));
 
-    axm_hold_layout_notes(options->operands[0], source.side->dtype, extents);
-    axm_hold_layout_notes(options->operands[1], target.side->dtype, extents);
-    axm_options_note_arithmetic(options, source.side->dtype);
-
     print_side("from", &source);
     print_side("to", &target);
     printf("%-8s%s\n", "axes", axm_extents_print(&source.side->layout, extents).text);
@@ -103,8 +100,8 @@ static axm_status explain_as_code(const axm_plan_spec *spec, const axm_options *
     AXM_TRY(axm_layout_resolve(&to, spec->to, spec->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&from, &to, error));
     AXM_TRY(axm_layout_partial_extents(&from, &spec->shape, spec->extents, &extents, error));
-    axm_hold_layout_notes(spec->from, spec->dtype, &extents);
-    axm_hold_layout_notes(spec->to, spec->dtype, &extents);
+    AXM_TRY(axm_check_layouts(spec->from, spec->to, &extents, error));
+    AXM_TRY(axm_check_reversals(&from, &to, spec->extents, error));
     axm_steps *steps = NULL;
     AXM_TRY(axm_steps_between(&steps, &from, &to, &extents, error));
     const axm_status status =
@@ -119,15 +116,13 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     axm_plan_spec spec = axm_options_spec(options);
     spec.from = options->operands[0];
     spec.to = options->operands[1];
-    spec.dtype = options->dtype != AXM_NO_DTYPE ? options->dtype : AXM_F32;
+    /* A cast says that the target's type is not the source's. */
+    spec.dtype = axm_options_dtype(options, spec.from, spec.cast == AXM_NO_DTYPE ? spec.to : NULL);
     spec.shape = options->shape;
     if (options->pad != NULL) {
         spec.pad = pad;
-        const axm_dtype dtype = spec.cast != AXM_NO_DTYPE ? spec.cast : spec.dtype;
-        AXM_TRY(axm_options_pad(options, dtype, pad, error));
+        AXM_TRY(axm_options_pad(options, axm_spec_target_dtype(&spec), pad, error));
     }
-    axm_hold_layout_notes(spec.from, AXM_NO_DTYPE, NULL);
-    axm_hold_layout_notes(spec.to, AXM_NO_DTYPE, NULL);
     if (options->language != NULL) {
         return explain_as_code(&spec, options, error);
     }

@@ -4,10 +4,10 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "layout/layout.h"
 #include "layout/packed.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/place.h"
 
 /* A layout bound to extents. */
@@ -43,13 +43,11 @@ static int64_t offset_in(const placement *side, const int64_t *coordinates) {
 
 static axm_status read_layouts(const axm_options *options, question *asked, axm_error *error) {
     axm_extents extents;
-    asked->dtype = options->dtype != AXM_NO_DTYPE ? options->dtype : AXM_F32;
-    axm_hold_layout_notes(options->operands[0], AXM_NO_DTYPE, NULL);
+    asked->dtype = axm_options_dtype(options, options->operands[0], options->to);
     AXM_TRY(axm_layout_resolve(&asked->from.layout, options->operands[0], asked->dtype, error));
     AXM_TRY(axm_layout_extents(&asked->from.layout, &options->shape, &options->extents, &extents,
                                error));
-    axm_hold_layout_notes(options->operands[0], asked->dtype, &extents);
-    axm_hold_layout_notes(options->to, asked->dtype, &extents);
+    AXM_TRY(axm_check_layouts(options->operands[0], options->to, &extents, error));
     axm_layout_axes(&asked->from.layout, asked->letters);
     AXM_TRY(bind_extents(asked, &extents, &asked->from, error));
     if (options->to == NULL) {
@@ -57,6 +55,7 @@ static axm_status read_layouts(const axm_options *options, question *asked, axm_
     }
     AXM_TRY(axm_layout_resolve(&asked->to.layout, options->to, asked->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&asked->from.layout, &asked->to.layout, error));
+    AXM_TRY(axm_check_reversals(&asked->from.layout, &asked->to.layout, &options->extents, error));
     return bind_extents(asked, &extents, &asked->to, error);
 }
 

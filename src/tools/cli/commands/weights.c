@@ -70,7 +70,7 @@ static void print_report(const axm_checkpoint *checkpoint, bool is_dry) {
 
 static void hold_note(void *context, const char *text) {
     (void)context;
-    axm_hold_note("", text);
+    axm_hold_note(text);
 }
 
 static bool show_progress(void *context, int64_t written, int64_t total) {

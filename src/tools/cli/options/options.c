@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "layout/ambiguity.h"
 #include "layout/extents.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "support/text.h"
 #include "tools/cli/options/values.h"
-#include "tools/cli/printing/notes.h"
 
 enum {
     REPEATABLE = AXM_OPTION_AXIS | AXM_OPTION_RULE | AXM_OPTION_RULES | AXM_OPTION_METADATA,
@@ -135,9 +135,9 @@ static axm_status set_value(axm_options *options, unsigned bit, const char *text
     case AXM_OPTION_CAST:
         return axm_dtype_parse(&options->cast, text, error);
     case AXM_OPTION_MEAN:
-        return axm_parse_floats(text, &options->mean, error);
+        return axm_parse_doubles(text, &options->mean, error);
     case AXM_OPTION_STD:
-        return axm_parse_floats(text, &options->std, error);
+        return axm_parse_doubles(text, &options->std, error);
     case AXM_OPTION_SCALE:
         return axm_parse_floats(text, &options->scale, error);
     case AXM_OPTION_ZERO_POINT:
@@ -262,20 +262,21 @@ axm_plan_spec axm_options_spec(const axm_options *options) {
         .extents = &options->extents,
         .cast = options->cast,
         .along_axes = options->along[0] != '\0' ? options->along : NULL,
-        .mean = options->mean,
-        .std = options->std,
+        .mean_f64 = options->mean,
+        .std_f64 = options->std,
         .scale = options->scale,
         .zero_point = options->zero_point,
     };
 }
 
-void axm_options_note_arithmetic(const axm_options *options, axm_dtype dtype) {
-    if (axm_option_given(options, AXM_OPTION_MEAN | AXM_OPTION_STD)) {
-        axm_notes notes = {0};
-        axm_note_normalising(&notes, dtype, options->cast, options->zero_point.count > 0,
-                             "--cast f32");
-        axm_hold_notes("", &notes);
+axm_dtype axm_options_dtype(const axm_options *options, const char *layout, const char *other) {
+    const axm_dtype choices[] = {options->dtype, axm_preset_dtype(layout), axm_preset_dtype(other)};
+    for (size_t i = 0; i < AXM_COUNT_OF(choices); i++) {
+        if (choices[i] != AXM_NO_DTYPE) {
+            return choices[i];
+        }
     }
+    return AXM_F32;
 }
 
 axm_status axm_options_pad(const void *options, axm_dtype dtype, void *element, axm_error *error) {

@@ -76,8 +76,8 @@ typedef struct axm_options {
     const char *second_tensor; /* a second --tensor, which only a comparison takes */
     int64_t max_batch;
     axm_dtype cast;
-    axm_floats mean;
-    axm_floats std;
+    axm_doubles mean;
+    axm_doubles std;
     axm_floats scale;
     axm_integers zero_point;
     char along[AXM_MAX_AXES + 1];
@@ -113,8 +113,8 @@ void axm_options_print_help(unsigned accepted);
 /* A spec with what --axis and the arithmetic options say. It points into `options`. */
 axm_plan_spec axm_options_spec(const axm_options *options);
 
-/* Holds a note if normalising elements of `dtype` would round them back into an integer type. */
-void axm_options_note_arithmetic(const axm_options *options, axm_dtype dtype);
+/* Where no file gives a type: --dtype, else that of a preset among two layouts, else f32. */
+axm_dtype axm_options_dtype(const axm_options *options, const char *layout, const char *other);
 
 /* Reads --pad as one element. It is a transfer's `make_pad`, whose context is the options. */
 axm_status axm_options_pad(const void *options, axm_dtype dtype, void *element, axm_error *error);

@@ -101,6 +101,11 @@ static bool scan_float(const char **cursor, void *values, size_t index) {
     return found;
 }
 
+static bool scan_finite(const char **cursor, void *values, size_t index) {
+    double *value = (double *)values + index;
+    return scan_double(cursor, value) && isfinite(*value);
+}
+
 static bool scan_integer(const char **cursor, void *values, size_t index) {
     double value = 0;
     const bool found = scan_double(cursor, &value) && value >= INT32_MIN && value <= INT32_MAX &&
@@ -132,9 +137,8 @@ axm_status axm_parse_shape(const char *text, bool is_partial, axm_shape *shape, 
 
 static axm_status parse_numbers(const char *text, item_scanner scan, const char *wanted,
                                 void **values, size_t *count, axm_error *error) {
-    _Static_assert(sizeof(float) == sizeof(int32_t), "one size serves both kinds of list");
     const size_t capacity = strlen(text) / 2 + 1;
-    *values = calloc(capacity, sizeof(float));
+    *values = calloc(capacity, sizeof(double)); /* the widest kind of number */
     if (*values == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the list");
     }
@@ -144,11 +148,20 @@ static axm_status parse_numbers(const char *text, item_scanner scan, const char 
     return AXM_OK;
 }
 
+static const char finite_numbers[] = "finite numbers, as in 0.5, 1/255 or 1,2.5,4";
+
+axm_status axm_parse_doubles(const char *text, axm_doubles *doubles, axm_error *error) {
+    void *values = NULL;
+    const axm_status status =
+        parse_numbers(text, scan_finite, finite_numbers, &values, &doubles->count, error);
+    doubles->values = values;
+    return status;
+}
+
 axm_status axm_parse_floats(const char *text, axm_floats *floats, axm_error *error) {
     void *values = NULL;
     const axm_status status =
-        parse_numbers(text, scan_float, "finite numbers, as in 0.5, 1/255 or 1,2.5,4", &values,
-                      &floats->count, error);
+        parse_numbers(text, scan_float, finite_numbers, &values, &floats->count, error);
     floats->values = values;
     return status;
 }

@@ -11,6 +11,7 @@
 axm_status axm_parse_shape(const char *text, bool is_partial, axm_shape *shape, axm_error *error);
 
 /* One number or more. The values are from malloc(), and the caller's even after a failure. */
+axm_status axm_parse_doubles(const char *text, axm_doubles *doubles, axm_error *error);
 axm_status axm_parse_floats(const char *text, axm_floats *floats, axm_error *error);
 axm_status axm_parse_integers(const char *text, axm_integers *integers, axm_error *error);
 

@@ -40,8 +40,9 @@ static void fill_source(int width, bool is_integer, random_state *random) {
 }
 
 static void check_tiers(const axm_conversion *conversion) {
-    static const float numbers[] = {
-        [AXM_ZERO_POINT] = 7, [AXM_SCALE] = 0.4F, [AXM_MEAN] = -1.25F, [AXM_INVERSE_STD] = 3.3F};
+    const float mean = conversion->in_f64 ? 0 : -1.25F;
+    const float numbers[] = {
+        [AXM_ZERO_POINT] = 7, [AXM_SCALE] = 0.4F, [AXM_MEAN] = mean, [AXM_INVERSE_STD] = 3.3F};
     axm_convert_portable(conversion, numbers, 0, source, expected, COUNT);
     for (axm_isa isa = AXM_ISA_SSSE3; isa <= AXM_ISA_NEON; isa++) {
         axm_kernels kernels;
@@ -73,9 +74,12 @@ static void every_pair_of_types(void **state) {
         for (axm_dtype to = AXM_I8; to <= AXM_F64; to++) {
             const bool quantises = axm_dtype_is_integer(to);
             const bool dequantises = axm_dtype_is_integer(from) && !quantises;
-            const axm_conversion conversions[] = {{from, to, false, false, false},
-                                                  {from, to, dequantises, false, quantises},
-                                                  {from, to, false, true, false}};
+            static const double statistics[] = {-1.25, 0.3};
+            const axm_conversion conversions[] = {
+                {from, to, .normalise = false},
+                {from, to, dequantises, .quantise = quantises},
+                {from, to, .normalise = true},
+                {from, to, dequantises, true, quantises, true, statistics}};
             for (size_t i = 0; i < AXM_COUNT_OF(conversions); i++) {
                 if (!axm_conversion_is_move(&conversions[i])) {
                     check_tiers(&conversions[i]);

@@ -63,6 +63,7 @@ def test_lists_follow_their_axis_through_slabs(axismap_cli, along, source, targe
         *["--from", source, "--to", target, "--cast", "i8", "--along", along.lower()],
         *["--mean", listed(mean), "--std", listed(std)],
         *["--scale", listed(scale), "--zero-point", listed(zero)],
+        *(["--pad", 0] if along == {"4i": "O", "2o": "I"}.get(target.strip(")")[-2:]) else []),
     )
     expected = np.rint((x - mean) * (np.float32(1) / std) / scale) + zero
     assert_same(result, pack(expected.clip(-128, 127).astype(np.int8), "OIW", target))

@@ -16,7 +16,12 @@ def run(code, x, **names):
 
 def test_numpy(axismap_cli):
     for source, target in conversions(1, 80):
-        code = axismap_cli(*explain_arguments(source, target), "--lang", "numpy").stdout
+        result = axismap_cli(*explain_arguments(source, target), "--lang", "numpy", status=None)
+        if result.returncode != 0:
+            axis = result.stderr.removeprefix("axismap: reversing ")[0]
+            assert axis in source.unknown, result.stderr
+            continue
+        code = result.stdout
         found = run(code, np.where(source.stored < 0, -7, source.stored), **source.unknown)
         np.testing.assert_array_equal(found, target.stored, code, strict=True)
 
@@ -61,7 +66,7 @@ def test_json_with_unknown_extents(axismap_cli, shape):
     [("C4c", "?,4", "", 12), ("(CM)", "?", "M=4", 3), ("(C3m)M2c", "?,2,2", "", 2)],
 )
 def test_extents_are_read_from_the_shape(axismap_cli, layout, shape, extents, size):
-    target = "-CM" if "M" in layout else "-C"
+    target = {"C4c": "(C%2)", "(CM)": "-CM"}.get(layout, "(C%2)M")
     arguments = layout, target, "--shape", shape, "--axis", extents, "--lang", "numpy"
     x = np.zeros({"C4c": (3, 4), "(CM)": (12,)}.get(layout, (3, 2, 2)))
     assert len(run(axismap_cli("explain", *arguments).stdout, x)) == size

@@ -79,7 +79,7 @@ AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *param
                    parameter(parameters, pitch, AXM_INVERSE_STD, i);
         }
     }
-    /* The parameters are finite and no scale is 0, so only a NaN can give a NaN. */
+    /* The parameters are finite and no divisor is 0, so only a NaN can give a NaN. */
     const bool may_be_nan = !axm_dtype_is_integer(steps->from);
     if (may_be_nan && (axm_dtype_is_integer(steps->to) || steps->quantise)) {
         FOR_CHUNK(i) {
@@ -227,8 +227,9 @@ AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameter
         if (count < AXM_CHUNK) {                                                                   \
             convert_few(name, c, parameters, pitch, source, target, count);                        \
         } else {                                                                                   \
-            convert_chunks((axm_conversion){from, to, c->dequantise, c->normalise, c->quantise},   \
-                           parameters, pitch, source, target, count);                              \
+            convert_chunks(                                                                        \
+                (axm_conversion){from, to, c->dequantise, c->normalise, .quantise = c->quantise},  \
+                parameters, pitch, source, target, count);                                         \
         }                                                                                          \
     }
 
@@ -306,6 +307,38 @@ static void convert_in_passes(const axm_conversion *c, const float *parameters, 
     }
 }
 
+static axm_converter choose_converter(const axm_conversion *c);
+
+static void cast_or_copy(axm_dtype from, axm_dtype to, const void *source, void *target,
+                         ptrdiff_t count) {
+    static const float unused[AXM_PARAMETER_COUNT];
+    const axm_conversion plain = {.from = from, .to = to};
+    if (from == to) {
+        memcpy(target, source, (size_t)(count * axm_castable_width(to) / 8));
+    } else {
+        choose_converter(&plain).convert(&plain, unused, 0, source, target, count);
+    }
+}
+
+/* A cast to f64, the steps, and a cast from it. */
+static void convert_in_f64(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
+                           const uint8_t *source, uint8_t *target, ptrdiff_t count) {
+    enum { AT_ONCE = 8 * AXM_CHUNK };
+    const axm_conversion steps = *c;
+    double x[AT_ONCE];
+    for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
+        const ptrdiff_t size = axm_min(count - at, AT_ONCE);
+        cast_or_copy(c->from, AXM_F64, source + at * axm_castable_width(c->from) / 8, x, size);
+        for (ptrdiff_t i = 0; pitch == 0 && i < size; i++) {
+            x[i] = axm_apply_steps_in_f64(&steps, parameters, 1, x[i]);
+        }
+        for (ptrdiff_t i = 0; pitch != 0 && i < size; i++) {
+            x[i] = axm_apply_steps_in_f64(&steps, parameters + at + i, pitch, x[i]);
+        }
+        cast_or_copy(AXM_F64, c->to, x, target + at * axm_castable_width(c->to) / 8, size);
+    }
+}
+
 static axm_converter choose_converter(const axm_conversion *c) {
     static axm_convert_function *const common[AXM_F64 + 1][AXM_F64 + 1] = {
         [AXM_I8] = {[AXM_F32] = convert_i8_to_f32},
@@ -321,6 +354,9 @@ static axm_converter choose_converter(const axm_conversion *c) {
                      [AXM_BF16] = convert_f32_to_bf16}};
     if (!axm_dtype_is_castable(c->from) || !axm_dtype_is_castable(c->to)) {
         return (axm_converter){axm_convert_portable, AXM_ISA_PORTABLE};
+    }
+    if (c->in_f64) {
+        return (axm_converter){convert_in_f64, TIER};
     }
     const bool from_f32 = c->from == AXM_F32 &&
                           (c->to <= AXM_U8 || c->to == AXM_I32); /* where vectors round better */
