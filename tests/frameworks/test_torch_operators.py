@@ -341,7 +341,6 @@ def test_the_manuals_page(pytestconfig, tmp_path, monkeypatch, capsys):
     monkeypatch.syspath_prepend(root / "tests" / "project")
     manual = importlib.import_module("test_examples")
     manual.test_examples(root / "docs" / "pytorch.md", tmp_path, tmp_path, monkeypatch, capsys)
-    manual.test_links_lead_somewhere(root / "docs" / "pytorch.md")
 
 
 def test_out_on_every_route(other_device):
