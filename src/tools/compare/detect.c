@@ -17,6 +17,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "layout/ambiguity.h"
 #include "tools/compare/diff.h"
 #include "tools/compare/hints.h"
 #include "tools/compare/matches.h"
@@ -134,6 +135,7 @@ static axm_status detect(axm_operands *operands, axm_search **search, report *ma
     const axm_layout *layout = &operands->golden_layout;
     axm_extents extents;
     AXM_TRY(axm_layout_extents(layout, &spec->a->shape, spec->extents, &extents, error));
+    AXM_TRY(axm_check_preset(operands->spec.a_layout, &extents, error));
     AXM_TRY(axm_detect_check(layout, &extents, error));
     AXM_TRY(axm_operands_load(operands, &extents, error));
     AXM_TRY(search_alignments(operands, search, error));

@@ -13,6 +13,7 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "support/arena.h"
 #include "support/context.h"
 
@@ -176,6 +177,7 @@ static axm_status diff(axm_operands *operands, axm_scratch scratch[2], axm_diffe
     AXM_TRY(axm_layout_resolve(&layout, b_text, operands->b_dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&operands->golden_layout, &layout, error));
     AXM_TRY(find_extents(operands, &layout, &extents, error));
+    AXM_TRY(axm_check_layouts(spec->a_layout, spec->b_layout, &extents, error));
     AXM_TRY(axm_operands_load(operands, &extents, error));
 
     axm_shape shape;

@@ -84,7 +84,7 @@ def test_every_f16_rounding_is_allowed_and_no_more():
     [
         (A, {"scale": 1}, TypeError, "must hold integers"),
         (A.astype("i1"), {"scale": [1, 2]}, ValueError, "axis C has extent 19"),
-        (A.astype("i1"), {"scale": 0}, ValueError, "cannot be 0"),
+        (A.astype("i1"), {"scale": np.inf}, ValueError, "cannot be inf"),
         (A.astype("i1"), {"scale": 1, "along": "X"}, ValueError, "no such axis"),
         (A.astype("i1"), {"zero_point": 1}, ValueError, "needs a scale"),
         (A, {"atol": -1}, ValueError, "0 or more"),
@@ -185,3 +185,12 @@ def test_whole_files_follow_renaming(axismap_cli, tmp_path):
     assert pairs("old", "new", 1) == ({"w": "kernel", "x": "y", "y": "x"}, 9)
     assert pairs("new", "old", 1) == ({"kernel": "w", "x": "y", "y": "x"}, 9)
     assert pairs("new", "new", 0) == (dict.fromkeys(["kernel", "x", "y", "a", "b", "qk"]), 6)
+
+
+def test_python_refuses_layouts_that_have_two_readings():
+    blocked = np.zeros((2, 2, 3, 5, 4), np.float32)
+    for compare in (axismap.diff, axismap.detect):
+        with pytest.raises(ValueError, match="two meanings"):
+            compare(blocked, blocked, "mnn:NC4HW4")
+    with pytest.raises(ValueError, match="minus sign"):
+        axismap.diff(np.eye(3), np.eye(3), "H-W", "W-H")
