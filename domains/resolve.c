@@ -11,6 +11,13 @@
 /* A message quotes no more of a name than this, so that its advice always fits. */
 #define QUOTED_LENGTH 48
 
+/* Firmware's layouts are written by its programmer, so it spends no flash on suggestions. */
+#if defined(AXM_SMALL)
+#define SUGGESTS false
+#else
+#define SUGGESTS AXM_HAS_MESSAGES
+#endif
+
 /* Part of a string, without a NUL. */
 typedef struct word {
     const char *begin;
@@ -119,11 +126,14 @@ static int quoted_length(const char *text) {
 }
 
 static axm_status refuse_unknown_preset(const char *text, axm_error *error) {
+    if (!SUGGESTS) {
+        return AXM_FAIL(error, AXM_INVALID, "unknown preset \"%.48s\"", text);
+    }
     const preset_name name = split_name(text);
     char buffer[sizeof error->message] = "";
     axm_text list = {buffer, sizeof buffer, 0};
     const char *advice = "use one of";
-    if (AXM_HAS_MESSAGES && !list_presets(name, true, &list) && !list_presets(name, false, &list)) {
+    if (!list_presets(name, true, &list) && !list_presets(name, false, &list)) {
         advice = "a preset is framework:kind, where the framework is one of";
         list_frameworks(&list);
     }
@@ -135,7 +145,7 @@ static axm_status refuse_unknown_preset(const char *text, axm_error *error) {
 static void suggest_presets(const char *text, axm_error *error) {
     char buffer[sizeof error->message] = "";
     axm_text list = {buffer, sizeof buffer, 0};
-    if (AXM_HAS_MESSAGES && list_presets(split_name(text), false, &list)) {
+    if (SUGGESTS && list_presets(split_name(text), false, &list)) {
         axm_error_set(error, "layout \"%.*s\" is a vendor's name, not the notation; use %s %s",
                       quoted_length(text), text,
                       strchr(buffer, ',') != NULL ? "one of the presets" : "the preset", buffer);
@@ -148,7 +158,8 @@ static const axm_preset *preset_called(const char *text) {
 
 static axm_dtype own_dtype(const axm_preset *preset) {
     const char *kind = strchr(preset->name, ':');
-    return strcmp(kind, ":qweight") == 0 || strcmp(kind, ":qzeros") == 0 ? AXM_UINT4 : AXM_NO_DTYPE;
+    return axm_same_word(kind, ":qweight") || axm_same_word(kind, ":qzeros") ? AXM_UINT4
+                                                                             : AXM_NO_DTYPE;
 }
 
 axm_dtype axm_preset_dtype(const char *text) {
@@ -164,14 +175,14 @@ static bool may_exceed(const axm_extents *extents, char axis, int64_t limit) {
 axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_error *error) {
     const axm_preset *preset = preset_called(text);
     /* With one image or one block of channels, the two orders hold the same bytes. */
-    if (preset != NULL && strcmp(preset->name, "mnn:NC4HW4") == 0 && may_exceed(extents, 'N', 1) &&
-        may_exceed(extents, 'C', 4)) {
+    if (preset != NULL && axm_same_word(preset->name, "mnn:nc4hw4") &&
+        may_exceed(extents, 'N', 1) && may_exceed(extents, 'C', 4)) {
         return AXM_FAIL(
             error, AXM_INVALID,
             "preset \"mnn:NC4HW4\" has two meanings where N > 1 and C > 4; write NCHW4c, "
             "or mnn3:NC4HW4 for MNN 3's CNHW4c");
     }
-    if (preset != NULL && strcmp(preset->name, "marlin:scales") == 0 &&
+    if (preset != NULL && axm_same_word(preset->name, "marlin:scales") &&
         !may_exceed(extents, 'G', 1)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "Marlin orders the scales of a single group otherwise than "
@@ -218,8 +229,7 @@ static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype
     axm_text text = {notation, sizeof notation, 0};
     axm_text_append(&text, "%.*s%d%s", (int)(mark - preset->layout), preset->layout, elements,
                     mark + 1);
-    /* Only Ascend's blocks have 32 bytes, and Huawei's host tools give them at least 16 elements.
-     */
+    /* Only Ascend's blocks have 32 bytes. Huawei's host tools give them 16 elements or more. */
     if (preset->block_bytes == 32 && elements < 16) {
         return AXM_FAIL(
             error, AXM_WRONG_TYPE,

@@ -10,9 +10,9 @@ AXM_BEGIN_DECLARATIONS
 /* Constant, and owned by the library. Later releases may add fields at the end. */
 typedef struct axm_preset {
     const char *name;
-    const char *layout; /* the notation, where "?" is as many elements as fill `block_bytes` */
-    int block_bytes;    /* 0 if the layout has no "?" */
-    bool was_run;       /* compared with the real framework, not only with its documentation */
+    const char *layout;   /* the notation, where "?" is as many elements as fill `block_bytes` */
+    uint16_t block_bytes; /* 0 if the layout has no "?" */
+    bool was_run;         /* compared with the real framework, not only with its documentation */
 } axm_preset;
 
 /* The preset at `position`, from 0, or NULL past the last. */
