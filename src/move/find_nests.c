@@ -303,8 +303,7 @@ void axm_find_plain_nest(const axm_problem *problem, axm_nest *nest) {
 }
 
 bool axm_find_nests(const axm_problem *problem, axm_nest *nests, int *count, int *padded_count) {
-    if (AXM_MAX_NESTS == 0 || problem->source.layout.swizzle.bits != 0 ||
-        problem->target.layout.swizzle.bits != 0) {
+    if (AXM_MAX_NESTS == 0) {
         return false;
     }
     planner p;

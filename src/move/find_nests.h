@@ -14,7 +14,8 @@
 
 /*
  * Writes the nests, unless `nests` is NULL, and counts them and those with row
- * padding. False if the problem, which is not empty, has no short list of nests.
+ * padding. They leave out any swizzle. False if the problem, which is not empty, has no short list
+ * of nests.
  */
 bool axm_find_nests(const axm_problem *problem, axm_nest *nests, int *count, int *padded_count);
 

@@ -7,7 +7,8 @@
 #include "support/error.h"
 
 static size_t work_size(const axm_plan_draft *draft) {
-    return (size_t)draft->nest_count * sizeof(axm_nest) +
+    const int unswizzled = AXM_MAX_NESTS > 0 ? draft->unswizzled_count : 0;
+    return (size_t)(draft->nest_count + unswizzled) * sizeof(axm_nest) +
            (draft->general ? sizeof(axm_general) : 0);
 }
 
@@ -17,16 +18,35 @@ static bool is_plain(const axm_problem *problem) {
            axm_layout_is_plain(&problem->target.layout);
 }
 
+/* A swizzle acts on an element's row-major place, which only then follows from its offset. */
+static bool swizzles_offsets(const axm_plan_side *side) {
+    int64_t dense = (int64_t)axm_dtype_stride(side->dtype);
+    for (int i = side->shape.rank - 1; side->layout.swizzle.bits > 0 && i >= 0; i--) {
+        if (side->shape.extents[i] > 1 && side->strides[i] != dense) {
+            return false;
+        }
+        dense *= side->shape.extents[i];
+    }
+    return true;
+}
+
 axm_status axm_plan_draft_finish(axm_plan_draft *draft, axm_error *error) {
     const axm_problem *problem = &draft->problem;
     AXM_TRY(axm_problem_init(&draft->problem, &draft->spec, error));
     draft->nest_count = problem->target_count > 0 ? 1 : 0;
     draft->padded_count = 0;
+    draft->unswizzled_count = 0;
     draft->general = !is_plain(problem) && problem->target_count > 0 &&
                      !axm_find_nests(problem, NULL, &draft->nest_count, &draft->padded_count);
     if (draft->general) {
         draft->nest_count = axm_find_background(problem, NULL);
         draft->padded_count = 0;
+    } else if (AXM_MAX_NESTS > 0 && axm_has_swizzle(problem) && problem->target_count > 0) {
+        if (swizzles_offsets(&problem->source) && swizzles_offsets(&problem->target)) {
+            draft->unswizzled_count = draft->nest_count;
+        }
+        draft->general = true;
+        draft->nest_count = axm_find_background(problem, NULL);
     }
     const size_t set_size = AXM_PARAMETER_COUNT * sizeof(float);
     if ((uint64_t)problem->parameter_count > SIZE_MAX / 2 / set_size) {
@@ -99,6 +119,13 @@ void axm_plan_build(axm_plan *plan, void *arrays, const axm_plan_draft *draft) {
         build_general(general, &plan->problem);
         plan->general = general;
         axm_find_background(&plan->problem, arrays);
+        general->nest_count = 0;
+        if (AXM_MAX_NESTS > 0 && draft->unswizzled_count > 0) {
+            axm_nest *nests = (axm_nest *)(general + 1);
+            int padded_count = 0;
+            axm_find_nests(&plan->problem, nests, &general->nest_count, &padded_count);
+            general->nests = nests;
+        }
     } else if (draft->nest_count > 0 && is_plain(&plan->problem)) {
         axm_find_plain_nest(&plan->problem, arrays);
     } else if (draft->nest_count > 0) {

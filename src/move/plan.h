@@ -12,6 +12,7 @@
  * On a side of 4-bit elements, "bytes" are halves of bytes throughout (layout/packed.h).
  *
  * A problem that has a swizzle, or no short list of nests, gets a pair of indexers in their place.
+ * Beside those it may keep nests that leave out the swizzles, for a processor that can apply them.
  */
 #ifndef AXM_MOVE_PLAN_H
 #define AXM_MOVE_PLAN_H
@@ -48,6 +49,10 @@ typedef struct axm_general {
     axm_indexer source;
     axm_indexer target;
     int64_t parameter_strides[AXM_MAX_AXES]; /* for each coordinate */
+
+    /* None, or the whole plan once more, but for axm_byte_swizzle() of each side's offsets. */
+    int nest_count;
+    const axm_nest *nests;
 } axm_general;
 
 #define AXM_RELEASE ((AXM_VERSION_MAJOR * 1000 + AXM_VERSION_MINOR) * 1000 + AXM_VERSION_PATCH)
@@ -69,8 +74,9 @@ typedef struct axm_plan_draft {
     axm_problem problem;
     bool general;
     int nest_count;
-    int padded_count;   /* of the nests, those with row padding */
-    size_t arrays_size; /* bytes for all that the plan points to; below SIZE_MAX / 4 * 3 */
+    int unswizzled_count; /* the nests that axm_general keeps */
+    int padded_count;     /* of the nests, those with row padding */
+    size_t arrays_size;   /* bytes for all that the plan points to; below SIZE_MAX / 4 * 3 */
 } axm_plan_draft;
 
 AXM_BEGIN_DECLARATIONS
@@ -90,6 +96,28 @@ int64_t axm_swizzled_offset(axm_swizzle swizzle, const axm_plan_side *side, int6
 static inline int64_t axm_general_offset(const axm_layout *layout, const axm_plan_side *side,
                                          int64_t offset) {
     return layout->swizzle.bits == 0 ? offset : axm_swizzled_offset(layout->swizzle, side, offset);
+}
+
+static inline bool axm_has_swizzle(const axm_problem *problem) {
+    return problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits > 0;
+}
+
+/* A side's swizzle, as it acts on the offsets of the nests that axm_general keeps, if any. */
+static inline axm_swizzle axm_byte_swizzle(const axm_plan *plan, axm_operand operand) {
+    const axm_plan_side *side =
+        operand == AXM_SOURCE ? &plan->problem.source : &plan->problem.target;
+    axm_swizzle swizzle = side->layout.swizzle;
+    swizzle.bits = plan->general && plan->general->nest_count > 0 ? swizzle.bits : 0;
+    for (size_t size = axm_dtype_stride(side->dtype); size > 1; size /= 2) {
+        swizzle.base++;
+    }
+    return swizzle;
+}
+
+/* Whether a nest's offsets on a side are no addresses: they count halves, or await a swizzle. */
+static inline bool axm_is_encoded(const axm_problem *problem, axm_operand operand) {
+    const axm_plan_side *side = operand == AXM_SOURCE ? &problem->source : &problem->target;
+    return axm_dtype_is_packed(side->dtype) || side->layout.swizzle.bits > 0;
 }
 
 /* The checks of axm_plan_run(), which read no byte of either buffer. */

@@ -100,8 +100,9 @@ static void add_tokens(case_side *side, int axis_count, random_state *random) {
 }
 
 /* The largest swizzle of a random kind that the shape allows, which may be none. */
-static void add_swizzle(case_side *side, random_state *random) {
-    axm_swizzle swizzle = {random_between(random, 1, 3), random_between(random, 0, 3), 0};
+static void add_swizzle(case_side *side, random_state *random, int least_base) {
+    axm_swizzle swizzle = {random_between(random, 1, 3), least_base + random_between(random, 0, 3),
+                           0};
     while (case_stored_count(side) % (1 << (swizzle.bits + swizzle.base)) != 0) {
         swizzle.base > 0 ? swizzle.base-- : swizzle.bits--;
     }
@@ -259,6 +260,8 @@ void case_make(layout_case *c, random_state *random, unsigned features, int64_t 
     memset(c, 0, sizeof *c);
     c->axis_count = random_one_in(random, 40) ? random_between(random, 0, 1)
                                               : random_between(random, 2, CASE_MAX_AXES);
+    const bool is_tiled = (features & CASE_TILES) != 0;
+    c->axis_count = is_tiled ? random_between(random, 2, 3) : c->axis_count;
     const bool fancy = (features & CASE_BLOCKS) != 0;
     /* A short last axis that both sides share makes wide elements, as pixels do. */
     const bool keeps_last = c->axis_count > 2 && random_one_in(random, 4);
@@ -271,6 +274,10 @@ void case_make(layout_case *c, random_state *random, unsigned features, int64_t 
     }
     if ((features & CASE_PACKED) != 0) {
         pack_types(c, random, (features & CASE_CONVERSION) != 0);
+        case_side *side = is_tiled && random_one_in(random, 2) ? &c->source : &c->target;
+        if (is_tiled && side->dtype != AXM_F4E2M1 && !random_one_in(random, 3)) {
+            side->dtype = axm_dtype_widened(side->dtype);
+        }
     }
     for (int i = 0; (features & CASE_TOKENS) != 0 && c->axis_count > 0 && i < 2; i++) {
         add_tokens(random_one_in(random, 2) ? &c->source : &c->target, c->axis_count, random);
@@ -280,10 +287,12 @@ void case_make(layout_case *c, random_state *random, unsigned features, int64_t 
                                                                    : random_extent(random);
     }
     /* Weights have round extents, and only those let 4-bit elements move in vectors. */
-    const bool is_round = (features & CASE_PACKED) != 0 && random_one_in(random, 2);
+    const bool is_round = is_tiled || ((features & CASE_PACKED) != 0 && random_one_in(random, 2));
     for (int axis = 0; is_round && axis < c->axis_count; axis++) {
         c->extents[axis] =
             axis < 2 ? 8 * random_between(random, 4, 12) : random_between(random, 1, 2);
+        c->extents[axis] =
+            is_tiled && axis < 2 ? 32 * random_between(random, 1, 5) : c->extents[axis];
     }
     for (int tries = is_round ? 197 : 0;
          find_shape(c, &c->source) + find_shape(c, &c->target) > 2 * (double)most_elements &&
@@ -293,7 +302,7 @@ void case_make(layout_case *c, random_state *random, unsigned features, int64_t 
         *extent = random_between(random, 1, (int)axm_min(*extent, 9));
     }
     for (int i = 0; (features & CASE_SWIZZLE) != 0 && i < 2; i++) {
-        add_swizzle(random_one_in(random, 2) ? &c->source : &c->target, random);
+        add_swizzle(random_one_in(random, 2) ? &c->source : &c->target, random, is_tiled ? 3 : 0);
     }
     const bool strided = (features & CASE_STRIDES) != 0;
     make_strides(&c->source, random, strided && !random_one_in(random, 4), true);

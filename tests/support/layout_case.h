@@ -22,8 +22,10 @@ enum {
     CASE_TOKENS = 8, /* with CASE_BLOCKS: pitches and steps; and lists along two axes */
     CASE_SWIZZLE = 16,
     CASE_PACKED = 32, /* 4-bit elements, on one side at least */
-    CASE_UNLIKE_BLOCKS =
-        64 /* both sides end in a block of one axis, and neither divides the other */
+    /* Both sides end in a block of one axis, and neither divides the other. */
+    CASE_UNLIKE_BLOCKS = 64,
+    /* As weights for a GPU have: round extents, swizzles of whole lanes, and 4 bits cast to 8. */
+    CASE_TILES = 128
 };
 
 typedef struct case_token {

@@ -14,17 +14,18 @@ target_sources(axismap_core_objects PRIVATE
   tensor_copy.c
   tiler.c
   writer.c
+  strategies/blocks.c
   strategies/cells.c
   strategies/convert_first.c
   strategies/copy.c
   strategies/gather.c
   strategies/general.c
-  strategies/halves.c
   strategies/loops.c
   strategies/find_shuffle.c
   strategies/planes.c
   strategies/repeat.c
   strategies/shuffle.c
+  strategies/staged.c
   strategies/strided.c
   strategies/table.c
   strategies/transpose.c)

@@ -5,9 +5,9 @@
 #include "move/cpu/plan.h"
 
 /*
- * Quantising divides, which is slow. But a source of bytes has only 256 values, so one subtraction
- * and one multiplication can be tried on them all. If each comes out the same, for every set of
- * parameters, this gives the plan that conversion instead.
+ * From bytes to bytes, all steps together are a rounded straight line through only 256 values. If
+ * 16-bit integers give each of them, for every set of parameters, this gives the plan that
+ * conversion instead: see `convert_folded` in kernels/kernels.h.
  */
 void axm_fold_steps(axm_cpu_plan *cpu);
 

@@ -45,13 +45,18 @@ static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) 
     const int64_t entries = 4 * axm_min(problem->target_count, INT32_MAX) + 4 * AXM_LANE;
     const bool borrows = AXM_HAS_TILES && planner->may_borrow &&
                          axm_working_set(problem) > planner->machine.caches.l2.bytes;
-    return (sizes){
-        (draft->general ? 1U : 0U) + (size_t)draft->nest_count + (size_t)draft->padded_count,
-        borrows ? 2 : 1,
-        aligned((size_t)axm_min(entries * (int64_t)sizeof(ptrdiff_t), planner->table_bytes)),
-        axm_lists_parameters(problem)
-            ? (size_t)problem->parameter_count * AXM_PARAMETER_COUNT * sizeof(float)
-            : 0};
+    const int nests = AXM_HAS_TILES ? draft->unswizzled_count : 0;
+    /* A block of an encoded side needs a schedule in the tables too. */
+    const bool stages = AXM_HAS_TILES && (axm_is_encoded(problem, AXM_SOURCE) ||
+                                          axm_is_encoded(problem, AXM_TARGET));
+    const int64_t tables =
+        entries * (int64_t)sizeof(ptrdiff_t) + (stages ? (int64_t)sizeof(axm_schedule) : 0);
+    return (sizes){(size_t)(nests > 0 ? nests : draft->general + draft->nest_count) +
+                       (size_t)draft->padded_count,
+                   borrows ? 2 : 1, aligned((size_t)axm_min(tables, planner->table_bytes)),
+                   axm_lists_parameters(problem)
+                       ? (size_t)problem->parameter_count * AXM_PARAMETER_COUNT * sizeof(float)
+                       : 0};
 }
 
 size_t axm_cpu_plan_size(const axm_plan_draft *draft, const axm_planner *planner) {
@@ -89,9 +94,11 @@ const axm_nest *axm_pass_nest(const axm_pass *pass, axm_nest *room) {
     return room;
 }
 
-static bool has_halves(const axm_problem *problem, const axm_nest *nest) {
-    return axm_dtype_is_packed(problem->target.dtype) ||
-           (axm_dtype_is_packed(problem->source.dtype) && (nest == NULL || !nest->fills));
+/* Every strategy of a small build decodes. */
+static bool is_encoded(const axm_problem *problem, const axm_nest *nest) {
+    return AXM_HAS_TILES && nest != NULL &&
+           (axm_is_encoded(problem, AXM_TARGET) ||
+            (axm_is_encoded(problem, AXM_SOURCE) && !nest->fills));
 }
 
 /* Takes the schedule and its tables from `*next`. NULL if nothing can run the nest. */
@@ -110,13 +117,13 @@ static bool add_pass(axm_cpu_plan *cpu, axm_pass pass, const axm_planner *planne
     axm_nest part;
     char *memory = *next;
     const axm_nest *nest = part_of_nest(&pass, &part);
-    const bool is_packed = has_halves(&cpu->plan.problem, nest);
-    pass.pairs_halves = AXM_HAS_TILES && is_packed && nest != NULL &&
+    const bool encoded = is_encoded(&cpu->plan.problem, nest);
+    pass.pairs_halves = encoded && !axm_has_swizzle(&cpu->plan.problem) &&
                         axm_conversion_is_move(&cpu->plan.problem.conversion) &&
                         axm_nest_keeps_pairs(nest);
     axm_scheduler scheduler = {.plan = &cpu->plan,
                                .nest = axm_pass_nest(&pass, &part),
-                               .has_halves = is_packed && !pass.pairs_halves,
+                               .is_encoded = encoded && !pass.pairs_halves,
                                .machine = &planner->machine,
                                .strategies = axm_strategies,
                                .forced = planner->forced,
@@ -175,14 +182,16 @@ axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
     cpu->pass_count = 0;
     cpu->scratch_bytes = 0;
     cpu->least_task_bytes = planner->least_task_bytes;
-    for (int i = 0; i < cpu->plan.nest_count; i++) {
-        const axm_nest *nest = &cpu->plan.nests[i];
+    const axm_general *general = cpu->plan.general;
+    const bool swizzles = AXM_HAS_TILES && draft->unswizzled_count > 0;
+    for (int i = 0; i < (swizzles ? general->nest_count : cpu->plan.nest_count); i++) {
+        const axm_nest *nest = swizzles ? &general->nests[i] : &cpu->plan.nests[i];
         if (!add_pass(cpu, (axm_pass){.nest = nest}, planner, &r, &next)) {
             add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_ROWS_ONLY}, planner, &r, &next);
             add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_PADDING_ONLY}, planner, &r, &next);
         }
     }
-    if (cpu->plan.general != NULL) {
+    if (general != NULL && !swizzles) {
         add_pass(cpu, (axm_pass){0}, planner, &r, &next);
     }
     return &cpu->plan;

@@ -20,10 +20,11 @@ static void print_conversion(axm_text *text, const axm_cpu_plan *cpu) {
         axm_text_append(text, ", along %s", plan->problem.along);
     }
     if (cpu->parameters == cpu->folded) {
-        axm_text_append(text, ", folded into one product");
+        axm_text_append(text, ", folded into 16-bit integers");
     }
+    const bool has_nests = plan->general == NULL || plan->general->nest_count > 0;
     axm_text_append(text, " (%s)\n",
-                    axm_isa_name(plan->general == NULL ? cpu->converter.isa : AXM_ISA_PORTABLE));
+                    axm_isa_name(has_nests ? cpu->converter.isa : AXM_ISA_PORTABLE));
 }
 
 static void print_loops(axm_text *text, const axm_nest *nest) {
@@ -85,9 +86,9 @@ static void print_winner(axm_text *text, const char *label, const axm_schedule *
 
 static void print_schedule(axm_text *text, const char *label, const axm_schedule *schedule) {
     print_winner(text, label, schedule);
-    if (schedule->steps != NULL) {
-        print_winner(text, "  to convert", &schedule->steps[0]);
-        print_winner(text, "  to move", &schedule->steps[1]);
+    for (int i = 0; schedule->steps != NULL && i < schedule->step_count; i++) {
+        const axm_schedule *step = &schedule->steps[i];
+        print_winner(text, step->converts ? "  to convert" : "  to move", step);
     }
 }
 

@@ -103,6 +103,7 @@ void axm_schedule_bind(const axm_scheduler *scheduler, void *tables) {
     schedule->kernel = strategy->bind != NULL ? strategy->bind(winner, &scheduler->machine->kernels)
                                               : (axm_kernel){0};
     schedule->steps = NULL;
+    schedule->own_tables = tables;
     if (strategy->prepare != NULL) {
         strategy->prepare(schedule, scheduler, tables);
     }

@@ -29,6 +29,7 @@ typedef struct axm_schedule {
     bool fills; /* it writes the pad value, and reads nothing */
     bool converts;
     axm_kernel kernel;
+    void *own_tables; /* from the strategy's prepare() */
     int64_t source_reach;
     int64_t scalar_count; /* in all tiles, without row padding */
 
@@ -40,7 +41,8 @@ typedef struct axm_schedule {
     const ptrdiff_t *sets_by_scalar; /* where they are spread; NULL if all of a row have the same */
     axm_lines lines[2];
 
-    const struct axm_schedule *steps; /* NULL, or the two that it runs on each block */
+    const struct axm_schedule *steps; /* NULL, or those that it runs on each block */
+    int step_count;
 } axm_schedule;
 
 typedef struct axm_scheduler axm_scheduler;

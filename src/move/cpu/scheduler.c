@@ -103,7 +103,7 @@ bool axm_scheduler_run(axm_scheduler *scheduler) {
     for (const axm_strategy *const *each = scheduler->strategies;
          *each != NULL && !(scheduler->is_tiny && best->strategy != NULL); each++) {
         if ((scheduler->nest != NULL || (*each)->rearrange == NULL) &&
-            (!scheduler->has_halves || (*each)->takes_halves)) {
+            (!scheduler->is_encoded || (*each)->decodes)) {
             (*each)->propose(scheduler);
         }
     }

@@ -5,13 +5,18 @@
 #include "move/cpu/machine.h"
 #include "move/cpu/schedule.h"
 
-/* A nest may be one of two steps, which pass a block through scratch. */
-typedef enum axm_block_step { AXM_ALL_STEPS, AXM_CONVERTING_STEP, AXM_MOVING_STEP } axm_block_step;
+/* A nest may be a step that a block takes: into scratch, or out of it converted or only decoded. */
+typedef enum axm_block_step {
+    AXM_ALL_STEPS,
+    AXM_CONVERTING_STEP,
+    AXM_MOVING_STEP,
+    AXM_DECODED_STEP
+} axm_block_step;
 
 struct axm_scheduler {
     const axm_plan *plan;
     const axm_nest *nest; /* NULL if the plan has none */
-    bool has_halves;      /* the nest moves 4-bit elements one by one, on either side */
+    bool is_encoded;      /* a side of the nest is swizzled, or has 4-bit elements one by one */
     axm_block_step step;
     const axm_machine *machine;
     const axm_strategy *const *strategies; /* ends with NULL */

@@ -12,7 +12,7 @@
 
 struct axm_strategy {
     const char *name;
-    bool takes_halves; /* only these are asked about a nest whose strides count halves of bytes */
+    bool decodes; /* only these are asked about a nest with an encoded side: see axm_is_encoded() */
 
     /*
      * Offers its proposals for the scheduler's nest, if it has any: see tiler.h. If the plan has
@@ -53,11 +53,11 @@ extern const axm_strategy axm_convert_first_strategy;
 extern const axm_strategy axm_copy_strategy;
 extern const axm_strategy axm_gather_strategy;
 extern const axm_strategy axm_general_strategy;
-extern const axm_strategy axm_halves_strategy;
 extern const axm_strategy axm_loops_strategy;
 extern const axm_strategy axm_planes_strategy;
 extern const axm_strategy axm_repeat_strategy;
 extern const axm_strategy axm_shuffle_strategy;
+extern const axm_strategy axm_staged_strategy;
 extern const axm_strategy axm_strided_strategy;
 extern const axm_strategy axm_transpose_strategy;
 

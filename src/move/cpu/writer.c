@@ -91,6 +91,13 @@ static void spread_one(const axm_runner *r, const axm_spread_key *key, ptrdiff_t
     }
 }
 
+/* Folded steps have parameters of 16 bits. */
+static void narrow_list(float *list, ptrdiff_t count) {
+    for (ptrdiff_t i = 1; i < count; i++) {
+        memcpy((uint8_t *)list + i * (ptrdiff_t)sizeof(int16_t), list + i, sizeof(int16_t));
+    }
+}
+
 /* Lists the parameters of each scalar in scratch, unless they are there from the last call. */
 static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t count) {
     const axm_scratch_map *s = &r->winner->map;
@@ -114,6 +121,9 @@ static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t 
             if (repeats) {
                 axm_repeat(r->kernels, list + scalars, list, scalars * (ptrdiff_t)sizeof *list,
                            s->spread_pitch / scalars - 1);
+            }
+            if (r->job.cpu->parameters == r->job.cpu->folded) {
+                narrow_list(list, key.length * (repeats ? s->spread_pitch / scalars : count));
             }
         }
     }
@@ -143,9 +153,11 @@ static void convert(axm_runner *r, const uint8_t *source, uint8_t *target, ptrdi
     for (ptrdiff_t done = 0, taken = 0; done < scalars; done += taken) {
         taken = axm_next_part(scalars - done, repeats ? s->period : paced, AXM_CHUNK);
         axm_fetch_ahead(r->tile.ahead, taken * t->target_size);
-        cpu->converter.convert(&cpu->conversion, parameters + (pitch != 0 && !repeats ? done : 0),
-                               pitch, source + done * t->source_size,
-                               target + done * t->target_size, taken);
+        cpu->converter.convert(
+            &cpu->conversion,
+            parameters +
+                (pitch != 0 && !repeats ? done / (cpu->parameters == cpu->folded ? 2 : 1) : 0),
+            pitch, source + done * t->source_size, target + done * t->target_size, taken);
     }
 }
 

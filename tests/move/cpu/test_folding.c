@@ -56,7 +56,7 @@ static void most_images_are_folded(void **state) {
                                               .scale = {&scale, 1},
                                               .zero_point = {&zero_point, 1}});
     }
-    assert_true(folded > 80);
+    assert_true(folded > 90 || axm_isa_select(AXM_ISA_BEST) == AXM_ISA_PORTABLE);
 }
 
 /* Halves round to even before the zero point is added, and would round the other way after it. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "move/cpu/kernels/cell.h"
 #include "move/cpu/strategy.h"
 #include "support/check.h"
 #include "support/guarded.h"
@@ -26,6 +27,10 @@ static struct {
     int converted_with_padding;
     int converted_in_blocks;
     int checked_apart;
+    int half_steps[AXM_UNPACK_HALVES + 1];
+    int rounds[5];
+    int regrouped;
+    int swizzled_cells;
 } seen;
 
 static int row_of(const axm_strategy *strategy) {
@@ -76,6 +81,15 @@ static void run_backwards(void *pool, axm_task task, void *context, size_t count
     }
 }
 
+static void note_cell(const axm_cell *cell, const axm_problem *problem) {
+    if (cell->halves.count > 0) {
+        seen.half_steps[cell->half_step]++;
+        seen.regrouped += cell->regroups;
+    }
+    seen.rounds[cell->bytes.count > 0 ? cell->rounds : 0]++;
+    seen.swizzled_cells += axm_has_swizzle(problem);
+}
+
 static void note_paths(const axm_plan *plan) {
     const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
     for (int i = 0; i < cpu->pass_count; i++) {
@@ -89,7 +103,11 @@ static void note_paths(const axm_plan *plan) {
         seen.parameters[winner->map.parameters]++;
         seen.prefetched += axm_prefetches(&winner->choice);
         seen.lent += pass->with_scratch != NULL;
-        seen.converted_in_blocks += schedule->steps != NULL && winner->tiling.tile_count > 1;
+        seen.converted_in_blocks +=
+            winner->choice.strategy == &axm_convert_first_strategy && winner->tiling.tile_count > 1;
+        if (winner->choice.strategy == &axm_cells_strategy) {
+            note_cell(schedule->own_tables, &plan->problem);
+        }
         seen.converted_with_padding += schedule->converts && winner->tiling.row_padding > 0;
     }
 }
@@ -205,11 +223,12 @@ static void check_cases(unsigned features) {
     static const int64_t sizes[] = {300, 3000, 3000, 3000, 12000, 12000, 12000, 50000};
     random_state random = {seed * 8 + features};
     lottery = random;
-    const long count =
-        (features & (CASE_TOKENS | CASE_PACKED | CASE_UNLIKE_BLOCKS)) != 0 ? 100 : 200;
+    long count = (features & (CASE_TOKENS | CASE_PACKED | CASE_UNLIKE_BLOCKS)) != 0 ? 100 : 200;
+    const bool is_tiled = (features & CASE_TILES) != 0;
+    count = is_tiled ? 60 : count;
     for (long i = 0; i < count * multiplier; i++) {
         layout_case c;
-        case_make(&c, &random, features, i % 50 == 0 ? 400000 : sizes[i % 8]);
+        case_make(&c, &random, features, i % 50 == 0 || is_tiled ? 400000 : sizes[i % 8]);
         check_case(&c, &random);
     }
 }
@@ -239,6 +258,8 @@ static void pitches_steps_and_swizzles(void **state) {
     check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_CONVERSION);
     check_cases(CASE_BLOCKS | CASE_TOKENS);
     check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_SWIZZLE);
+    check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_CONVERSION | CASE_SWIZZLE);
+    check_cases(CASE_TILES | CASE_BLOCKS | CASE_SWIZZLE);
 }
 
 static void four_bit_elements(void **state) {
@@ -246,6 +267,8 @@ static void four_bit_elements(void **state) {
     check_cases(CASE_PACKED | CASE_BLOCKS | CASE_TOKENS);
     check_cases(CASE_PACKED | CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_CONVERSION);
     check_cases(CASE_PACKED);
+    check_cases(CASE_PACKED | CASE_TILES | CASE_TOKENS);
+    check_cases(CASE_PACKED | CASE_TILES | CASE_BLOCKS | CASE_SWIZZLE);
 }
 
 static void every_path_was_taken(void **state) {
@@ -254,8 +277,9 @@ static void every_path_was_taken(void **state) {
     axm_kernels_select(&best, AXM_ISA_BEST);
     for (int row = 0; axm_strategies[row] != NULL; row++) {
         const axm_strategy *strategy = axm_strategies[row];
-        const bool needs_vectors =
-            strategy == &axm_transpose_strategy || strategy == &axm_shuffle_strategy;
+        const bool needs_vectors = strategy == &axm_transpose_strategy ||
+                                   strategy == &axm_shuffle_strategy ||
+                                   strategy == &axm_cells_strategy;
         if (seen.strategies[row] <= 3 && !(needs_vectors && best.transpose == NULL)) {
             fail_msg("%s was hardly run", strategy->name);
         }
@@ -271,6 +295,11 @@ static void every_path_was_taken(void **state) {
         assert_true(seen.loads[AXM_LOAD_BUFFERED] > 5);
         assert_true(seen.parameters[AXM_LISTED_SETS] > 0);
         assert_true(seen.lent > 5);
+        assert_true(seen.regrouped > 5 && seen.swizzled_cells > 5);
+        for (size_t i = 0; i < AXM_COUNT_OF(seen.rounds); i++) {
+            assert_true(seen.rounds[i] > 0 &&
+                        seen.half_steps[i % AXM_COUNT_OF(seen.half_steps)] > 0);
+        }
         assert_true(seen.converted_with_padding > 5);
     }
 }

@@ -151,6 +151,11 @@ static inline bool axm_conversion_uses(const axm_conversion *conversion, ptrdiff
                : conversion->dequantise || conversion->quantise;
 }
 
+/* The parameters of folded steps. */
+enum { AXM_INNER_FACTOR, AXM_INNER_TERM, AXM_OUTER_FACTOR, AXM_OUTER_TERM };
+
+typedef struct axm_cell axm_cell;
+
 typedef struct axm_converter {
     axm_convert_function *convert;
     axm_isa isa;
@@ -178,6 +183,18 @@ typedef struct axm_kernels {
     axm_kernel (*shuffle)(const axm_shuffle *shuffle, ptrdiff_t columns);
 
     axm_converter (*converter)(const axm_conversion *conversion);
+
+    /*
+     * Optional. From bytes to bytes, it saturates ((x * INNER_FACTOR + INNER_TERM) * OUTER_FACTOR
+     * >> 16) + OUTER_TERM. Each parameter is an int16_t at the start of its float, and a list of
+     * them is dense.
+     */
+    axm_convert_function *convert_folded;
+
+    /* Optional. See cell.h. Its vectors have `cell_lanes`, and `scratch` holds two cells. */
+    void (*move_cell)(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,
+                      axm_lookahead *ahead);
+    int cell_lanes;
 
     void (*copy)(const axm_rows *rows);
 

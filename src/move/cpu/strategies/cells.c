@@ -1,325 +1,430 @@
 /*
- * Moves 4-bit elements in vectors, whatever their order within a byte or a word.
+ * Moves 4-bit or swizzled elements in vectors, where the layouts permute the bits of an offset.
  *
- * A *cell* is a few of the nest's loops, enough that it lies in runs of 16 whole bytes or more on
- * both sides. Every cell is rearranged in the same way, so many are done at once, one in each lane:
+ * A *bit* is a loop of extent 2, split off a loop of the nest, and a *cell* is up to 14 of them.
+ * Lowest first, the bits of k and n lie in "K(N8k)" and in "KN" as
  *
- *   1. Transpose the source's runs, so that a vector holds the same byte of every cell.
- *   2. Make each vector of the target from a half of one vector and a half of another.
- *   3. Transpose those back, into the target's runs.
+ *     half of a byte   byte of a lane   beyond
+ *          k0           k1 k2 n0 n1     n2 n3 n4 ...
+ *          n0           n1 n2 n3 n4     n5 ... k0 k1 k2
  *
- * From "K(N8k)" to "KN", a cell is 8 values of K by 32 of N: 8 runs of 16 bytes on either side.
+ * The kernel's first pass (kernels/cell.h) exchanges k0 for n0, and each round of its second takes
+ * one bit out of the lane and another in. All that lies beyond a lane is a matter of tables. So is
+ * a swizzle, if it moves whole lanes and the cell holds every bit that it reads.
  */
+#include "move/cpu/kernels/cell.h"
+#include "move/cpu/rules.h"
 #include "move/cpu/strategy.h"
 
-/* A cell and its runs are counted in halves. */
-enum {
-    SHORTEST_RUN = 2 * AXM_LANE,
-    LONGEST_RUN = 2 * AXM_LINE,
-    MOST_LANES = 2 * AXM_LANE,
-    LARGEST_CELL = 2048,
-    MOST_RUNS = LARGEST_CELL / SHORTEST_RUN,
-    MOST_LOOPS = AXM_MAX_LOOPS + 3
-};
+enum { LANE_BITS = 4, MOST_BITS = 14, MOST_STRIDE = 1 << 26 /* so that offsets fit 32 bits */ };
+enum { LONG_RUN = 1024 }; /* bytes, from which the lines at its ends no longer matter */
 
-/* A move has no parameters, so their stride is free to be a loop's stride in the loaded cell. */
-static const axm_operand LOADED = AXM_PARAMETERS;
+/* Besides the two sides, a bit has a stride where the latest pass has left the cell. */
+enum { HELD = 2 };
 
-typedef struct workspace {
-    uint8_t loaded[LARGEST_CELL / 2 * AXM_LANE];
-    uint8_t run[LONGEST_RUN / 2 * MOST_LANES];
-    uint16_t halves[LARGEST_CELL];  /* where each of the target's halves is in the loaded cell */
-    ptrdiff_t runs[2][MOST_RUNS];   /* on each side, the bytes from a cell to its runs */
-    ptrdiff_t cells[2][MOST_LANES]; /* and from element zero to each lane's cell */
-    ptrdiff_t vectors[LONGEST_RUN / 2]; /* i * lanes */
-} workspace;
-
-_Static_assert(!AXM_HAS_TILES || sizeof(workspace) <= AXM_STACK_SCRATCH,
-               "a run must need no lent scratch");
-
-/*
- * In the tiling, `element` is the cell's loops, in the target's order, and `outer` the rest. These
- * say how long the runs are, and how many cells go at once.
- */
-static ptrdiff_t run_bytes(const axm_tiling *t, axm_operand side) {
-    return side == AXM_SOURCE ? t->source_element_size : t->target_element_size;
-}
-
-static ptrdiff_t lane_count(const axm_tiling *t) {
-    return t->element.total <= LARGEST_CELL / 2 ? MOST_LANES : AXM_LANE;
-}
-
-static bool is_in_run(const axm_loop *loop, const axm_tiling *t, axm_operand side) {
-    return loop->strides[side] > 0 && loop->strides[side] < 2 * run_bytes(t, side);
-}
-
-static void list_tables(workspace *w, const axm_tiling *t) {
-    ptrdiff_t listed = 1;
-    ptrdiff_t runs[2] = {1, 1};
-    w->halves[0] = 0;
-    w->runs[AXM_SOURCE][0] = w->runs[AXM_TARGET][0] = 0;
-    for (const axm_loop *loop = t->loops; loop < t->loops + t->element.count; loop++) {
-        for (ptrdiff_t i = listed; i < listed * loop->extent; i++) {
-            w->halves[i] = (uint16_t)(w->halves[i - listed] + loop->strides[LOADED]);
-        }
-        listed *= (ptrdiff_t)loop->extent;
-        for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
-            const ptrdiff_t end =
-                runs[side] * (is_in_run(loop, t, side) ? 1 : (ptrdiff_t)loop->extent);
-            for (ptrdiff_t i = runs[side]; i < end; i++) {
-                w->runs[side][i] =
-                    w->runs[side][i - runs[side]] + (ptrdiff_t)loop->strides[side] / 2;
-            }
-            runs[side] = end;
-        }
-    }
-    for (ptrdiff_t i = 0; i < LONGEST_RUN / 2; i++) {
-        w->vectors[i] = i * lane_count(t);
-    }
-}
-
-/* The next cell, with its offsets in halves. */
-typedef struct cursor {
-    int64_t indices[MOST_LOOPS];
-    int64_t offsets[2];
-} cursor;
-
-static void seek(cursor *at, const axm_tiling *t, int64_t cell) {
-    *at = (cursor){.offsets = {t->origins[AXM_SOURCE], t->origins[AXM_TARGET]}};
-    for (int i = t->outer.first; cell > 0; cell /= t->loops[i++].extent) {
-        at->indices[i] = cell % t->loops[i].extent;
-        at->offsets[AXM_SOURCE] += at->indices[i] * t->loops[i].strides[AXM_SOURCE];
-        at->offsets[AXM_TARGET] += at->indices[i] * t->loops[i].strides[AXM_TARGET];
-    }
-}
-
-static void advance(cursor *at, const axm_tiling *t) {
-    for (int i = t->outer.first; i < t->outer.first + t->outer.count; i++) {
-        const axm_loop *loop = &t->loops[i];
-        const bool wraps = ++at->indices[i] == loop->extent;
-        const int64_t steps = wraps ? 1 - loop->extent : 1;
-        at->offsets[AXM_SOURCE] += steps * loop->strides[AXM_SOURCE];
-        at->offsets[AXM_TARGET] += steps * loop->strides[AXM_TARGET];
-        if (!wraps) {
-            return;
-        }
-        at->indices[i] = 0;
-    }
-}
-
-/* Shifts of whole words serve every byte, since a mask drops what crosses. */
-AXM_SPECIALISED void join_halves(uint8_t *restrict out, const uint8_t *restrict lows, int down,
-                                 const uint8_t *restrict highs, int up, ptrdiff_t lanes) {
-    const uint64_t mask = UINT64_C(0x0F0F0F0F0F0F0F0F);
-    for (ptrdiff_t lane = 0; lane < lanes; lane += 8) {
-        uint64_t a = 0;
-        uint64_t b = 0;
-        memcpy(&a, lows + lane, sizeof a);
-        memcpy(&b, highs + lane, sizeof b);
-        a = (a >> down & mask) | (b << up & ~mask);
-        memcpy(out + lane, &a, sizeof a);
-    }
-}
-
-/* Step 2, for one run. gcc vectorises only shifts by constants. */
-AXM_SPECIALISED void combine(uint8_t *restrict out, const uint8_t *restrict loaded,
-                             const uint16_t *restrict halves, ptrdiff_t bytes, ptrdiff_t lanes) {
-    for (ptrdiff_t i = 0; i < bytes; i++, out += lanes) {
-        const unsigned low = halves[2 * i];
-        const unsigned high = halves[2 * i + 1];
-        const uint8_t *lows = loaded + low / 2 * lanes;
-        const uint8_t *highs = loaded + high / 2 * lanes;
-        if (low % 2 == 0 && high % 2 == 0) {
-            join_halves(out, lows, 0, highs, 4, lanes);
-        } else if (low % 2 == 0) {
-            join_halves(out, lows, 0, highs, 0, lanes);
-        } else if (high % 2 == 0) {
-            join_halves(out, lows, 4, highs, 4, lanes);
-        } else {
-            join_halves(out, lows, 4, highs, 0, lanes);
-        }
-    }
-}
-
-static void move_cells(workspace *w, const axm_cpu_job *job) {
-    static const ptrdiff_t at_start = 0;
-    const axm_tiling *t = &job->schedule->winner.tiling;
-    const ptrdiff_t lanes = lane_count(t);
-    const ptrdiff_t cell_bytes = (ptrdiff_t)t->element.total / 2;
-    axm_tile tile = {.element_size = 1,
-                     .batches = 1,
-                     .source_row_step = 1,
-                     .target_column_step = 1,
-                     .source_batches = &at_start,
-                     .row_block = LONGEST_RUN / 2};
-    tile.rows = run_bytes(t, AXM_SOURCE);
-    tile.columns = lanes;
-    tile.source_columns = w->cells[AXM_SOURCE];
-    tile.target_rows = w->vectors;
-    for (ptrdiff_t run = 0; run * tile.rows < cell_bytes; run++) {
-        tile.source = job->source + w->runs[AXM_SOURCE][run];
-        tile.target = w->loaded + run * tile.rows * lanes;
-        job->schedule->kernel.move(&tile);
-    }
-    tile.rows = lanes;
-    tile.columns = run_bytes(t, AXM_TARGET);
-    tile.source = w->run;
-    tile.source_columns = w->vectors;
-    tile.target_rows = w->cells[AXM_TARGET];
-    for (ptrdiff_t run = 0; run * tile.columns < cell_bytes; run++) {
-        const uint16_t *halves = w->halves + 2 * run * tile.columns;
-        if (lanes == MOST_LANES) {
-            combine(w->run, w->loaded, halves, tile.columns, MOST_LANES);
-        } else {
-            combine(w->run, w->loaded, halves, tile.columns, AXM_LANE);
-        }
-        tile.target = job->target + w->runs[AXM_TARGET][run];
-        job->schedule->kernel.move(&tile);
-    }
-}
-
-static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
-    const axm_tiling *t = &job->schedule->winner.tiling;
-    workspace *w = (workspace *)(void *)job->scratch;
-    cursor at;
-    list_tables(w, t);
-    seek(&at, t, first);
-    while (first < end) {
-        /* Spare lanes repeat the last cell. */
-        for (ptrdiff_t lane = 0; lane < lane_count(t); lane++) {
-            w->cells[AXM_SOURCE][lane] = (ptrdiff_t)(at.offsets[AXM_SOURCE] >> 1);
-            w->cells[AXM_TARGET][lane] = (ptrdiff_t)(at.offsets[AXM_TARGET] >> 1);
-            if (++first < end) {
-                advance(&at, t);
-            }
-        }
-        move_cells(w, job);
-    }
-}
-
-/* What a loop is for, from the innermost use to the outermost. */
-typedef enum loop_role { IN_CELL, ALONG_LINE, OUTER } loop_role;
+typedef struct bit_list {
+    int count;
+    int bits[MOST_BITS];
+} bit_list;
 
 typedef struct division {
-    int count;
-    axm_loop loops[MOST_LOOPS];
-    loop_role roles[MOST_LOOPS];
+    const axm_scheduler *scheduler;
+    axm_tiling tiling; /* the loops from cell to cell */
+    int bit_count;
+    int64_t strides[MOST_BITS][HELD + 1];
+    int halves[2];    /* 1 for a side of 4-bit elements, else 0 */
+    bit_list runs[2]; /* each side's contiguous bits, lowest first */
+    bit_list lane;    /* after the latest pass */
+    bit_list spare;   /* in neither side's lane, so they can number the lanes of a vector */
 } division;
 
-static void split(division *d, int i, int64_t inner_extent) {
-    for (int j = d->count++; j > i; j--) {
-        d->loops[j] = d->loops[j - 1];
-        d->roles[j] = d->roles[j - 1];
+typedef struct tables {
+    axm_cell cell;
+    axm_lines lines[2];
+    int32_t line_offsets[2][AXM_CELL_LANES];
+} tables;
+
+static int place_of(const bit_list *list, int bit) {
+    int place = list->count - 1;
+    while (place >= 0 && list->bits[place] != bit) {
+        place--;
     }
-    d->loops[i].extent = inner_extent;
-    d->loops[i + 1].extent /= inner_extent;
-    for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
-        d->loops[i + 1].strides[operand] *= inner_extent;
-    }
+    return place;
 }
 
-/* Claims contiguous loops of one side until they reach `wanted` halves. Returns how far they do. */
-static int64_t claim_run(division *d, axm_operand side, int64_t wanted, loop_role role) {
-    int64_t run = 1;
-    while (run < wanted) {
-        int i = 0;
-        while (i < d->count && d->loops[i].strides[side] != run) {
-            i++;
+static bit_list part_of(const bit_list *list, int first, int count) {
+    bit_list part = {count, {0}};
+    memcpy(part.bits, list->bits + first, (size_t)count * sizeof *part.bits);
+    return part;
+}
+
+/* The bits of `a` that `b` lacks. */
+static bit_list without(bit_list a, bit_list b) {
+    bit_list rest = {0};
+    for (int i = 0; i < a.count; i++) {
+        if (place_of(&b, a.bits[i]) < 0) {
+            rest.bits[rest.count++] = a.bits[i];
         }
-        if (i == d->count) {
-            break;
-        }
-        const int64_t extent = d->loops[i].extent;
-        int64_t taken = axm_min(axm_divide_up(wanted, run), extent);
-        while (taken < extent && (extent % taken != 0 || run * taken % 2 != 0)) {
-            if (run * ++taken > 4 * wanted) {
-                return run;
+    }
+    return rest;
+}
+
+static bit_list joined(bit_list a, bit_list b) {
+    const bit_list rest = without(b, a);
+    memcpy(a.bits + a.count, rest.bits, (size_t)rest.count * sizeof *a.bits);
+    a.count += rest.count;
+    return a;
+}
+
+/* Every bit but those whose stride is below `least`, in the order of their strides. */
+static bit_list bits_from(const division *d, int side, int64_t least) {
+    bit_list list = {0};
+    for (int bit = 0; bit < d->bit_count; bit++) {
+        const int64_t stride = axm_abs(d->strides[bit][side]);
+        if (stride >= least) {
+            int at = list.count++;
+            for (; at > 0 && axm_abs(d->strides[list.bits[at - 1]][side]) > stride; at--) {
+                list.bits[at] = list.bits[at - 1];
             }
-        }
-        if (taken < extent) {
-            split(d, i, taken);
-        }
-        d->roles[i] = role < d->roles[i] ? role : d->roles[i];
-        run *= taken;
-    }
-    return run;
-}
-
-/* Orders the loops by role. False unless every run starts at a byte. */
-static bool arrange(axm_tiling *t, const division *d) {
-    int64_t odd = t->origins[AXM_SOURCE] | t->origins[AXM_TARGET];
-    int64_t next_stride = 2 * run_bytes(t, AXM_SOURCE);
-    axm_loop *loop = t->loops;
-    for (loop_role role = IN_CELL; role <= OUTER; role++) {
-        for (int i = 0; i < d->count; i++) {
-            if (d->roles[i] != role) {
-                continue;
-            }
-            *loop = d->loops[i];
-            const bool in_source_run = is_in_run(loop, t, AXM_SOURCE);
-            odd |= in_source_run ? 0 : loop->strides[AXM_SOURCE];
-            odd |= is_in_run(loop, t, AXM_TARGET) ? 0 : loop->strides[AXM_TARGET];
-            loop->strides[LOADED] = in_source_run ? loop->strides[AXM_SOURCE] : next_stride;
-            next_stride *= in_source_run ? 1 : loop->extent;
-            t->element.count += role == IN_CELL ? 1 : 0;
-            loop++;
+            list.bits[at] = bit;
         }
     }
-    t->element.total = axm_loops_size(t->loops, t->element.count);
-    t->outer = (axm_loop_range){.first = t->element.count, .count = d->count - t->element.count};
-    t->tile_count = axm_loops_size(axm_loops_of(t, &t->outer), t->outer.count);
-    return odd % 2 == 0;
+    return list;
 }
 
-static bool is_fit_run(int64_t halves) {
-    return halves >= SHORTEST_RUN && halves <= LONGEST_RUN && halves % 2 == 0;
+static bool split_off(division *d, axm_loop *loop) {
+    if (loop->extent % 2 != 0 || d->bit_count == MOST_BITS - 1 + (d->halves[0] & d->halves[1]) ||
+        axm_max(axm_abs(loop->strides[AXM_SOURCE]), loop->strides[AXM_TARGET]) > MOST_STRIDE) {
+        return false;
+    }
+    loop->extent /= 2;
+    for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+        d->strides[d->bit_count][side] = loop->strides[side];
+        loop->strides[side] *= 2;
+    }
+    d->bit_count++;
+    return true;
+}
+
+/* Doubles a side's run, with a bit that the cell has or can get. */
+static bool lengthen(division *d, axm_operand side) {
+    bit_list *run = &d->runs[side];
+    const int64_t stride = INT64_C(1) << run->count;
+    int bit = 0;
+    while (bit < d->bit_count && d->strides[bit][side] != stride) {
+        bit++;
+    }
+    for (int i = 0; bit == d->bit_count; i++) {
+        if (i == d->tiling.outer.count) {
+            return false;
+        }
+        if (d->tiling.loops[i].strides[side] == stride) {
+            split_off(d, &d->tiling.loops[i]);
+        }
+    }
+    run->bits[run->count++] = bit;
+    return true;
+}
+
+/* Takes a side's lane, and all that its swizzle reads. False unless every run then starts alike. */
+static bool take_least_run(division *d, axm_operand side) {
+    const axm_swizzle swizzle = axm_byte_swizzle(d->scheduler->plan, side);
+    const int period = swizzle.bits > 0 ? swizzle.base + swizzle.shift + swizzle.bits : 0;
+    bool fits = swizzle.bits == 0 || swizzle.base >= LANE_BITS + d->halves[side];
+    while (fits && d->runs[side].count < axm_max(period, LANE_BITS + d->halves[side])) {
+        fits = lengthen(d, side);
+    }
+    int64_t starts = d->tiling.origins[side];
+    for (int i = 0; i < d->tiling.outer.count; i++) {
+        starts |= d->tiling.loops[i].extent > 1 ? d->tiling.loops[i].strides[side] : 0;
+    }
+    for (int bit = 0; bit < d->bit_count; bit++) {
+        starts |= place_of(&d->runs[side], bit) < 0 ? d->strides[bit][side] : 0;
+    }
+    return fits && starts % (INT64_C(1) << axm_max(period, d->halves[side])) == 0;
+}
+
+static int64_t run_bytes(const division *d, axm_operand side) {
+    return INT64_C(1) << (d->runs[side].count - d->halves[side]);
+}
+
+static bit_list lane_of(const division *d, axm_operand side) {
+    return part_of(&d->runs[side], d->halves[side], LANE_BITS);
+}
+
+static int count_spare_bits(const division *d) {
+    return (d->scheduler->machine->kernels.cell_lanes >= 2) +
+           (d->scheduler->machine->kernels.cell_lanes >= 4);
+}
+
+/* Cells follow the target, but a few in a row first lengthen a short run of the source. */
+static void follow_source(division *d) {
+    const int64_t run = INT64_C(1) << d->runs[AXM_SOURCE].count;
+    const int64_t wanted = (int64_t)LONG_RUN << d->halves[AXM_SOURCE];
+    axm_loop *loops = d->tiling.loops; /* the first has been used up */
+    for (axm_loop *loop = loops + 1; loop < loops + d->tiling.outer.count; loop++) {
+        if (loop->strides[AXM_SOURCE] == run && run < wanted && loops->extent == 1) {
+            *loops = *loop;
+            loops->extent = axm_min(loop->extent & -loop->extent, wanted / run);
+            loop->extent /= loops->extent;
+            loop->strides[AXM_SOURCE] *= loops->extent;
+            loop->strides[AXM_TARGET] *= loops->extent;
+        }
+    }
+}
+
+/* Chooses the cell. Its strides end up in bytes, and that of a half is then 0. */
+static bool divide(division *d, const axm_scheduler *scheduler) {
+    const axm_nest *nest = scheduler->nest;
+    const axm_conversion *types = &scheduler->plan->problem.conversion;
+    *d = (division){.scheduler = scheduler,
+                    .tiling.outer.count = nest->loop_count + 1,
+                    .halves = {axm_dtype_is_packed(types->from), axm_dtype_is_packed(types->to)}};
+    axm_tiling *t = &d->tiling;
+    memcpy(t->origins, nest->origins, sizeof t->origins);
+    t->loops[0] = (axm_loop){scheduler->target_size, {1, 1}};
+    memcpy(t->loops + 1, nest->loops, (size_t)nest->loop_count * sizeof *t->loops);
+    if (!take_least_run(d, AXM_SOURCE) || !take_least_run(d, AXM_TARGET)) {
+        return false;
+    }
+    /* After two lines of the source, the target's runs lead, since their ends cannot stream. */
+    for (bool grows = true; grows;) {
+        const axm_operand side =
+            run_bytes(d, AXM_SOURCE) < axm_max(2 * AXM_LINE, run_bytes(d, AXM_TARGET) / 2)
+                ? AXM_SOURCE
+                : AXM_TARGET;
+        grows = lengthen(d, side) || lengthen(d, side == AXM_SOURCE ? AXM_TARGET : AXM_SOURCE);
+        for (int i = 0; !grows && i < t->outer.count; i++) {
+            grows = split_off(d, &t->loops[i]);
+        }
+    }
+    follow_source(d);
+    t->tile_count = axm_loops_size(t->loops, t->outer.count);
+    d->lane = lane_of(d, AXM_SOURCE);
+    d->spare = bits_from(d, AXM_SOURCE, 0);
+    for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+        d->spare = without(d->spare, part_of(&d->runs[side], 0, LANE_BITS + d->halves[side]));
+        for (int bit = 0; bit < d->bit_count; bit++) {
+            d->strides[bit][side] /= 1 + d->halves[side];
+            d->strides[bit][HELD] = d->strides[bit][AXM_SOURCE];
+        }
+    }
+    return d->spare.count > count_spare_bits(d);
+}
+
+static ptrdiff_t list_offsets(int32_t *offsets, const division *d, bit_list list, int side) {
+    offsets[0] = 0;
+    for (int place = 0; place < list.count; place++) {
+        for (int i = 0; i < 1 << place; i++) {
+            offsets[(1 << place) + i] = offsets[i] + (int32_t)d->strides[list.bits[place]][side];
+        }
+    }
+    return (ptrdiff_t)1 << list.count;
+}
+
+/* Lists a pass's lanes, with these bits first, and returns the order of all. */
+static bit_list list_pass(axm_cell_pass *pass, const division *d, bit_list first, bit_list gone) {
+    const bit_list order = without(joined(first, bits_from(d, HELD, 0)), joined(d->lane, gone));
+    pass->count = list_offsets(pass->lanes, d, order, HELD);
+    pass->is_whole = true;
+    for (int i = 0; i < count_spare_bits(d); i++) {
+        pass->is_whole = pass->is_whole && d->strides[order.bits[i]][HELD] == AXM_LANE << i;
+    }
+    return order;
+}
+
+/* A pass has stored its lanes in this order. */
+static void hold(division *d, bit_list lane, bit_list order) {
+    d->lane = lane;
+    for (int i = 0; i < order.count; i++) {
+        d->strides[order.bits[i]][HELD] = AXM_LANE << i;
+    }
+}
+
+static void write_shuffle(uint8_t *selectors, bit_list from, bit_list to) {
+    selectors[0] = 0;
+    for (int place = 0; place < LANE_BITS; place++) {
+        for (int i = 0; i < 1 << place; i++) {
+            selectors[(1 << place) + i] =
+                (uint8_t)(selectors[i] + (1 << place_of(&from, to.bits[place])));
+        }
+    }
+    for (int i = AXM_LANE; i < AXM_LINE; i += AXM_LANE) {
+        memcpy(selectors + i, selectors, AXM_LANE);
+    }
+}
+
+/* The target's half must tell the two vectors of a pair apart, so it first leaves the lane. */
+static void plan_halves(axm_cell *cell, division *d, bit_list from, bit_list to) {
+    const bit_list vector_bits = part_of(&d->spare, 0, count_spare_bits(d));
+    bit_list lane = d->lane;
+    bit_list pair = to;
+    cell->regroups = to.count > 0 && place_of(&lane, to.bits[0]) >= 0;
+    if (cell->regroups) {
+        const bit_list wanted = without(lane_of(d, AXM_TARGET), joined(lane, from));
+        pair = wanted.count > 0 ? part_of(&wanted, 0, 1) : part_of(&d->spare, vector_bits.count, 1);
+        write_shuffle(cell->regrouping, lane, joined(without(lane, to), to));
+        lane = joined(without(lane, to), pair);
+    }
+    const bit_list order = list_pass(&cell->halves, d, joined(vector_bits, pair), from);
+    hold(d, lane, joined(joined(vector_bits, from), without(order, pair)));
+    cell->half_step = from.count == 0 ? AXM_PACK_HALVES : AXM_SWAP_HALVES;
+    cell->half_step = to.count == 0 ? AXM_UNPACK_HALVES : cell->half_step;
+    cell->is_signed = d->scheduler->plan->problem.source.dtype == AXM_INT4 ||
+                      d->scheduler->plan->problem.target.dtype == AXM_INT4;
+}
+
+/* Each round takes the lane's highest bit out, and brings another in as its lowest. */
+static void plan_bytes(axm_cell *cell, division *d, bit_list half) {
+    const bit_list vector_bits = part_of(&d->spare, 0, count_spare_bits(d));
+    const bit_list wanted = lane_of(d, AXM_TARGET);
+    const bit_list entering = without(wanted, d->lane);
+    const bit_list leaving = without(d->lane, wanted);
+    const bit_list staying = without(d->lane, leaving);
+    cell->rounds = entering.count;
+    write_shuffle(cell->before, d->lane, joined(staying, leaving));
+    write_shuffle(cell->after, joined(entering, staying), wanted);
+    const bit_list order = list_pass(&cell->bytes, d, joined(vector_bits, entering), half);
+    hold(d, wanted, joined(joined(vector_bits, leaving), without(order, entering)));
+}
+
+static void swizzle_tables(axm_cell *cell, const division *d) {
+    axm_swizzle swizzles[2];
+    for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+        swizzles[side] = axm_byte_swizzle(d->scheduler->plan, side);
+        swizzles[side].base -= swizzles[side].bits > 0 ? d->halves[side] : 0;
+    }
+    axm_cell_pass *first = cell->bytes.count > 0 ? &cell->bytes : &cell->lanes;
+    first = cell->halves.count > 0 ? &cell->halves : first;
+    first->is_whole = first->is_whole && swizzles[AXM_SOURCE].bits == 0;
+    for (ptrdiff_t i = 0; i < first->count; i++) {
+        first->lanes[i] = (int32_t)axm_private_swizzle(swizzles[AXM_SOURCE], first->lanes[i]);
+    }
+    for (ptrdiff_t i = 0; i < cell->lanes.count; i++) {
+        const int64_t other = axm_private_swizzle(swizzles[AXM_TARGET], i * AXM_LANE) / AXM_LANE;
+        if (other < i) {
+            const int32_t lane = cell->lanes.lanes[i];
+            cell->lanes.lanes[i] = cell->lanes.lanes[other];
+            cell->lanes.lanes[other] = lane;
+        }
+    }
+}
+
+/* The last byte of each line's worth. Of a streamed run, only the line that it ends in is read. */
+static void list_lines(tables *t, const division *d, axm_operand side) {
+    const axm_cell *cell = &t->cell;
+    const int64_t run = run_bytes(d, side);
+    const int64_t piece = side == AXM_TARGET && cell->streams ? run : axm_min(run, AXM_LINE);
+    int32_t *offsets = t->line_offsets[side];
+    const ptrdiff_t count = list_offsets(offsets, d, bits_from(d, side, piece), side);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        offsets[i] += (int32_t)piece - 1;
+    }
+    const int64_t bytes = (cell->halves.count + cell->bytes.count + cell->lanes.count) * AXM_LANE;
+    t->lines[side] = (axm_lines){offsets, count, axm_divide_up(count << AXM_RATE_BITS, bytes)};
+}
+
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *memory) {
+    axm_cell *cell = &((tables *)memory)->cell;
+    division d;
+    divide(&d, scheduler);
+    const bit_list from = part_of(&d.runs[AXM_SOURCE], 0, d.halves[AXM_SOURCE]);
+    const bit_list to = part_of(&d.runs[AXM_TARGET], 0, d.halves[AXM_TARGET]);
+    cell->halves.count = cell->bytes.count = 0;
+    if (memcmp(&from, &to, sizeof to) != 0) {
+        plan_halves(cell, &d, from, to);
+    }
+    if (memcmp(d.lane.bits, lane_of(&d, AXM_TARGET).bits, LANE_BITS * sizeof(int)) != 0) {
+        plan_bytes(cell, &d, to);
+    }
+    const bit_list order = list_pass(&cell->lanes, &d, bits_from(&d, AXM_TARGET, 0), to);
+    list_offsets(cell->runs, &d, without(order, d.runs[AXM_TARGET]), AXM_TARGET);
+    cell->run_lanes = (ptrdiff_t)run_bytes(&d, AXM_TARGET) / AXM_LANE;
+    cell->streams = schedule->winner.choice.store == AXM_STORE_STREAMED;
+    swizzle_tables(cell, &d);
+    list_lines(memory, &d, AXM_SOURCE);
+    list_lines(memory, &d, AXM_TARGET);
+}
+
+/* Whether each element keeps its value, or only saturates to the 4-bit type of its own sign. */
+static bool only_moves(const axm_conversion *c) {
+    return axm_conversion_is_move(c) ||
+           (!axm_conversion_has_steps(c) && axm_dtype_is_integer(axm_dtype_widened(c->from)) &&
+            axm_dtype_widened(c->from) == axm_dtype_widened(c->to));
 }
 
 static void propose(axm_scheduler *scheduler) {
-    static const double INSTRUCTIONS_PER_ELEMENT = 1.5;
+    enum { PER_CELL = 200, PER_LANE = 12 };
     const axm_nest *nest = scheduler->nest;
-    if (nest == NULL || !scheduler->has_halves || scheduler->converts || nest->fills ||
-        nest->row_padding > 0) {
+    division d;
+    if (!scheduler->is_encoded || nest == NULL || nest->fills || nest->row_padding > 0 ||
+        scheduler->machine->kernels.move_cell == NULL ||
+        scheduler->table_room < (ptrdiff_t)sizeof(tables) ||
+        !only_moves(&scheduler->plan->problem.conversion) || !divide(&d, scheduler)) {
         return;
     }
-    division d = {.count = nest->loop_count};
-    for (int i = 0; i < d.count; i++) {
-        d.loops[i] = nest->loops[i];
-        d.roles[i] = OUTER;
-    }
-    const int64_t source_run = claim_run(&d, AXM_SOURCE, SHORTEST_RUN, IN_CELL);
-    const int64_t target_run = claim_run(&d, AXM_TARGET, SHORTEST_RUN, IN_CELL);
-    /* Cells follow the target, but first use up the source's cache lines. */
-    claim_run(&d, AXM_SOURCE, 2 * AXM_LINE, ALONG_LINE);
-    axm_proposal c = {
-        .choice = {.strategy = &axm_cells_strategy, .scratch_bytes = sizeof(workspace)}};
-    axm_tiling *t = &c.tiling;
-    memcpy(t->origins, nest->origins, sizeof t->origins);
-    t->source_element_size = (ptrdiff_t)source_run / 2;
-    t->target_element_size = (ptrdiff_t)target_run / 2;
-    if (is_fit_run(source_run) && is_fit_run(target_run) && arrange(t, &d) &&
-        t->element.total <= LARGEST_CELL) {
-        c.choice.instructions = (double)axm_max(t->tile_count, lane_count(t)) *
-                                (double)t->element.total * INSTRUCTIONS_PER_ELEMENT;
-        axm_offer(scheduler, &c);
-    }
+    const bool streams = axm_streams(scheduler) && run_bytes(&d, AXM_TARGET) >= LONG_RUN / 2;
+    const bool prefetches = scheduler->working_set > scheduler->machine->caches.l2.bytes;
+    d.tiling.element.total = INT64_C(1) << (d.bit_count - d.halves[AXM_TARGET]);
+    const int64_t instructions = PER_CELL + PER_LANE * d.tiling.element.total / AXM_LANE;
+    axm_offer(
+        scheduler,
+        &(axm_proposal){.choice = {.strategy = &axm_cells_strategy,
+                                   .store = streams ? AXM_STORE_STREAMED : AXM_STORE_DIRECT,
+                                   .prefetches = {prefetches, prefetches},
+                                   .scratch_bytes = 2 * AXM_CELL_BYTES,
+                                   .instructions = (double)(instructions * d.tiling.tile_count)},
+                        .tiling = d.tiling});
 }
 
-static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
-    (void)proposal;
-    return kernels->transpose != NULL ? kernels->transpose(1, AXM_LANE, false)
-                                      : kernels->gather(1, false);
+static void locate(ptrdiff_t *offsets, const axm_cpu_job *job, int64_t cell) {
+    const axm_tiling *t = &job->schedule->winner.tiling;
+    const axm_conversion *types = &job->cpu->plan.problem.conversion;
+    int64_t source = t->origins[AXM_SOURCE];
+    int64_t target = t->origins[AXM_TARGET];
+    for (const axm_loop *loop = t->loops; cell > 0; loop++) {
+        if (loop->extent > 1) {
+            source += cell % loop->extent * loop->strides[AXM_SOURCE];
+            target += cell % loop->extent * loop->strides[AXM_TARGET];
+            cell /= loop->extent;
+        }
+    }
+    offsets[AXM_SOURCE] = (ptrdiff_t)(axm_dtype_is_packed(types->from) ? source / 2 : source);
+    offsets[AXM_TARGET] = (ptrdiff_t)(axm_dtype_is_packed(types->to) ? target / 2 : target);
+}
+
+static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
+    const axm_choice *choice = &job->schedule->winner.choice;
+    const tables *t = job->schedule->own_tables;
+    for (int64_t cell = first; cell < end; cell++) {
+        ptrdiff_t at[2];
+        ptrdiff_t later[2];
+        locate(at, job, cell);
+        locate(later, job, axm_min(cell + 1, end - 1));
+        const uint8_t *const bases[] = {job->source + later[AXM_SOURCE],
+                                        job->target + later[AXM_TARGET]};
+        axm_lookahead ahead;
+        for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+            const axm_lines *lines = &t->lines[side];
+            ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets,
+                                                  lines->offsets + lines->count, lines->rate};
+        }
+        job->cpu->kernels.move_cell(&t->cell, job->source + at[AXM_SOURCE],
+                                    job->target + at[AXM_TARGET], job->scratch,
+                                    axm_prefetches(choice) ? &ahead : NULL);
+    }
+    if (choice->store == AXM_STORE_STREAMED) {
+        job->cpu->kernels.end_streams();
+    }
 }
 
 static void describe(axm_text *text, const axm_proposal *proposal) {
-    const axm_tiling *t = &proposal->tiling;
-    axm_text_append(text, ", %ld at a time, of %ld bytes", (long)lane_count(t),
-                    (long)t->element.total / 2);
+    axm_text_append(text, " of %ld bytes", (long)proposal->tiling.element.total);
 }
 
 const axm_strategy axm_cells_strategy = {.name = "cells",
-                                         .takes_halves = true,
+                                         .decodes = true,
                                          .propose = propose,
+                                         .prepare = prepare,
                                          .run = run,
-                                         .bind = bind,
                                          .describe = describe};

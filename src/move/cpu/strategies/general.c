@@ -79,8 +79,7 @@ static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
     const axm_indexer_factor *last = &to->factors[to->factor_count - 1];
     const size_t size = axm_dtype_size(problem->target.dtype);
     const bool copies =
-        axm_conversion_is_move(&problem->conversion) && size > 0 &&
-        problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits == 0;
+        axm_conversion_is_move(&problem->conversion) && size > 0 && !axm_has_swizzle(problem);
     int64_t origins[AXM_OPERAND_COUNT] = {0};
     bool inside = true;
     for (int axis = 0; inside && axis < to->axis_count; axis++) {
@@ -128,8 +127,9 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     for (int axis = 0; axis < to->axis_count; axis++) {
         memset(memory[axis].coordinates, 0xFF, sizeof memory[axis].coordinates);
     }
-    axm_cursor at = axm_cursor_at(to, first);
-    for (int64_t place = first, count = 0; place < end; place += count, axm_cursor_next(&at, to)) {
+    axm_cursor at = axm_private_cursor_at(to, first);
+    for (int64_t place = first, count = 0; place < end;
+         place += count, axm_private_cursor_count(&at, to)) {
         count = axm_min(factor->extent - at.digits[last], end - place);
         run_row(plan, memory, &at, job->source, job->target, count);
         at.digits[last] += count - 1;
@@ -144,9 +144,9 @@ static void propose(axm_scheduler *scheduler) {
         /* In this order, two elements of one byte may lie far apart, so one thread takes all. */
         const bool packs = axm_dtype_is_packed(scheduler->plan->problem.target.dtype);
         axm_offer_units(scheduler, &axm_general_strategy, packs ? 1 : count,
-                        (double)count * INSTRUCTIONS_PER_ELEMENT);
+                        (double)count * (int)INSTRUCTIONS_PER_ELEMENT);
     }
 }
 
 const axm_strategy axm_general_strategy = {
-    .name = "general", .takes_halves = true, .propose = propose, .run = run};
+    .name = "general", .decodes = true, .propose = propose, .run = run};

@@ -54,4 +54,4 @@ static void propose(axm_scheduler *scheduler) {
 }
 
 const axm_strategy axm_loops_strategy = {
-    .name = "loops", .propose = propose, .run = run, .takes_halves = true};
+    .name = "loops", .propose = propose, .run = run, .decodes = true};

@@ -120,7 +120,8 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     const int64_t pitch = source_pitch_of(general, rows);
     for (int64_t unit = first; unit < end; unit++) {
         const int64_t row = unit % parts * MOST_ROWS;
-        const axm_cursor at = axm_cursor_at(to, (unit / parts * row_count + row) * columns->extent);
+        const axm_cursor at =
+            axm_private_cursor_at(to, (unit / parts * row_count + row) * columns->extent);
         int64_t offset = 0;
         for (int i = 0; i < to->factor_count; i++) {
             offset += at.digits[i] * to->factors[i].stride;
@@ -143,9 +144,8 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
 static void propose(axm_scheduler *scheduler) {
     const axm_problem *problem = &scheduler->plan->problem;
     const axm_general *general = scheduler->plan->general;
-    if (general == NULL || scheduler->converts || general->target.factor_count < 2 ||
-        problem->source.layout.swizzle.bits + problem->target.layout.swizzle.bits > 0 ||
-        general->target.size != problem->target_count) {
+    if (scheduler->nest != NULL || scheduler->converts || general->target.factor_count < 2 ||
+        axm_has_swizzle(problem) || general->target.size != problem->target_count) {
         return;
     }
     const axm_indexer *to = &general->target;
@@ -158,8 +158,8 @@ static void propose(axm_scheduler *scheduler) {
     const int64_t units =
         to->size / columns->extent / row_count * axm_divide_up(row_count, MOST_ROWS);
     axm_offer_units(scheduler, &axm_planes_strategy, units,
-                    (double)units * INSTRUCTIONS_PER_PLANE +
-                        (double)to->size * INSTRUCTIONS_PER_ELEMENT);
+                    (double)units * (int)INSTRUCTIONS_PER_PLANE +
+                        (double)to->size * (int)INSTRUCTIONS_PER_ELEMENT);
 }
 
 const axm_strategy axm_planes_strategy = {.name = "planes", .propose = propose, .run = run};

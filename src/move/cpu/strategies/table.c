@@ -18,8 +18,8 @@ const axm_strategy *const axm_strategies[] = {
     &axm_strided_strategy,       /* one long loop, with any strides */
     &axm_convert_first_strategy, /* conversions that narrow or pad */
     &axm_planes_strategy,        /* what is not affine, but for one axis */
-    &axm_cells_strategy,         /* moves of 4-bit elements, in vectors */
-    &axm_halves_strategy,        /* any nest with 4-bit elements */
+    &axm_cells_strategy,         /* 4-bit or swizzled elements, in vectors */
+    &axm_staged_strategy,        /* any nest with those */
     &axm_gather_strategy,        /* any nest, an element at a time */
     NULL,
 };

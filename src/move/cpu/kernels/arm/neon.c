@@ -55,6 +55,8 @@ AXM_SPECIALISED vector interleave_high(vector a, vector b, int size) {
     }
 }
 
+#define stream_vector store_vector
+
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
     return vqtbl1q_u8(bytes, indices);
 }
@@ -75,6 +77,22 @@ AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
     const int16x8_t high = vqmovn_high_s32(vqmovn_s32(v[2]), v[3]);
     store_vector(target, is_signed ? (vector)vqmovn_high_s16(vqmovn_s16(low), high)
                                    : vqmovun_high_s16(vqmovun_s16(low), high));
+}
+
+AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
+    const uint8x8_t bytes = vld1_u8(source);
+    return is_signed ? (vector)vmovl_s8((int8x8_t)bytes) : (vector)vmovl_u8(bytes);
+}
+
+AXM_SPECIALISED vector multiply_high(vector a, vector b) {
+    const int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return (vector)vuzp2q_s16((int16x8_t)low,
+                              (int16x8_t)vmull_high_s16((int16x8_t)a, (int16x8_t)b));
+}
+
+AXM_SPECIALISED vector narrow_shorts(const vector *v, bool is_signed) {
+    return is_signed ? (vector)vqmovn_high_s16(vqmovn_s16((int16x8_t)v[0]), (int16x8_t)v[1])
+                     : vqmovun_high_s16(vqmovun_s16((int16x8_t)v[0]), (int16x8_t)v[1]);
 }
 
 AXM_SPECIALISED void narrow_16(void *target, const integers *v) {
@@ -119,12 +137,17 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
     return vminq_f32(value, high);
 }
 
+#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
+#include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/vector/transpose.h"
 
 void axm_kernels_use_neon(axm_kernels *kernels) {
     kernels->transpose = choose_transpose;
+    kernels->move_cell = move_cell;
+    kernels->cell_lanes = LANES;
     kernels->shuffle = choose_shuffle;
     kernels->converter = choose_converter;
+    kernels->convert_folded = convert_folded;
 }

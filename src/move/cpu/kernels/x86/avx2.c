@@ -60,6 +60,20 @@ AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
                  _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
+AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
+    const __m128i bytes = load_lane(source);
+    return is_signed ? _mm256_cvtepi8_epi16(bytes) : _mm256_cvtepu8_epi16(bytes);
+}
+
+AXM_SPECIALISED vector multiply_high(vector a, vector b) {
+    return _mm256_mulhi_epi16(a, b);
+}
+
+AXM_SPECIALISED vector narrow_shorts(const vector *v, bool is_signed) {
+    return _mm256_permute4x64_epi64(
+        is_signed ? _mm256_packs_epi16(v[0], v[1]) : _mm256_packus_epi16(v[0], v[1]), 0xD8);
+}
+
 AXM_SPECIALISED void narrow_16(void *target, const integers *v) {
     store_vector(target,
                  _mm256_permute4x64_epi64(_mm256_packs_epi32((vector)v[0], (vector)v[1]), 0xD8));
@@ -106,7 +120,9 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "move/cpu/kernels/x86/interleave.h"
 
 #include "move/cpu/kernels/gather.h"
+#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
+#include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/vector/transpose.h"
 #include "move/cpu/kernels/x86/stream.h"
@@ -129,8 +145,11 @@ void axm_kernels_use_avx2(axm_kernels *kernels) {
     kernels->copy = axm_copy_avx2;
     kernels->repeat = repeat;
     kernels->transpose = axm_transpose_avx2;
+    kernels->move_cell = move_cell;
+    kernels->cell_lanes = LANES;
     kernels->shuffle = axm_shuffle_avx2;
     kernels->converter = choose_converter;
+    kernels->convert_folded = convert_folded;
     kernels->stream = stream;
     kernels->end_streams = end_streams;
 }

@@ -36,12 +36,21 @@ AXM_SPECIALISED vector load_vector(const void *source) {
     return _mm512_loadu_si512(source);
 }
 
+AXM_SPECIALISED void stream_vector(void *target, vector value) {
+#if defined(AXM_EMULATED_AVX512)
+    store_vector(target, value);
+#else
+    __asm__ volatile("vmovntdq %1, %0" : "=m"(*(vector *)target) : "v"(value));
+#endif
+}
+
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
     return _mm512_shuffle_epi8(bytes, indices);
 }
 
 #include "move/cpu/kernels/x86/interleave.h"
 
+#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/vector/transpose.h"
 
@@ -50,6 +59,7 @@ AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
 #include "move/cpu/kernels/x86/avx512_floats.h"
 
 #include "move/cpu/kernels/vector/convert.h"
+#include "move/cpu/kernels/vector/folded.h"
 
 /* Rows that lie close together go several to a vector, whose masks leave the gaps alone. */
 static void copy_close_rows(const axm_rows *rows) {
@@ -102,8 +112,11 @@ static axm_kernel shuffle_long_rows(const axm_shuffle *shuffle, ptrdiff_t column
 void axm_kernels_use_avx512(axm_kernels *kernels) {
     kernels->shuffle = shuffle_long_rows;
     kernels->transpose = transpose_wide_rows;
+    kernels->move_cell = move_cell;
+    kernels->cell_lanes = LANES;
 #if !defined(AXM_EMULATED_AVX512)
     kernels->converter = choose_converter;
+    kernels->convert_folded = convert_folded;
     kernels->copy = copy_close_rows;
 #endif
 }

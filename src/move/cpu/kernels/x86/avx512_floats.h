@@ -1,4 +1,4 @@
-/* What vector/convert.h asks of a tier, in AVX-512. */
+/* What vector/convert.h and folded.h ask of a tier, in AVX-512. */
 #define CASTS axm_avx512_casts
 typedef float floats __attribute__((vector_size(64)));
 typedef int32_t integers __attribute__((vector_size(64)));
@@ -21,6 +21,21 @@ AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
     const integers order = {0, 4, 8, 12, 1, 5, 9, 13};
     _mm256_storeu_si256(target,
                         _mm512_castsi512_si256(_mm512_permutexvar_epi32((vector)order, bytes)));
+}
+
+AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
+    const __m256i bytes = _mm256_loadu_si256(source);
+    return is_signed ? _mm512_cvtepi8_epi16(bytes) : _mm512_cvtepu8_epi16(bytes);
+}
+
+AXM_SPECIALISED vector multiply_high(vector a, vector b) {
+    return _mm512_mulhi_epi16(a, b);
+}
+
+AXM_SPECIALISED vector narrow_shorts(const vector *v, bool is_signed) {
+    return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),
+                                    is_signed ? _mm512_packs_epi16(v[0], v[1])
+                                              : _mm512_packus_epi16(v[0], v[1]));
 }
 
 AXM_SPECIALISED void narrow_16(void *target, const integers *v) {

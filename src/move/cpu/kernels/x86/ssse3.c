@@ -58,6 +58,20 @@ AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
     store_vector(target, is_signed ? _mm_packs_epi16(low, high) : _mm_packus_epi16(low, high));
 }
 
+AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
+    const vector bytes = _mm_loadl_epi64(source);
+    const vector pairs = _mm_unpacklo_epi8(bytes, bytes);
+    return is_signed ? _mm_srai_epi16(pairs, 8) : _mm_srli_epi16(pairs, 8);
+}
+
+AXM_SPECIALISED vector multiply_high(vector a, vector b) {
+    return _mm_mulhi_epi16(a, b);
+}
+
+AXM_SPECIALISED vector narrow_shorts(const vector *v, bool is_signed) {
+    return is_signed ? _mm_packs_epi16(v[0], v[1]) : _mm_packus_epi16(v[0], v[1]);
+}
+
 AXM_SPECIALISED void narrow_16(void *target, const integers *v) {
     store_vector(target, _mm_packs_epi32((vector)v[0], (vector)v[1]));
 }
@@ -113,15 +127,20 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 
 #include "move/cpu/kernels/x86/interleave.h"
 
+#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
+#include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/vector/transpose.h"
 #include "move/cpu/kernels/x86/stream.h"
 
 void axm_kernels_use_ssse3(axm_kernels *kernels) {
     kernels->transpose = choose_transpose;
+    kernels->move_cell = move_cell;
+    kernels->cell_lanes = LANES;
     kernels->shuffle = choose_shuffle;
     kernels->converter = choose_converter;
+    kernels->convert_folded = convert_folded;
     kernels->stream = stream;
     kernels->end_streams = end_streams;
 }

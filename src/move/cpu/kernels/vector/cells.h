@@ -1,0 +1,174 @@
+/* The kernel that moves a cell (kernels/cell.h), included once for each tier. */
+#include <string.h>
+
+#include "move/cpu/kernels/cell.h"
+#include "move/cpu/kernels/vector/common.h"
+
+enum { SLICE = 128 }; /* lanes that a pass takes between prefetches */
+
+typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
+typedef uint32_t word_vector __attribute__((vector_size(sizeof(vector))));
+
+AXM_SPECIALISED vector gather_lanes(const uint8_t *source, const int32_t *offsets, bool is_whole) {
+    if (is_whole) {
+        return load_vector(source + offsets[0]);
+    }
+    const uint8_t *lanes[LANES];
+    AXM_UNROLLED
+    for (int i = 0; i < LANES; i++) {
+        lanes[i] = source + offsets[i];
+    }
+    return load_lanes(lanes);
+}
+
+/* `bias` is 8 for int4, and takes its values to those of uint4. */
+AXM_SPECIALISED word_vector saturate_half(vector bytes, uint8_t bias) {
+    const byte_vector x = (byte_vector)bytes;
+    const byte_vector fits = (byte_vector)(((x + bias) & 0xF0) == 0);
+    const byte_vector negative = (byte_vector)((word_vector)x >> 7) & (uint8_t)(bias / 8);
+    return (word_vector)((x & fits & 0x0F) | (((uint8_t)(15 - bias) + negative) & ~fits));
+}
+
+AXM_SPECIALISED vector extend_half(word_vector halves, uint8_t bias) {
+    return (vector)((((byte_vector)halves & 0x0F) ^ bias) - bias);
+}
+
+/* The next two take a slice of a pass, and return the end of what they stored. */
+
+AXM_SPECIALISED vector *move_halves(const axm_cell *cell, const uint8_t *source, vector *out,
+                                    const int32_t *next, const int32_t *end, axm_half_step step) {
+    const uint8_t bias = cell->is_signed ? 8 : 0;
+    const bool is_whole = cell->halves.is_whole;
+    const bool regroups = cell->regroups;
+    const vector regrouping = load_vector(cell->regrouping);
+    for (; next < end; next += 2 * LANES) {
+        vector pair[] = {gather_lanes(source, next, is_whole),
+                         gather_lanes(source, next + LANES, is_whole)};
+        if (regroups) {
+            pair[0] = pick_bytes(pair[0], regrouping);
+            pair[1] = pick_bytes(pair[1], regrouping);
+            interleave(pair, 2, AXM_LANE / 2);
+        }
+        const word_vector a = (word_vector)pair[0];
+        const word_vector b = (word_vector)pair[1];
+        if (step == AXM_SWAP_HALVES) {
+            const word_vector difference = (a >> 4 ^ b) & 0x0F0F0F0F;
+            *out++ = (vector)(a ^ difference << 4);
+            *out++ = (vector)(b ^ difference);
+        } else if (step == AXM_PACK_HALVES) {
+            *out++ = (vector)(saturate_half(pair[0], bias) | saturate_half(pair[1], bias) << 4);
+        } else {
+            *out++ = extend_half(a, bias);
+            *out++ = extend_half(a >> 4, bias);
+            *out++ = extend_half(b, bias);
+            *out++ = extend_half(b >> 4, bias);
+        }
+    }
+    return out;
+}
+
+/* Four rounds replace all of a lane, so they need no shuffles. */
+AXM_SPECIALISED vector *move_bytes(const axm_cell *cell, const uint8_t *source, vector *out,
+                                   const int32_t *next, const int32_t *end, int count) {
+    enum { HALF = AXM_LANE / 2 };
+    const bool is_whole = cell->bytes.is_whole;
+    const vector before = load_vector(cell->before);
+    const vector after = load_vector(cell->after);
+    while (next < end) {
+        vector v[AXM_LANE];
+        AXM_UNROLLED
+        for (int i = 0; i < count; i++, next += LANES) {
+            v[i] = gather_lanes(source, next, is_whole);
+            v[i] = count < AXM_LANE ? pick_bytes(v[i], before) : v[i];
+        }
+        interleave(v, count < AXM_LANE ? count : HALF, 1);
+        if (count == AXM_LANE) {
+            interleave(v + HALF, HALF, 1);
+        }
+        AXM_UNROLLED
+        for (int i = 0; i < count; i++) {
+            if (count < AXM_LANE) {
+                *out++ = pick_bytes(v[i], after);
+            } else if (i < HALF) {
+                *out++ = interleave_low(v[i], v[HALF + i], HALF);
+                *out++ = interleave_high(v[i], v[HALF + i], HALF);
+            }
+        }
+    }
+    return out;
+}
+
+static AXM_NEVER_INLINE vector *move_slice(const axm_cell *cell, const axm_cell_pass *pass,
+                                           const uint8_t *source, vector *out, const int32_t *next,
+                                           const int32_t *end) {
+    switch (pass == &cell->bytes ? 1 << cell->rounds : 0) {
+    case 1:
+        return move_bytes(cell, source, out, next, end, 1);
+    case 2:
+        return move_bytes(cell, source, out, next, end, 2);
+    case 4:
+        return move_bytes(cell, source, out, next, end, 4);
+    case 8:
+        return move_bytes(cell, source, out, next, end, 8);
+    case 16:
+        return move_bytes(cell, source, out, next, end, 16);
+    default:
+        return cell->half_step == AXM_SWAP_HALVES
+                   ? move_halves(cell, source, out, next, end, AXM_SWAP_HALVES)
+               : cell->half_step == AXM_PACK_HALVES
+                   ? move_halves(cell, source, out, next, end, AXM_PACK_HALVES)
+                   : move_halves(cell, source, out, next, end, AXM_UNPACK_HALVES);
+    }
+}
+
+/* Stores whole lines from the first that the run reaches, and the lanes around them one by one. */
+AXM_SPECIALISED void move_run(uint8_t *target, const uint8_t *source, const int32_t *next,
+                              const int32_t *end, axm_lookahead *ahead, ptrdiff_t *unfetched,
+                              bool streams) {
+    enum { LINE_LANES = AXM_LINE / AXM_LANE };
+    for (; next < end && (uintptr_t)target % AXM_LINE >= AXM_LANE; target += AXM_LANE) {
+        memcpy(target, source + *next++, AXM_LANE);
+    }
+    *unfetched += AXM_LINE;
+    do {
+        const ptrdiff_t lanes = axm_min(end - next, SLICE) & -LINE_LANES;
+        pace(ahead, unfetched, lanes * AXM_LANE);
+        for (const int32_t *stop = next + lanes; next < stop;) {
+            AXM_UNROLLED
+            for (int i = 0; i < LINE_LANES; i += LANES, next += LANES, target += sizeof(vector)) {
+                if (streams) {
+                    stream_vector(target, gather_lanes(source, next, false));
+                } else {
+                    store_vector(target, gather_lanes(source, next, false));
+                }
+            }
+        }
+    } while (end - next >= LINE_LANES);
+    for (; next < end; target += AXM_LANE) {
+        memcpy(target, source + *next++, AXM_LANE);
+    }
+}
+
+static void move_cell(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,
+                      axm_lookahead *ahead) {
+    const axm_cell_pass *const passes[] = {&cell->halves, &cell->bytes};
+    vector *out = scratch;
+    for (size_t i = 0; i < AXM_COUNT_OF(passes); i++) {
+        const int32_t *end = passes[i]->lanes + passes[i]->count;
+        const uint8_t *made = (const uint8_t *)out;
+        for (const int32_t *next = passes[i]->lanes; next < end; next += SLICE) {
+            axm_fetch_ahead(ahead, SLICE * AXM_LANE);
+            out = move_slice(cell, passes[i], source, out, next, next + axm_min(end - next, SLICE));
+        }
+        source = passes[i]->count > 0 ? made : source;
+    }
+    const int32_t *run = cell->runs;
+    for (ptrdiff_t at = 0, unfetched = 0; at < cell->lanes.count; at += cell->run_lanes, run++) {
+        const int32_t *next = cell->lanes.lanes + at;
+        if (cell->streams && (uintptr_t)(target + *run) % AXM_LANE == 0) {
+            move_run(target + *run, source, next, next + cell->run_lanes, ahead, &unfetched, true);
+        } else {
+            move_run(target + *run, source, next, next + cell->run_lanes, ahead, &unfetched, false);
+        }
+    }
+}
