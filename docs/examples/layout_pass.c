@@ -15,18 +15,31 @@
 #include <axismap/graph.h>
 #include <axismap/plan.h>
 
-enum { CAPACITY = 2048, MAX_CONVERSIONS = 16 };
+enum { CAPACITY = 2048, MAX_NODES = 32 };
 
-typedef enum kind { INPUT, CONSTANT, CONV, ADD, SHUFFLE, FLATTEN, DENSE, OUTPUT } kind;
+typedef enum kind {
+    INPUT,
+    CONSTANT,
+    CONV,
+    ADD,
+    SHUFFLE,
+    RESHAPE,
+    TRANSPOSE,
+    DENSE,
+    OUTPUT,
+    GONE
+} kind;
 
-/* Node i is operator i of the graph, and gives value i. */
-static const struct node {
+/* Node i gives value i. */
+typedef struct node {
     const char *name;
     kind kind;
     axm_shape shape;
     int operand_count;
     int operands[2];
-} network[] = {
+} node;
+
+static const node network[] = {
     {"image", INPUT, {4, {2, 3, 5, 7}}, 0, {0}},
     {"w1", CONSTANT, {4, {6, 3, 3, 3}}, 0, {0}},
     {"conv1", CONV, {4, {2, 6, 5, 7}}, 2, {0, 1}},
@@ -36,7 +49,7 @@ static const struct node {
     {"conv2", CONV, {4, {2, 6, 5, 7}}, 2, {4, 5}},
     {"residual", ADD, {4, {2, 6, 5, 7}}, 2, {6, 4}},
     {"shuffle", SHUFFLE, {4, {2, 6, 5, 7}}, 1, {7}},
-    {"flatten", FLATTEN, {2, {2, 210}}, 1, {8}},
+    {"flatten", RESHAPE, {2, {2, 210}}, 1, {8}},
     {"w3", CONSTANT, {2, {210, 4}}, 0, {0}},
     {"dense", DENSE, {2, {2, 4}}, 2, {9, 10}},
     {"logits", OUTPUT, {2, {2, 4}}, 1, {11}},
@@ -88,8 +101,7 @@ static int64_t element(const tensor *x, const axm_index *index) {
     return x->values[offset];
 }
 
-/* One element of a 3 by 3 convolution, which speaks of channels and rows, and never of dimensions.
- */
+/* One element of a 3 by 3 convolution. It speaks of channels and rows, never of dimensions. */
 static int64_t convolve(const codecs *in, const tensor *x, const tensor *w, const axm_index *at) {
     const axm_feature_decoder decoder = {in->feature.permutation};
     axm_feature_shape shape;
@@ -110,16 +122,15 @@ static int64_t convolve(const codecs *in, const tensor *x, const tensor *w, cons
     return sum;
 }
 
-static int64_t compute(const struct node *node, const codecs *in, const tensor *operands,
-                       const axm_shape *shape, int64_t offset) {
-    const tensor *x = &operands[0];
-    const tensor *y = &operands[1];
-    axm_index at = index_at(shape, offset);
+static int64_t compute(const node *n, const codecs *in, const tensor *values, int64_t offset) {
+    const tensor *x = &values[n->operands[0]];
+    const tensor *y = &values[n->operands[1]];
+    axm_index at = index_at(&n->shape, offset);
     int64_t sum = 0;
-    switch (node->kind) {
+    switch (n->kind) {
     case INPUT:
     case CONSTANT:
-        return (offset * offset + node->name[1]) % 11 - 5;
+        return (offset * offset + n->name[1]) % 11 - 5;
     case CONV:
         return convolve(in, x, y, &at);
     case ADD:
@@ -138,118 +149,164 @@ static int64_t compute(const struct node *node, const codecs *in, const tensor *
     }
 }
 
-static void run_node(const struct node *node, const codecs *in, const tensor *operands,
-                     const axm_shape *shape, tensor *result) {
-    result->shape = *shape;
-    for (int64_t offset = 0; offset < count_of(shape); offset++) {
-        result->values[offset] = compute(node, in, operands, shape, offset);
-    }
-}
-
-static const tensor *run_as_written(const codecs *in) {
-    static tensor values[NODES];
-    static tensor operands[2];
-    for (int n = 0; n < NODES; n++) {
-        for (int i = 0; i < network[n].operand_count; i++) {
-            operands[i] = values[network[n].operands[i]];
-        }
-        run_node(&network[n], in, operands, &network[n].shape, &values[n]);
-    }
-    return &values[NODES - 1];
-}
-
-/* The pass: a rule for each kind of node is all that the compiler has to say. */
-
-static axm_graph *describe(const codecs *back_end) {
-    char feature[AXM_MAX_RANK + 1];
-    char filter[AXM_MAX_RANK + 1];
-    char written[AXM_MAX_RANK + 1];
-    char conv[128];
+static void transpose(const tensor *x, const axm_shape *shape, const axm_permutation *order,
+                      tensor *result) {
     axm_permutation identity;
-    check(axm_permutation_from_list(&identity, NULL, 4, &error));
-    check(axm_domain_print(&axm_feature_domain, &back_end->feature.permutation, feature, &error));
-    check(axm_domain_print(&axm_filter_domain, &back_end->filter.permutation, filter, &error));
-    check(axm_domain_print(&axm_filter_domain, &identity, written, &error));
-    snprintf(conv, sizeof conv, "NCHW, %s -> NCHW; in %s, %s", written, feature, filter);
-    const char *const rules[] = {[INPUT] = "fixed",
-                                 [CONSTANT] = "fixed",
-                                 [CONV] = conv,
-                                 [ADD] = "elementwise",
-                                 [SHUFFLE] = "N(GC)HW -> N(CG)HW; G=2",
-                                 [FLATTEN] = "reshape",
-                                 [DENSE] = "matmul",
-                                 [OUTPUT] = "fixed"};
+    axm_plan *plan = NULL;
+    check(axm_permutation_from_list(&identity, NULL, shape->rank, &error));
+    const axm_plan_spec spec = {.size = sizeof spec,
+                                .from_permutation = order,
+                                .to_permutation = &identity,
+                                .dtype = AXM_I64,
+                                .shape = *shape};
+    check(axm_plan_create(&plan, &spec, &error));
+    check(axm_plan_run(plan, x->values, sizeof x->values, result->values, sizeof result->values,
+                       NULL, &error));
+    axm_plan_destroy(plan);
+}
 
+/* A program, with room for the nodes that the pass adds. */
+typedef struct program {
+    int count;
+    node nodes[MAX_NODES];
+    int before[MAX_NODES]; /* the node of the network that each runs before, or is */
+    axm_permutation transposes[MAX_NODES];
+    codecs codecs[MAX_NODES];
+    tensor values[MAX_NODES];
+} program;
+
+static void run_node(program *p, int i) {
+    const node *n = &p->nodes[i];
+    const tensor *x = &p->values[n->operands[0]];
+    p->values[i].shape = n->shape;
+    if (n->kind == TRANSPOSE) {
+        transpose(x, &x->shape, &p->transposes[i], &p->values[i]);
+    }
+    for (int64_t at = 0; n->kind != TRANSPOSE && at < count_of(&n->shape); at++) {
+        p->values[i].values[at] = compute(n, &p->codecs[i], p->values, at);
+    }
+}
+
+static void load(program *p) {
+    for (int i = 0; i < NODES; i++, p->count++) {
+        p->nodes[i] = network[i];
+        check(axm_feature_encoder_parse(&p->codecs[i].feature, "NCHW", &error));
+        check(axm_filter_encoder_parse(&p->codecs[i].filter, "OIHW", &error));
+        if (network[i].operand_count == 0) {
+            run_node(p, i);
+        }
+    }
+}
+
+static const tensor *run(program *p) {
+    for (int i = 0; i < NODES; i++) {
+        for (int added = NODES; added < p->count; added++) {
+            if (p->before[added] == i && p->nodes[added].kind != CONSTANT) {
+                run_node(p, added);
+            }
+        }
+        if (p->nodes[i].operand_count > 0 && p->nodes[i].kind != GONE) {
+            run_node(p, i);
+        }
+    }
+    return &p->values[NODES - 1];
+}
+
+/* The pass: describe each node, and perform the edits. */
+
+/* Inputs and constants are only values, so `nodes` says which node each operator is. */
+static axm_graph *describe(const codecs *back_end, int *nodes) {
+    static const char *const rules[] = {
+        [CONV] = "fixed",      [ADD] = "elementwise", [SHUFFLE] = "N(GC)HW -> N(CG)HW; G=2",
+        [RESHAPE] = "reshape", [DENSE] = "matmul",    [OUTPUT] = "fixed"};
+    const axm_permutation *pins[] = {&back_end->feature.permutation, &back_end->filter.permutation,
+                                     &back_end->feature.permutation};
     axm_graph *graph = NULL;
     check(axm_graph_create(&graph, &error));
-    for (const struct node *node = network; node < network + NODES; node++) {
-        int values[3] = {node->operands[0], node->operands[1]};
-        check(axm_graph_add_value(graph, &node->shape, AXM_I64, node->kind == CONSTANT,
-                                  &values[node->operand_count], &error));
-        check(axm_graph_add_operator(graph, node->name, rules[node->kind], values,
-                                     node->operand_count, 1, &error));
+    for (int i = 0, op = 0; i < NODES; i++) {
+        const node *n = &network[i];
+        int values[3] = {n->operands[0], n->operands[1]};
+        check(axm_graph_add_value(graph, &n->shape, AXM_I64, n->kind == CONSTANT,
+                                  &values[n->operand_count], &error));
+        if (n->operand_count == 0) {
+            continue;
+        }
+        check(axm_graph_add_operator(graph, n->name, rules[n->kind], values, n->operand_count, 1,
+                                     &error));
+        for (int port = 0; n->kind == CONV && port < 3; port++) {
+            check(axm_graph_pin(graph, op, port, NULL, pins[port], &error));
+        }
+        nodes[op++] = i;
     }
     return graph;
 }
 
-static void convert(const axm_graph_conversion *conversion, const tensor *source, tensor *result) {
-    axm_permutation identity;
-    axm_plan *plan = NULL;
-    check(axm_permutation_from_list(&identity, NULL, conversion->shape->rank, &error));
-    const axm_plan_spec spec = {.size = sizeof spec,
-                                .from_permutation = &conversion->transpose,
-                                .to_permutation = &identity,
-                                .dtype = AXM_I64,
-                                .shape = *conversion->shape};
-    check(axm_plan_create(&plan, &spec, &error));
-    check(axm_plan_run(plan, source->values, sizeof source->values, result->values,
-                       sizeof result->values, NULL, &error));
-    axm_plan_destroy(plan);
+static void rewire(program *p, int i, const int *operands, const axm_graph_choice *choice) {
+    node *n = &p->nodes[i];
+    memcpy(n->operands, operands, (size_t)n->operand_count * sizeof *operands);
+    n->shape = *choice->ports[n->operand_count]->shape;
+    if (n->kind == CONV) {
+        check(axm_graph_port_codec(choice->ports[0], NULL, &p->codecs[i].feature.permutation,
+                                   &error));
+        check(
+            axm_graph_port_codec(choice->ports[1], NULL, &p->codecs[i].filter.permutation, &error));
+    }
 }
 
-static const tensor *run_as_compiled(const axm_graph *graph, const codecs *back_end) {
-    static tensor values[NODES];
-    static tensor converted[MAX_CONVERSIONS];
-    static tensor operands[2];
-    const axm_graph_conversion *next = NULL;
-    for (int n = 0, c = 0; n < NODES; n++) {
-        /* Conversions come in the order of their first readers. */
-        for (; (next = axm_graph_get_conversion(graph, c)) != NULL && next->consumer == n; c++) {
-            convert(next, next->source >= 0 ? &converted[next->source] : &values[next->value],
-                    &converted[c]);
-            printf("%s -> %s: %" PRId64 " bytes a run\n", network[next->producer].name,
-                   network[n].name, next->bytes);
-        }
-        const axm_graph_choice *choice = axm_graph_get_choice(graph, n);
-        if (choice->dissolved) {
-            continue;
-        }
-        for (int i = 0; i < network[n].operand_count; i++) {
-            const axm_graph_port *port = choice->ports[i];
-            operands[i] = port->conversion >= 0 ? converted[port->conversion] : values[port->value];
-            operands[i].shape = *port->shape;
-        }
-        run_node(&network[n], back_end, operands, choice->ports[choice->port_count - 1]->shape,
-                 &values[n]);
+static void add_node(program *p, int before, kind what, const axm_graph_edit *edit) {
+    p->nodes[edit->result] = (node){"added", what, *edit->shape, 1, {edit->source}};
+    p->before[edit->result] = before;
+    p->values[edit->result].shape = *edit->shape;
+    p->count++;
+}
+
+static void perform(program *p, int i, const axm_graph_edit *edit, const axm_graph_choice *choice) {
+    switch (edit->kind) {
+    case AXM_GRAPH_RESHAPE:
+        add_node(p, i, RESHAPE, edit);
+        break;
+    case AXM_GRAPH_TRANSPOSE:
+        add_node(p, i, TRANSPOSE, edit);
+        p->transposes[edit->result] = *edit->transpose;
+        printf("a transpose goes before %s\n", network[i].name);
+        break;
+    case AXM_GRAPH_MOVE_CONSTANT:
+        add_node(p, i, CONSTANT, edit);
+        transpose(&p->values[edit->source], edit->factors, edit->transpose,
+                  &p->values[edit->result]);
+        break;
+    case AXM_GRAPH_REWIRE:
+        rewire(p, i, edit->operands, choice);
+        break;
+    case AXM_GRAPH_REMOVE:
+        p->nodes[i].kind = GONE;
+        printf("%s goes away\n", network[i].name);
+        break;
     }
-    return &values[NODES - 1];
 }
 
 int main(void) {
-    codecs written;
+    static program written;
+    static program compiled;
+    load(&written);
+    load(&compiled);
+
     codecs back_end;
-    check(axm_feature_encoder_parse(&written.feature, "NCHW", &error));
-    check(axm_filter_encoder_parse(&written.filter, "OIHW", &error));
     check(axm_feature_encoder_parse(&back_end.feature, "NHWC", &error));
     check(axm_filter_encoder_parse(&back_end.filter, "OHWI", &error));
-
+    int nodes[NODES] = {0};
     const axm_graph_answer *answer = NULL;
-    axm_graph *graph = describe(&back_end);
+    axm_graph *graph = describe(&back_end, nodes);
     check(axm_graph_assign(graph, 0, &answer, &error));
-    const bool equal = memcmp(run_as_compiled(graph, &back_end)->values,
-                              run_as_written(&written)->values, sizeof(int64_t[CAPACITY])) == 0;
-    printf("%" PRId64 " bytes in all, %s best; the results are %s\n", answer->bytes,
-           answer->proved ? "proved" : "not proved", equal ? "equal" : "different");
+    for (int e = 0; e < answer->edit_count; e++) {
+        const axm_graph_edit *edit = axm_graph_get_edit(graph, e);
+        perform(&compiled, nodes[edit->op], edit, axm_graph_get_choice(graph, edit->op));
+    }
+
+    const bool equal =
+        memcmp(run(&compiled)->values, run(&written)->values, sizeof(int64_t[CAPACITY])) == 0;
+    printf("%" PRId64 " bytes move in a run; the results are %s\n", answer->bytes,
+           equal ? "equal" : "different");
 
     /* Only the image is transposed: the shuffle and the flatten fold into the dense weights. */
     const bool least = answer->bytes == count_of(&network[0].shape) * (int64_t)sizeof(int64_t);

@@ -14,12 +14,29 @@ const axm_shape *axm_catalog_shape(axm_catalog *catalog, const axm_shape *shape)
                             sizeof key);
 }
 
+const axm_shape *axm_catalog_transposed(axm_catalog *catalog, const axm_shape *shape,
+                                        const axm_permutation *transpose) {
+    axm_shape transposed = {.rank = shape->rank};
+    for (int d = 0; d < shape->rank; d++) {
+        transposed.extents[d] = shape->extents[axm_permutation_get(transpose, d)];
+    }
+    return axm_catalog_shape(catalog, &transposed);
+}
+
 const char *axm_catalog_text(axm_catalog *catalog, const char *text) {
     const size_t size = strlen(text) + 1;
     return axm_table_intern(&catalog->texts, catalog->orders.symbols.arena, text, size, size);
 }
 
-uint32_t axm_rule_long_axes(const axm_rule *rule) {
+const axm_permutation *axm_catalog_permutation(axm_catalog *catalog, const int *list, int rank) {
+    axm_permutation key;
+    axm_permutation_from_list(&key, list, rank, NULL);
+    return axm_table_intern(&catalog->permutations, catalog->orders.symbols.arena, &key,
+                            offsetof(axm_permutation, dimensions) + (size_t)rank * sizeof(int32_t),
+                            sizeof key);
+}
+
+uint32_t axm_rule_long_axes(const axm_op_rule *rule) {
     uint32_t bits = 0;
     for (int i = 0; i < rule->axis_count; i++) {
         bits |= rule->extents[rule->sequence[i]] != 1 ? axm_axis_bit(rule->sequence[i]) : 0;
@@ -35,7 +52,7 @@ uint32_t axm_term_long_axes(const axm_term *term) {
     return bits;
 }
 
-uint32_t axm_rule_innermost_axes(const axm_rule *rule) {
+uint32_t axm_rule_innermost_axes(const axm_op_rule *rule) {
     uint32_t bits = 0;
     for (int i = 0; i < rule->axis_count; i++) {
         bits |= rule->innermost[rule->sequence[i]] != 0 ? axm_axis_bit(rule->sequence[i]) : 0;
@@ -43,32 +60,34 @@ uint32_t axm_rule_innermost_axes(const axm_rule *rule) {
     return bits;
 }
 
-void axm_parts_insert(axm_parts *parts, int at, axm_part part) {
-    memmove(&parts->items[at + 1], &parts->items[at], (size_t)(parts->count++ - at) * sizeof part);
-    parts->items[at] = part;
+void axm_subaxes_insert(axm_subaxes *subaxes, int at, axm_subaxis subaxis) {
+    memmove(&subaxes->items[at + 1], &subaxes->items[at],
+            (size_t)(subaxes->count++ - at) * sizeof subaxis);
+    subaxes->items[at] = subaxis;
 }
 
-void axm_parts_sort(const axm_rule *rule, axm_parts *parts) {
-    for (int i = 1; i < parts->count; i++) {
-        const axm_part part = parts->items[i];
+void axm_subaxes_sort(const axm_op_rule *rule, axm_subaxes *subaxes) {
+    for (int i = 1; i < subaxes->count; i++) {
+        const axm_subaxis subaxis = subaxes->items[i];
         int at = i;
-        for (; at > 0 && rule->innermost[parts->items[at - 1].axis] > rule->innermost[part.axis];
+        for (;
+             at > 0 && rule->innermost[subaxes->items[at - 1].axis] > rule->innermost[subaxis.axis];
              at--) {
-            parts->items[at] = parts->items[at - 1];
+            subaxes->items[at] = subaxes->items[at - 1];
         }
-        parts->items[at] = part;
+        subaxes->items[at] = subaxis;
     }
 }
 
-/* Adds the parts of `base` whose axes are `missing`, each after the one that it follows there. */
-static void complete(axm_parts *parts, const axm_parts *base, uint32_t missing) {
+/* Adds the subaxes of `base` whose axes are `missing`, each after the one that it follows there. */
+static void complete(axm_subaxes *subaxes, const axm_subaxes *base, uint32_t missing) {
     for (int i = 0, at = 0; i < base->count; i++) {
         if ((missing & axm_axis_bit(base->items[i].axis)) != 0) {
-            axm_parts_insert(parts, at++, base->items[i]);
+            axm_subaxes_insert(subaxes, at++, base->items[i]);
             continue;
         }
-        for (int p = 0; p < parts->count; p++) {
-            at = parts->items[p].axis == base->items[i].axis ? p + 1 : at;
+        for (int p = 0; p < subaxes->count; p++) {
+            at = subaxes->items[p].axis == base->items[i].axis ? p + 1 : at;
         }
     }
 }
@@ -81,56 +100,53 @@ int axm_term_position(const axm_term *term, int axis) {
     return position;
 }
 
-int64_t axm_part_extent(const axm_rule *rule, const axm_term *term, const axm_part *part) {
-    const int64_t extent = term->extents[axm_term_position(term, part->axis)];
-    return extent == rule->extents[part->axis] ? part->extent : extent;
+int64_t axm_subaxis_extent(const axm_op_rule *rule, const axm_term *term,
+                           const axm_subaxis *subaxis) {
+    const int64_t extent = term->extents[axm_term_position(term, subaxis->axis)];
+    return extent == rule->extents[subaxis->axis] ? subaxis->extent : extent;
 }
 
-/* NULL if the term would be past the limit of rank. */
-static axm_order *order_of(axm_catalog *catalog, const axm_rule *rule, const axm_term *term,
-                           const axm_parts *parts) {
-    int64_t extents[AXM_MAX_PIECES];
-    int keys[AXM_MAX_PIECES];
+/* The order of a term's elements under these subaxes, or NULL past the limit of rank. */
+static axm_element_order *order_of(axm_catalog *catalog, const axm_op_rule *rule,
+                                   const axm_term *term, const axm_subaxes *subaxes) {
+    int64_t extents[AXM_MAX_SUBAXES];
+    int keys[AXM_MAX_SUBAXES];
     int count = 0;
     int rank = term->count;
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
         rank += (term->broadcast_bits & axm_axis_bit(axis)) != 0 ? 1 : 0;
     }
-    for (const axm_part *part = parts->items; part < parts->items + parts->count; part++) {
-        const uint32_t bit = axm_axis_bit(part->axis);
-        rank += part->place > 0 && ((term->axis_bits | term->broadcast_bits) & bit) != 0 ? 1 : 0;
+    for (const axm_subaxis *subaxis = subaxes->items; subaxis < subaxes->items + subaxes->count;
+         subaxis++) {
+        const uint32_t bit = axm_axis_bit(subaxis->axis);
+        rank += subaxis->place > 0 && ((term->axis_bits | term->broadcast_bits) & bit) != 0 ? 1 : 0;
         if ((term->axis_bits & bit) != 0) {
-            extents[count] = axm_part_extent(rule, term, part);
-            keys[count++] = axm_term_position(term, part->axis) * AXM_MAX_PIECES + part->place;
+            extents[count] = axm_subaxis_extent(rule, term, subaxis);
+            keys[count++] =
+                axm_term_position(term, subaxis->axis) * AXM_MAX_SUBAXES + subaxis->place;
         }
     }
     return rank > AXM_MAX_RANK ? NULL : axm_order_make(&catalog->orders, extents, keys, count);
 }
 
-static bool moves_nothing(const axm_arrangement *arrangement) {
-    bool still = true;
-    for (int t = 0; t < arrangement->rule->term_count; t++) {
-        still = still && arrangement->orders[t]->count == 0;
-    }
-    return still;
-}
-
-axm_arrangement *axm_arrange(axm_catalog *catalog, axm_rule *rule, const axm_parts *parts) {
+axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_subaxes *subaxes) {
     axm_arena *arena = catalog->orders.symbols.arena;
-    const axm_arrangement key = {.rule = rule, .parts = *parts};
+    const axm_arrangement key = {.rule = rule, .subaxes = *subaxes};
     axm_arrangement *kept = axm_table_intern(&catalog->arrangements, arena, &key,
-                                             offsetof(axm_arrangement, parts.items) +
-                                                 (size_t)parts->count * sizeof(axm_part),
+                                             offsetof(axm_arrangement, subaxes.items) +
+                                                 (size_t)subaxes->count * sizeof(axm_subaxis),
                                              sizeof key);
     if (kept == NULL) {
         return NULL;
     }
     if (kept->orders == NULL) {
-        axm_order **orders = AXM_NEW(arena, axm_order *, rule->term_count);
+        axm_element_order **orders = AXM_NEW(arena, axm_element_order *, rule->term_count);
         bool fits = orders != NULL;
+        kept->moves_nothing = true;
         for (int t = 0; fits && t < rule->term_count; t++) {
-            orders[t] = order_of(catalog, rule, &rule->terms[t], parts);
+            orders[t] = order_of(catalog, rule, &rule->terms[t], subaxes);
             fits = orders[t] != NULL;
+            kept->moves_nothing = kept->moves_nothing && fits && orders[t]->count == 0;
         }
         if (!fits || arena->failed) {
             return NULL;
@@ -138,17 +154,17 @@ axm_arrangement *axm_arrange(axm_catalog *catalog, axm_rule *rule, const axm_par
         kept->orders = orders;
         kept->listed = -1;
         /* Splitting an axis is the larger change, since it takes reshapes. */
-        for (int i = 0; i < parts->count; i++) {
-            kept->cost.changes |= parts->items[i].place > 0 ? 3 : 1;
+        for (int i = 0; i < subaxes->count; i++) {
+            kept->cost.changes |= subaxes->items[i].place > 0 ? 3 : 1;
         }
     }
     axm_arrangement *seed = rule->seeds.count > 0 ? rule->seeds.items[0] : kept;
-    return moves_nothing(kept) && moves_nothing(seed) ? seed : kept;
+    return kept->moves_nothing && seed->moves_nothing ? seed : kept;
 }
 
-/* The parts that an order cuts a term's axes into, as stored. False if the rule forbids them. */
-static bool find_parts(axm_catalog *catalog, const axm_rule *rule, const axm_term *term,
-                       const axm_order *order, axm_parts *parts) {
+/* The subaxes that an order cuts a term's axes into, as stored. False if the rule forbids them. */
+static bool find_subaxes(axm_catalog *catalog, const axm_op_rule *rule, const axm_term *term,
+                         const axm_element_order *order, axm_subaxes *subaxes) {
     axm_symbols *symbols = &catalog->orders.symbols;
     axm_map written;
     axm_map stored;
@@ -162,7 +178,7 @@ static bool find_parts(axm_catalog *catalog, const axm_rule *rule, const axm_ter
         symbols->arena->failed) {
         return false;
     }
-    parts->count = 0;
+    subaxes->count = 0;
     for (const axm_digit *d = stored.digits; d < stored.digits + stored.count; d++) {
         const axm_digit *digit = axm_map_find(&written, 0, d->step);
         const int8_t axis = term->axes[digit->dimension];
@@ -174,54 +190,54 @@ static bool find_parts(axm_catalog *catalog, const axm_rule *rule, const axm_ter
         if (whole && place > 0) {
             return false;
         }
-        parts->items[parts->count++] =
-            (axm_part){whole ? rule->extents[axis] : digit->extent, axis, place};
+        subaxes->items[subaxes->count++] =
+            (axm_subaxis){whole ? rule->extents[axis] : digit->extent, axis, place};
     }
     return true;
 }
 
 static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base, int t,
-                              const axm_order *order) {
-    axm_rule *rule = base->rule;
+                              const axm_element_order *order) {
+    axm_op_rule *rule = base->rule;
     const axm_term *term = &rule->terms[t];
     const uint32_t missing = ~axm_term_long_axes(term);
-    axm_parts parts;
-    if (term->opaque || !find_parts(catalog, rule, term, order, &parts)) {
+    axm_subaxes subaxes;
+    if (term->opaque || !find_subaxes(catalog, rule, term, order, &subaxes)) {
         return NULL;
     }
     /* Leave room for every other axis, those of extent 1 included. */
-    int64_t count = parts.count + rule->axis_count;
-    for (int i = 0; i < base->parts.count; i++) {
-        const axm_part *part = &base->parts.items[i];
-        const bool is_missing = (missing & axm_axis_bit(part->axis)) != 0;
-        count += (is_missing ? 1 : 0) - (part->place == 0 ? 1 : 0);
+    int64_t count = subaxes.count + rule->axis_count;
+    for (int i = 0; i < base->subaxes.count; i++) {
+        const axm_subaxis *subaxis = &base->subaxes.items[i];
+        const bool is_missing = (missing & axm_axis_bit(subaxis->axis)) != 0;
+        count += (is_missing ? 1 : 0) - (subaxis->place == 0 ? 1 : 0);
     }
-    if (count > AXM_MAX_PIECES) {
+    if (count > AXM_MAX_SUBAXES) {
         return NULL;
     }
-    complete(&parts, &base->parts, missing);
-    axm_parts_sort(rule, &parts);
-    axm_arrangement *found = axm_arrange(catalog, rule, &parts);
+    complete(&subaxes, &base->subaxes, missing);
+    axm_subaxes_sort(rule, &subaxes);
+    axm_arrangement *found = axm_arrange(catalog, rule, &subaxes);
     return found != NULL && found->orders[t] == order ? found : NULL;
 }
 
-typedef struct memo {
+typedef struct match_memo {
     axm_arrangement *base;
-    axm_order *order;
+    axm_element_order *order;
     intptr_t term;
     axm_arrangement *result;
     bool known;
-} memo;
+} match_memo;
 
 axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *base, int term,
-                                       axm_order *order) {
+                                       axm_element_order *order) {
     if (base->orders[term] == order) {
         return base;
     }
     axm_arena *arena = catalog->orders.symbols.arena;
-    const memo key = {base, order, term, NULL, false};
-    memo *kept =
-        axm_table_intern(&catalog->matches, arena, &key, offsetof(memo, result), sizeof key);
+    const match_memo key = {base, order, term, NULL, false};
+    match_memo *kept =
+        axm_table_intern(&catalog->matches, arena, &key, offsetof(match_memo, result), sizeof key);
     if (kept != NULL && !kept->known) {
         kept->result = match(catalog, base, term, order);
         kept->known = !arena->failed;
@@ -229,19 +245,19 @@ axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *ba
     return kept != NULL ? kept->result : NULL;
 }
 
-axm_parts axm_rule_parts(const axm_rule *rule) {
-    axm_parts parts = {0};
+axm_subaxes axm_rule_subaxes(const axm_op_rule *rule) {
+    axm_subaxes subaxes = {0};
     for (int i = 0; i < rule->axis_count; i++) {
         const int8_t axis = rule->sequence[i];
         if (rule->extents[axis] != 1) {
-            parts.items[parts.count++] = (axm_part){rule->extents[axis], axis, 0};
+            subaxes.items[subaxes.count++] = (axm_subaxis){rule->extents[axis], axis, 0};
         }
     }
-    return parts;
+    return subaxes;
 }
 
-bool axm_rule_permute(axm_catalog *catalog, axm_rule *rule) {
-    const axm_parts written = axm_rule_parts(rule);
+bool axm_rule_permute(axm_catalog *catalog, axm_op_rule *rule) {
+    const axm_subaxes written = axm_rule_subaxes(rule);
     int free_count = 0;
     int total = 1;
     while (free_count < written.count && rule->innermost[written.items[free_count].axis] == 0) {
@@ -251,14 +267,14 @@ bool axm_rule_permute(axm_catalog *catalog, axm_rule *rule) {
         total *= free_count;
     }
     for (int number = rule->permutations.count; number < total; number++) {
-        axm_parts parts = written;
+        axm_subaxes subaxes = written;
         for (int i = 0, rest = number; i < free_count; rest /= free_count - i, i++) {
             const int other = i + rest % (free_count - i);
-            const axm_part part = parts.items[other];
-            parts.items[other] = parts.items[i];
-            parts.items[i] = part;
+            const axm_subaxis subaxis = subaxes.items[other];
+            subaxes.items[other] = subaxes.items[i];
+            subaxes.items[i] = subaxis;
         }
-        axm_arrangement *found = axm_arrange(catalog, rule, &parts);
+        axm_arrangement *found = axm_arrange(catalog, rule, &subaxes);
         if (found == NULL ||
             !AXM_APPEND(catalog->orders.symbols.arena, rule->permutations, found)) {
             return false;

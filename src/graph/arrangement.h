@@ -1,6 +1,9 @@
 /*
- * An arrangement is one way for an operator to run. For a free rule it is an order of the axes, or
- * of their parts, and each term is stored in that order. For a listed rule it is one "in" clause.
+ * An arrangement is one way for an operator to run. For a listed rule it is one "in" clause. For a
+ * free rule it is an order of the axes, in which each term is stored.
+ *
+ * An axis may be split into *subaxes*, which stand apart. To read NCHW4c with C=12, an element-wise
+ * operator runs as N, C's upper 3, H, W, C's lower 4.
  */
 #ifndef AXM_GRAPH_ARRANGEMENT_H
 #define AXM_GRAPH_ARRANGEMENT_H
@@ -13,64 +16,77 @@ typedef struct axm_catalog {
     axm_orders orders;
     axm_table shapes;
     axm_table texts;
+    axm_table permutations;
     axm_table rules;
     axm_table arrangements;
     axm_table matches;
 } axm_catalog;
 
 const axm_shape *axm_catalog_shape(axm_catalog *catalog, const axm_shape *shape);
+const axm_shape *axm_catalog_transposed(axm_catalog *catalog, const axm_shape *shape,
+                                        const axm_permutation *transpose);
 const char *axm_catalog_text(axm_catalog *catalog, const char *text);
+const axm_permutation *axm_catalog_permutation(axm_catalog *catalog, const int *list, int rank);
 
-/* A factor of an axis. */
-typedef struct axm_part {
+/* An axis, or one factor of an axis that is split. */
+typedef struct axm_subaxis {
     int64_t extent;
     int32_t axis;
-    int32_t place; /* among that axis's parts, from 0 for the most significant */
-} axm_part;
+    int32_t place; /* among that axis's subaxes, from 0 for the most significant */
+} axm_subaxis;
 
-typedef struct axm_parts {
+typedef struct axm_subaxes {
     int64_t count;
-    axm_part items[AXM_MAX_PIECES]; /* outermost first */
-} axm_parts;
+    axm_subaxis items[AXM_MAX_SUBAXES]; /* outermost first */
+} axm_subaxes;
 
 typedef struct axm_arrangement {
-    axm_rule *rule;
-    axm_parts parts; /* of a free rule. Axes of extent 1 are placed later: see form.h. */
+    axm_op_rule *rule;
+    axm_subaxes subaxes; /* but for axes of extent 1, which form.h places later */
 
-    int listed; /* the "in" clause, or -1 */
+    int listed;                 /* the "in" clause, or -1 */
+    axm_element_order **orders; /* of each term, over its value as written */
+    bool moves_nothing;         /* each of those is row-major order */
+    axm_form *forms;            /* of each term; NULL if they follow from `subaxes` */
     axm_cost cost;
-    axm_order **orders; /* of each term, over its value as written */
-    axm_form *forms;    /* of each term; NULL if they follow from `parts` */
+
+    /* These and the cost's time depend on the target, so each assignment works them out again. */
+    int64_t assignment;      /* the number of the last one that did */
+    bool fits;               /* its terms are within the target's rank */
+    bool is_squeezed;        /* they are so only after dropping or merging dimensions */
+    axm_subaxes *dimensions; /* as form.h places them by default */
+    axm_form *default_forms; /* for those; NULL until needed */
 } axm_arrangement;
 
-/* The arrangement of a free rule that has these parts, or NULL past the limit of rank. */
-axm_arrangement *axm_arrange(axm_catalog *catalog, axm_rule *rule, const axm_parts *parts);
+/* The arrangement of a free rule that has these subaxes, or NULL past the limit of rank. */
+axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_subaxes *subaxes);
 
 /* The arrangement that stores a term in `order`, and is otherwise like `base`; or NULL. */
 axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *base, int term,
-                                       axm_order *order);
+                                       axm_element_order *order);
 
 /* Lists every order of whole axes in `permutations`. False if there are over 720. */
-bool axm_rule_permute(axm_catalog *catalog, axm_rule *rule);
+bool axm_rule_permute(axm_catalog *catalog, axm_op_rule *rule);
 
-/* The axes above extent 1: of a rule, and those that are so in one term. */
-uint32_t axm_rule_long_axes(const axm_rule *rule);
+/* The *long* axes are those whose extent is not 1: in some term of a rule, or in this one. */
+uint32_t axm_rule_long_axes(const axm_op_rule *rule);
 uint32_t axm_term_long_axes(const axm_term *term);
 
-uint32_t axm_rule_innermost_axes(const axm_rule *rule);
+uint32_t axm_rule_innermost_axes(const axm_op_rule *rule);
 
 /* Where an axis that the term has stands among its factors. */
 int axm_term_position(const axm_term *term, int axis);
 
 /* The axes above extent 1, whole and in the rule's sequence. */
-axm_parts axm_rule_parts(const axm_rule *rule);
+axm_subaxes axm_rule_subaxes(const axm_op_rule *rule);
 
 /* Moves the innermost axes to the end, and keeps the order of the rest. */
-void axm_parts_sort(const axm_rule *rule, axm_parts *parts);
+void axm_subaxes_sort(const axm_op_rule *rule, axm_subaxes *subaxes);
 
-void axm_parts_insert(axm_parts *parts, int at, axm_part part);
+void axm_subaxes_insert(axm_subaxes *subaxes, int at, axm_subaxis subaxis);
 
-/* A part's extent in a term that has its axis. */
-int64_t axm_part_extent(const axm_rule *rule, const axm_term *term, const axm_part *part);
+/* A subaxis's extent in a term that has its axis. */
+int64_t axm_subaxis_extent(const axm_op_rule *rule, const axm_term *term,
+                           const axm_subaxis *subaxis);
 
 #endif

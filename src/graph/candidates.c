@@ -1,20 +1,23 @@
 /*
- * Finds the arrangements worth trying. One is, if it spares a conversion: if it reads or writes a
- * tensor in an order that another port offers. Offers spread breadth first from the seeds, so the
- * bounds cut off only those from furthest away.
+ * Finds the candidates: the arrangements that are worth trying for each operator.
+ *
+ * An operator starts with its seeds, which its rule names. For each candidate it *offers* an order
+ * on each of its tensors. A neighbour that can read or write the tensor in that order would spare a
+ * conversion, so it gains that arrangement as a candidate, and makes offers in turn. Offers spread
+ * breadth first, so the two limits below drop only those that come from furthest away.
  */
-#include "graph/graph.h"
+#include "graph/estimate.h"
 
 enum { MAX_CANDIDATES = 32, MAX_OFFERS = 32 };
 
 typedef struct offer {
     axm_tensor_node *tensor;
-    axm_order *order;
+    axm_element_order *order;
 } offer;
 
 typedef AXM_LIST(offer) offer_queue;
 
-static bool has_candidate(const axm_node *node, int count, const axm_arrangement *arrangement) {
+static bool has_candidate(const axm_op_node *node, int count, const axm_arrangement *arrangement) {
     for (int c = 0; c < count; c++) {
         if (node->candidates.items[c].arrangement == arrangement) {
             return true;
@@ -23,16 +26,17 @@ static bool has_candidate(const axm_node *node, int count, const axm_arrangement
     return false;
 }
 
-static bool add_candidate(axm_assignment *a, axm_node *node, axm_arrangement *arrangement) {
+static bool add_candidate(axm_assignment *a, axm_op_node *node, axm_arrangement *arrangement) {
+    axm_arrangement_weigh(a, arrangement);
     const int count = node->rule->term_count;
-    axm_candidate added = {arrangement, arrangement->orders};
+    axm_node_candidate added = {arrangement, arrangement->orders};
     for (int t = 0; t < count; t++) {
         if (node->ports[t].view->count == 0) {
             continue;
         }
         if (added.orders == arrangement->orders) {
-            added.orders =
-                axm_arena_copy(&a->arena, arrangement->orders, (size_t)count * sizeof(axm_order *));
+            added.orders = axm_arena_copy(&a->arena, arrangement->orders,
+                                          (size_t)count * sizeof(axm_element_order *));
         }
         if (added.orders == NULL) {
             return false;
@@ -56,7 +60,7 @@ static void make_offer(axm_assignment *a, offer_queue *queue, offer made) {
     }
 }
 
-static void add_and_offer(axm_assignment *a, offer_queue *queue, axm_node *node,
+static void add_and_offer(axm_assignment *a, offer_queue *queue, axm_op_node *node,
                           axm_arrangement *arrangement) {
     for (int t = 0, added = add_candidate(a, node, arrangement);
          added && t < node->rule->term_count; t++) {
@@ -66,18 +70,20 @@ static void add_and_offer(axm_assignment *a, offer_queue *queue, axm_node *node,
     }
 }
 
-/* A port that lacks some axes leaves their order open, so it is tried with each known one. */
+/* An offer says nothing of the axes that its port lacks, so it takes their order from each
+ * candidate. */
 static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *port,
-                       axm_order *order) {
-    axm_node *node = port->node;
-    axm_order *own = axm_order_between(&a->catalog->orders, port->view, order);
+                       axm_element_order *order) {
+    axm_op_node *node = port->node;
+    axm_element_order *own = axm_order_between(&a->catalog->orders, port->view, order);
     const bool has_all =
         axm_term_long_axes(&node->rule->terms[port->term]) == axm_rule_long_axes(node->rule);
     const int bases = own == NULL ? 0 : has_all ? 1 : node->candidates.count;
     for (int b = 0; b < bases && !axm_assignment_failed(a); b++) {
         axm_arrangement *found = axm_arrangement_match(
             a->catalog, node->candidates.items[b].arrangement, port->term, own);
-        if (found == NULL || has_candidate(node, node->candidates.count, found)) {
+        if (found == NULL || has_candidate(node, node->candidates.count, found) ||
+            !axm_arrangement_weigh(a, found)) {
             continue;
         }
         if (node->candidates.count == MAX_CANDIDATES) {
@@ -88,11 +94,33 @@ static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *po
     }
 }
 
+/* No neighbour may offer a way out of a priced clause, so try each axis as the innermost. */
+static void avoid_prices(axm_assignment *a, offer_queue *queue, axm_op_node *node) {
+    const axm_subaxes written = axm_rule_subaxes(node->rule);
+    int64_t least = axm_node_cost(node, 0).time;
+    for (int i = 0; least > 0 && i < written.count; i++) {
+        axm_subaxes subaxes = {0};
+        for (int other = 0; other < written.count; other++) {
+            subaxes.items[subaxes.count++] = written.items[(i + 1 + other) % written.count];
+        }
+        axm_subaxes_sort(node->rule, &subaxes);
+        axm_arrangement *found = axm_arrange(a->catalog, node->rule, &subaxes);
+        if (found != NULL && axm_arrangement_weigh(a, found) && found->cost.time < least) {
+            least = found->cost.time;
+            add_and_offer(a, queue, node, found);
+        }
+    }
+}
+
 void axm_find_candidates(axm_assignment *a) {
     offer_queue queue = {0};
-    for (axm_node *node = a->nodes; node < a->nodes + a->node_count; node++) {
+    for (axm_op_node *node = a->nodes; node < a->nodes + a->node_count; node++) {
         for (int s = 0; node->rule->kind != AXM_RULE_VIEW && s < node->rule->seeds.count; s++) {
             add_and_offer(a, &queue, node, node->rule->seeds.items[s]);
+        }
+        if (node->rule->kind == AXM_RULE_FREE && node->rule->priced.count > 0 &&
+            !axm_assignment_failed(a)) {
+            avoid_prices(a, &queue, node);
         }
         for (int t = 0; t < node->rule->operand_count; t++) {
             if (node->ports[t].tensor->producer == NULL) {
@@ -111,12 +139,13 @@ void axm_find_candidates(axm_assignment *a) {
     }
 }
 
-bool axm_add_permutations(axm_assignment *a, axm_node *node) {
-    axm_rule *rule = node->rule;
+bool axm_add_permutations(axm_assignment *a, axm_op_node *node) {
+    axm_op_rule *rule = node->rule;
     const int known = node->candidates.count;
     bool added = rule->kind != AXM_RULE_FREE || axm_rule_permute(a->catalog, rule);
     for (int i = 0; added && i < rule->permutations.count; i++) {
         added = has_candidate(node, known, rule->permutations.items[i]) ||
+                !axm_arrangement_weigh(a, rule->permutations.items[i]) ||
                 add_candidate(a, node, rule->permutations.items[i]);
     }
     return added;

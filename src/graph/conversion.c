@@ -1,8 +1,8 @@
 #include "graph/conversion.h"
 
 /* The step as a transpose of `source` itself, if it splits no dimension of that. */
-static bool transpose_whole(axm_symbols *symbols, const axm_order *step, const axm_shape *source,
-                            const axm_shape *target, int *list) {
+static bool transpose_whole(axm_symbols *symbols, const axm_element_order *step,
+                            const axm_shape *source, const axm_shape *target, int *list) {
     axm_map whole;
     axm_map moved;
     axm_map_transposed(&whole, symbols, source->extents, NULL, source->rank);
@@ -25,14 +25,15 @@ static bool transpose_whole(axm_symbols *symbols, const axm_order *step, const a
     return true;
 }
 
-void axm_write_step(axm_symbols *symbols, const axm_order *step, const axm_shape *source,
-                    const axm_shape *target, axm_shape *shape, axm_permutation *transpose) {
-    const axm_order undo = axm_order_inverse(step);
+void axm_write_step(axm_symbols *symbols, const axm_element_order *step, const axm_shape *source,
+                    const axm_shape *target, int max_rank, axm_shape *shape,
+                    axm_permutation *transpose) {
+    const axm_element_order undo = axm_order_inverse(step);
     int list[AXM_MAX_RANK] = {0};
     int back[AXM_MAX_RANK] = {0};
-    if (transpose_whole(symbols, step, source, target, list)) {
+    if (source->rank <= max_rank && transpose_whole(symbols, step, source, target, list)) {
         *shape = *source;
-    } else if (transpose_whole(symbols, &undo, target, source, back)) {
+    } else if (target->rank <= max_rank && transpose_whole(symbols, &undo, target, source, back)) {
         shape->rank = target->rank;
         for (int d = 0; d < target->rank; d++) {
             shape->extents[d] = target->extents[back[d]];

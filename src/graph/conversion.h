@@ -7,9 +7,10 @@
 
 /*
  * Writes a step as a reshape to `shape` and a transpose. Where it can, it spares the reshape from
- * `source` before, or else the one to `target` after.
+ * `source` before, or else the one to `target` after, unless that shape is above `max_rank`.
  */
-void axm_write_step(axm_symbols *symbols, const axm_order *step, const axm_shape *source,
-                    const axm_shape *target, axm_shape *shape, axm_permutation *transpose);
+void axm_write_step(axm_symbols *symbols, const axm_element_order *step, const axm_shape *source,
+                    const axm_shape *target, int max_rank, axm_shape *shape,
+                    axm_permutation *transpose);
 
 #endif

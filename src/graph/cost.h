@@ -1,4 +1,4 @@
-/* What the search minimises: bytes first, and between equals the fewest changes to the graph. */
+/* What the search minimises: time first, and between equals the fewest changes to the graph. */
 #ifndef AXM_GRAPH_COST_H
 #define AXM_GRAPH_COST_H
 
@@ -9,17 +9,20 @@
 #define AXM_FORBIDDEN (INT64_C(1) << 61)
 
 typedef struct axm_cost {
-    int64_t bytes;
+    int64_t time; /* in bytes, as in axm_graph_target */
     int64_t changes;
 } axm_cost;
 
+static inline int64_t axm_time_add(int64_t a, int64_t b) {
+    return a + b < AXM_FORBIDDEN ? a + b : AXM_FORBIDDEN;
+}
+
 static inline axm_cost axm_cost_add(axm_cost a, axm_cost b) {
-    const int64_t bytes = a.bytes + b.bytes;
-    return (axm_cost){bytes < AXM_FORBIDDEN ? bytes : AXM_FORBIDDEN, a.changes + b.changes};
+    return (axm_cost){axm_time_add(a.time, b.time), a.changes + b.changes};
 }
 
 static inline bool axm_cost_less(axm_cost a, axm_cost b) {
-    return a.bytes < b.bytes || (a.bytes == b.bytes && a.changes < b.changes);
+    return a.time < b.time || (a.time == b.time && a.changes < b.changes);
 }
 
 #endif

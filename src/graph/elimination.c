@@ -6,49 +6,50 @@
 /* With two choices each, more variables than this are past AXM_MAX_CELLS. */
 enum { MAX_SCOPE = 24 };
 
-/* A term of the sum, or what eliminating `variable` leaves. Its first variable varies fastest. */
-typedef struct table {
+/* A summand of the sum, or what eliminating `variable` leaves. Its first variable varies fastest.
+ */
+typedef struct cost_table {
     axm_scope scope;
     int64_t cells;
     int variable; /* or -1 */
     bool used;
-    AXM_LIST(struct table *) inputs;
+    AXM_LIST(struct cost_table *) inputs;
     axm_cost *costs; /* from malloc, and only until it is used */
     uint16_t *best;  /* the variable's choice in each cell */
-} table;
+} cost_table;
 
-typedef struct link {
-    table *table;
-    struct link *next;
-} link;
+typedef struct table_link {
+    cost_table *table;
+    struct table_link *next;
+} table_link;
 
 typedef struct variable {
-    link *first; /* the tables that read it, oldest first */
-    link *last;
+    table_link *first; /* the tables that read it, oldest first */
+    table_link *last;
     int64_t cells; /* that its step would visit; -1 once it is eliminated */
     int64_t mark;
 } variable;
 
-typedef struct entry {
+typedef struct heap_entry {
     int64_t cells;
     int variable;
-} entry;
+} heap_entry;
 
-typedef struct solver {
+typedef struct eliminator {
     const axm_sum *sum;
     axm_arena *arena;
-    table *tables; /* the terms, then the steps */
+    cost_table *tables; /* the summands, then the steps */
     variable *variables;
-    AXM_LIST(entry) heap; /* the cheapest step first; an entry whose cells differ is stale */
+    AXM_LIST(heap_entry) heap; /* the cheapest step first; an entry whose cells differ is stale */
     int64_t last_mark;
     int64_t steps;
-} solver;
+} eliminator;
 
-static bool precedes(entry a, entry b) {
+static bool precedes(heap_entry a, heap_entry b) {
     return a.cells < b.cells || (a.cells == b.cells && a.variable < b.variable);
 }
 
-static bool push(solver *s, entry added) {
+static bool push(eliminator *s, heap_entry added) {
     int at = s->heap.count;
     if (!AXM_APPEND(s->arena, s->heap, added)) {
         return false;
@@ -60,10 +61,10 @@ static bool push(solver *s, entry added) {
     return true;
 }
 
-static entry pop(solver *s) {
-    entry *heap = s->heap.items;
-    const entry first = heap[0];
-    const entry moved = heap[--s->heap.count];
+static heap_entry pop(eliminator *s) {
+    heap_entry *heap = s->heap.items;
+    const heap_entry first = heap[0];
+    const heap_entry moved = heap[--s->heap.count];
     int at = 0;
     for (int child = 1; child < s->heap.count; at = child, child = 2 * at + 1) {
         child += child + 1 < s->heap.count && precedes(heap[child + 1], heap[child]) ? 1 : 0;
@@ -76,11 +77,11 @@ static entry pop(solver *s) {
     return first;
 }
 
-static bool attach(solver *s, table *t) {
+static bool attach(eliminator *s, cost_table *t) {
     t->cells = 1;
     for (int i = 0; i < t->scope.count; i++) {
         variable *v = &s->variables[t->scope.variables[i]];
-        link *added = AXM_NEW(s->arena, link, 1);
+        table_link *added = AXM_NEW(s->arena, table_link, 1);
         t->cells *= s->sum->sizes[t->scope.variables[i]];
         if (added == NULL || t->cells > AXM_MAX_CELLS) {
             return false;
@@ -96,7 +97,7 @@ static bool attach(solver *s, table *t) {
  * Lists the variables that share a table with one, and returns the cells of its step, or INT64_MAX.
  * It stops as soon as there are too many, so that a variable with many tables stays cheap.
  */
-static int64_t find_neighbours(solver *s, int number, axm_scope *scope) {
+static int64_t find_neighbours(eliminator *s, int number, axm_scope *scope) {
     variable *v = &s->variables[number];
     int64_t cells = 1;
     v->mark = ++s->last_mark;
@@ -104,7 +105,7 @@ static int64_t find_neighbours(solver *s, int number, axm_scope *scope) {
     while (v->first != NULL && v->first->table->used) {
         v->first = v->first->next;
     }
-    for (link *l = v->first; l != NULL; l = l->next) {
+    for (table_link *l = v->first; l != NULL; l = l->next) {
         while (l->next != NULL && l->next->table->used) {
             v->last = l->next == v->last ? l : v->last;
             l->next = l->next->next;
@@ -126,22 +127,22 @@ static int64_t find_neighbours(solver *s, int number, axm_scope *scope) {
     return cells * s->sum->sizes[number];
 }
 
-static bool rate(solver *s, int number) {
+static bool rate(eliminator *s, int number) {
     int neighbours[MAX_SCOPE];
     s->variables[number].cells = find_neighbours(s, number, &(axm_scope){0, neighbours});
-    const entry rated = {s->variables[number].cells, number};
+    const heap_entry rated = {s->variables[number].cells, number};
     return rated.cells == INT64_MAX || push(s, rated);
 }
 
-static bool plan_step(solver *s, table *step, int number) {
+static bool plan_step(eliminator *s, cost_table *step, int number) {
     int neighbours[MAX_SCOPE];
     axm_scope scope = {0, neighbours};
     s->steps += find_neighbours(s, number, &scope);
     s->variables[number].cells = -1;
     scope.variables = axm_arena_copy(s->arena, neighbours, (size_t)scope.count * sizeof(int));
-    *step = (table){.scope = scope, .variable = number};
+    *step = (cost_table){.scope = scope, .variable = number};
     bool planned = scope.variables != NULL;
-    for (const link *l = s->variables[number].first; planned && l != NULL; l = l->next) {
+    for (const table_link *l = s->variables[number].first; planned && l != NULL; l = l->next) {
         l->table->used = true;
         planned = AXM_APPEND(s->arena, step->inputs, l->table);
     }
@@ -153,11 +154,11 @@ static bool plan_step(solver *s, table *step, int number) {
 }
 
 /* Always takes the cheapest step next. */
-static bool plan(solver *s, int64_t effort) {
+static bool plan(eliminator *s, int64_t effort) {
     const axm_sum *sum = s->sum;
     bool planned = true;
-    for (int t = 0; planned && t < sum->term_count; t++) {
-        s->tables[t] = (table){.scope = sum->scopes[t], .variable = -1};
+    for (int t = 0; planned && t < sum->summand_count; t++) {
+        s->tables[t] = (cost_table){.scope = sum->scopes[t], .variable = -1};
         planned = attach(s, &s->tables[t]);
         s->steps += s->tables[t].cells;
     }
@@ -166,16 +167,16 @@ static bool plan(solver *s, int64_t effort) {
     }
     int done = 0;
     while (planned && s->steps <= effort && s->heap.count > 0) {
-        const entry next = pop(s);
+        const heap_entry next = pop(s);
         if (next.cells == s->variables[next.variable].cells) {
-            planned = plan_step(s, &s->tables[sum->term_count + done++], next.variable);
+            planned = plan_step(s, &s->tables[sum->summand_count + done++], next.variable);
         }
     }
     return planned && s->steps <= effort && done == sum->variable_count;
 }
 
 /* Counts a scope's choices up by one, and returns how many of them went back to 0. */
-static int advance(const solver *s, const axm_scope *scope, int *choices) {
+static int advance(const eliminator *s, const axm_scope *scope, int *choices) {
     int i = 0;
     while (i < scope->count &&
            ++choices[scope->variables[i]] == s->sum->sizes[scope->variables[i]]) {
@@ -184,13 +185,13 @@ static int advance(const solver *s, const axm_scope *scope, int *choices) {
     return i;
 }
 
-static bool allocate_costs(solver *s, table *t) {
+static bool allocate_costs(eliminator *s, cost_table *t) {
     t->costs = malloc((size_t)t->cells * sizeof *t->costs);
     s->arena->failed = s->arena->failed || t->costs == NULL;
     return t->costs != NULL;
 }
 
-static bool fill_term(solver *s, table *t, int *choices) {
+static bool fill_summand(eliminator *s, cost_table *t, int *choices) {
     for (int64_t cell = 0, filled = allocate_costs(s, t); filled && cell < t->cells; cell++) {
         t->costs[cell] = s->sum->cost(s->sum->context, (int)(t - s->tables), choices);
         advance(s, &t->scope, choices);
@@ -198,7 +199,7 @@ static bool fill_term(solver *s, table *t, int *choices) {
     return t->costs != NULL;
 }
 
-static int64_t stride_in(const solver *s, const table *t, int number) {
+static int64_t stride_in(const eliminator *s, const cost_table *t, int number) {
     int64_t stride = 1;
     for (int i = 0; i < t->scope.count; stride *= s->sum->sizes[t->scope.variables[i++]]) {
         if (t->scope.variables[i] == number) {
@@ -209,13 +210,14 @@ static int64_t stride_in(const solver *s, const table *t, int number) {
 }
 
 /* Follows the cell of one input while a step's choices count up. */
-typedef struct cursor {
+typedef struct cell_cursor {
     const axm_cost *at;
     int64_t stride;               /* for the eliminated variable */
     int64_t jumps[MAX_SCOPE + 1]; /* by what advance() returns */
-} cursor;
+} cell_cursor;
 
-static void start_cursor(const solver *s, const table *step, const table *input, cursor *c) {
+static void start_cursor(const eliminator *s, const cost_table *step, const cost_table *input,
+                         cell_cursor *c) {
     int64_t back = 0;
     c->at = input->costs;
     c->stride = stride_in(s, input, step->variable);
@@ -227,11 +229,11 @@ static void start_cursor(const solver *s, const table *step, const table *input,
     c->jumps[step->scope.count] = -back;
 }
 
-static bool run_step(solver *s, table *step, cursor *cursors, int *choices) {
-    const cursor *end = cursors + step->inputs.count;
+static bool run_step(eliminator *s, cost_table *step, cell_cursor *cursors, int *choices) {
+    const cell_cursor *end = cursors + step->inputs.count;
     for (int i = 0; i < step->inputs.count; i++) {
-        table *input = step->inputs.items[i];
-        if (input->variable < 0 && !fill_term(s, input, choices)) {
+        cost_table *input = step->inputs.items[i];
+        if (input->variable < 0 && !fill_summand(s, input, choices)) {
             return false;
         }
         start_cursor(s, step, input, &cursors[i]);
@@ -244,7 +246,7 @@ static bool run_step(solver *s, table *step, cursor *cursors, int *choices) {
         axm_cost least = {INT64_MAX, 0};
         for (int choice = 0; choice < s->sum->sizes[step->variable]; choice++) {
             axm_cost cost = {0, 0};
-            for (const cursor *c = cursors; c < end; c++) {
+            for (const cell_cursor *c = cursors; c < end; c++) {
                 cost = axm_cost_add(cost, c->at[choice * c->stride]);
             }
             if (axm_cost_less(cost, least)) {
@@ -254,7 +256,7 @@ static bool run_step(solver *s, table *step, cursor *cursors, int *choices) {
         }
         step->costs[cell] = least;
         const int wrapped = advance(s, &step->scope, choices);
-        for (cursor *c = cursors; c < end; c++) {
+        for (cell_cursor *c = cursors; c < end; c++) {
             c->at += c->jumps[wrapped];
         }
     }
@@ -266,21 +268,21 @@ static bool run_step(solver *s, table *step, cursor *cursors, int *choices) {
 }
 
 bool axm_eliminate(const axm_sum *sum, axm_arena *arena, int64_t *effort, int *choices) {
-    const int table_count = sum->term_count + sum->variable_count;
-    solver s = {.sum = sum, .arena = arena};
-    s.tables = AXM_NEW(arena, table, table_count);
+    const int table_count = sum->summand_count + sum->variable_count;
+    eliminator s = {.sum = sum, .arena = arena};
+    s.tables = AXM_NEW(arena, cost_table, table_count);
     s.variables = AXM_NEW(arena, variable, sum->variable_count);
     if (s.tables == NULL || s.variables == NULL || !plan(&s, *effort)) {
         return false;
     }
     *effort -= s.steps;
 
-    table *steps = s.tables + sum->term_count;
+    cost_table *steps = s.tables + sum->summand_count;
     int most_inputs = 0;
     for (int v = 0; v < sum->variable_count; v++) {
         most_inputs = steps[v].inputs.count > most_inputs ? steps[v].inputs.count : most_inputs;
     }
-    cursor *cursors = AXM_NEW(arena, cursor, most_inputs);
+    cell_cursor *cursors = AXM_NEW(arena, cell_cursor, most_inputs);
     bool solved = cursors != NULL;
     memset(choices, 0, (size_t)sum->variable_count * sizeof *choices);
     for (int v = 0; solved && v < sum->variable_count; v++) {

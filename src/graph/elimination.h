@@ -1,6 +1,6 @@
 /*
- * Minimises a sum of terms over discrete variables exactly, by variable elimination (Bertelè and
- * Brioschi, 1972). Each step replaces the terms that read one variable by a table of their least
+ * Minimises a sum over discrete variables exactly, by variable elimination (Bertelè and
+ * Brioschi, 1972). Each step replaces the summands that read one variable by a table of their least
  * sum, for every choice of the other variables that they read.
  */
 #ifndef AXM_GRAPH_ELIMINATION_H
@@ -21,10 +21,10 @@ typedef struct axm_scope {
 typedef struct axm_sum {
     int variable_count;
     const int *sizes; /* how many choices each variable has */
-    int term_count;
+    int summand_count;
     const axm_scope *scopes;
-    /* A term's cost. Only the entries of `choices` in its scope mean anything. */
-    axm_cost (*cost)(void *context, int term, const int *choices);
+    /* A summand's cost. Only the entries of `choices` in its scope mean anything. */
+    axm_cost (*cost)(void *context, int summand, const int *choices);
     void *context;
 } axm_sum;
 

@@ -1,13 +1,16 @@
 /* The public calls. */
 #include "graph/graph.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/estimate.h"
 #include "graph/seeds.h"
 #include "layout/checks.h"
 #include "support/arithmetic.h"
+#include "support/sized.h"
 
 enum { DEFAULT_EFFORT = 1 << 24 };
 
@@ -17,6 +20,7 @@ axm_status axm_graph_create(axm_graph **graph, axm_error *error) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a graph");
     }
     axm_symbols_init(&(*graph)->catalog.orders.symbols, &(*graph)->arena, AXM_MAX_RANK);
+    (*graph)->target = (axm_graph_target)AXM_GRAPH_DEFAULT_TARGET;
     return AXM_OK;
 }
 
@@ -104,14 +108,15 @@ axm_status axm_graph_add_value(axm_graph *graph, const axm_shape *shape, axm_dty
     return finish(graph, AXM_OK, error);
 }
 
-static axm_status make_rule(axm_graph *graph, axm_rule **made, const char *text, const int *values,
-                            int operand_count, int count, axm_error *error) {
-    axm_rule *rule = AXM_NEW(&graph->arena, axm_rule, 1);
+static axm_status make_rule(axm_graph *graph, axm_op_rule **made, const char *text,
+                            const int *values, int operand_count, int count, axm_error *error) {
+    axm_op_rule *rule = AXM_NEW(&graph->arena, axm_op_rule, 1);
     axm_term *terms = AXM_NEW(&graph->arena, axm_term, count);
     if (rule == NULL || terms == NULL) {
         return AXM_NO_MEMORY;
     }
-    *rule = (axm_rule){.operand_count = operand_count, .term_count = count, .terms = terms};
+    *rule = (axm_op_rule){.operand_count = operand_count, .term_count = count, .terms = terms};
+    rule->text = axm_catalog_text(&graph->catalog, text);
     for (int t = 0; t < count; t++) {
         terms[t].shape = graph->values.items[values[t]].shape;
     }
@@ -122,8 +127,8 @@ static axm_status make_rule(axm_graph *graph, axm_rule **made, const char *text,
 }
 
 /* Operators with the same text and shapes share one rule, and all that is worked out from it. */
-static axm_status find_rule(axm_graph *graph, axm_rule **rule, const char *text, const int *values,
-                            int operand_count, int count, axm_error *error) {
+static axm_status find_rule(axm_graph *graph, axm_op_rule **rule, const char *text,
+                            const int *values, int operand_count, int count, axm_error *error) {
     axm_arena *arena = &graph->arena;
     graph->key.count = 0;
     for (int t = 0; t <= count; t++) {
@@ -135,11 +140,11 @@ static axm_status find_rule(axm_graph *graph, axm_rule **rule, const char *text,
     }
     const size_t size = (size_t)graph->key.count * sizeof(void *);
     char *kept = axm_table_intern(&graph->catalog.rules, arena, graph->key.items, size,
-                                  size + sizeof(axm_rule *));
+                                  size + sizeof(axm_op_rule *));
     if (kept == NULL) {
         return AXM_NO_MEMORY;
     }
-    axm_rule **slot = (axm_rule **)(void *)(kept + size);
+    axm_op_rule **slot = (axm_op_rule **)(void *)(kept + size);
     const axm_status status =
         *slot != NULL ? AXM_OK : make_rule(graph, slot, text, values, operand_count, count, error);
     if (status != AXM_OK && status != AXM_NO_MEMORY) {
@@ -151,6 +156,17 @@ static axm_status find_rule(axm_graph *graph, axm_rule **rule, const char *text,
 
 static bool add_cost(int64_t *sum, int64_t cost) {
     return cost >= 0 && axm_checked_add(*sum, cost, sum) && *sum < AXM_FORBIDDEN;
+}
+
+static axm_status add_clause_costs(const axm_op_rule *rule, int64_t *sum, axm_error *error) {
+    bool fits = true;
+    for (int i = 0; i < rule->listed.count; i++) {
+        fits = fits && add_cost(sum, rule->listed.items[i].cost);
+    }
+    for (int i = 0; i < rule->priced.count; i++) {
+        fits = fits && add_cost(sum, rule->priced.items[i].cost);
+    }
+    return fits ? AXM_OK : AXM_FAIL(error, AXM_LIMIT, "its costs are past the limit of 2^60 bytes");
 }
 
 static axm_status check_values(const axm_graph *graph, const int *values, int operand_count,
@@ -199,11 +215,7 @@ static axm_status add_operator(axm_graph *graph, const char *name, const char *t
     axm_operator added = {0};
     AXM_TRY(check_values(graph, values, operand_count, count, &worst_cost, error));
     AXM_TRY(find_rule(graph, &added.rule, text, values, operand_count, count, error));
-    for (int i = 0; i < added.rule->listed.count; i++) {
-        if (!add_cost(&worst_cost, added.rule->listed.items[i].cost)) {
-            return AXM_FAIL(error, AXM_LIMIT, "its costs are past the limit of 2^60 bytes");
-        }
-    }
+    AXM_TRY(add_clause_costs(added.rule, &worst_cost, error));
     added.name = axm_arena_copy(&graph->arena, name, strlen(name) + 1);
     added.values = axm_arena_copy(&graph->arena, values, (size_t)count * sizeof *values);
     if (added.values == NULL) {
@@ -216,6 +228,7 @@ static axm_status add_operator(axm_graph *graph, const char *name, const char *t
         return AXM_FAIL(error, AXM_INVALID, "a value stands twice among its results");
     }
     graph->worst_cost = worst_cost;
+    graph->port_count += count;
     graph->choices = NULL;
     return AXM_OK;
 }
@@ -231,6 +244,72 @@ axm_status axm_graph_add_operator(axm_graph *graph, const char *name, const char
     return status;
 }
 
+static axm_status pin(axm_graph *graph, axm_operator *op, int port, const axm_permutation *written,
+                      const axm_permutation *codec, axm_error *error) {
+    axm_permutation transpose;
+    AXM_TRY(written != NULL ? axm_permutation_between(written, codec, &transpose, error)
+                            : axm_permutation_invert(codec, &transpose, error));
+    char list[4 * AXM_MAX_RANK] = "";
+    axm_text text = {list, sizeof list, 0};
+    for (int d = 0; d < axm_permutation_rank(&transpose); d++) {
+        axm_text_append(&text, "%s%d", d > 0 ? "," : "", axm_permutation_get(&transpose, d));
+    }
+    axm_op_rule *rule = op->rule;
+    const char *pinned = axm_arena_print(&graph->arena, "%s; pin %d: %s", rule->text, port, list);
+    AXM_TRY(pinned != NULL ? find_rule(graph, &rule, pinned, op->values, rule->operand_count,
+                                       rule->term_count, error)
+                           : AXM_NO_MEMORY);
+    op->rule = rule;
+    graph->choices = NULL;
+    return AXM_OK;
+}
+
+axm_status axm_graph_pin(axm_graph *graph, int op, int port, const axm_permutation *written,
+                         const axm_permutation *codec, axm_error *error) {
+    if (op < 0 || op >= graph->operators.count) {
+        return AXM_FAIL(error, AXM_INVALID, "the graph has no operator %d", op);
+    }
+    axm_operator *pinned = &graph->operators.items[op];
+    const axm_status status = finish(graph, pin(graph, pinned, port, written, codec, error), error);
+    if (status != AXM_OK) {
+        axm_error_prefix(error, "operator \"%.200s\": ", pinned->name);
+    }
+    return status;
+}
+
+axm_status axm_graph_port_codec(const axm_graph_port *port, const axm_permutation *written,
+                                axm_permutation *codec, axm_error *error) {
+    axm_permutation inverse;
+    if (axm_permutation_invert(port->transpose, &inverse, NULL) != AXM_OK) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "the layout \"%s\" splits, merges or adds a dimension, so no codec reads "
+                        "it; pin the port, or make its axes \"whole\"",
+                        port->layout);
+    }
+    if (written != NULL) {
+        return axm_permutation_compose(&inverse, written, codec, error);
+    }
+    *codec = inverse;
+    return AXM_OK;
+}
+
+axm_status axm_graph_set_target(axm_graph *graph, const axm_graph_target *target,
+                                axm_error *error) {
+    axm_graph_target read;
+    AXM_TRY(AXM_SIZED_READ(axm_graph_target, max_rank, &read, target, error));
+    if (read.max_rank < 3) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "max_rank is %d; give 3 or more, since some conversions need that",
+                        read.max_rank);
+    }
+    if (read.operator_cost < 0 || read.run_cost < 0 || read.long_run < 0 ||
+        !(read.margin >= 0 && read.margin <= DBL_MAX)) {
+        return AXM_FAIL(error, AXM_INVALID, "a target's weights are finite, and 0 or more");
+    }
+    graph->target = read;
+    return AXM_OK;
+}
+
 axm_status axm_graph_assign(axm_graph *graph, int64_t effort, const axm_graph_answer **answer,
                             axm_error *error) {
     if (effort < 0) {
@@ -239,10 +318,12 @@ axm_status axm_graph_assign(axm_graph *graph, int64_t effort, const axm_graph_an
     graph->choices = NULL;
     axm_arena_free(&graph->answer_arena);
     memset(&graph->conversions, 0, sizeof graph->conversions);
+    memset(&graph->edits, 0, sizeof graph->edits);
+    graph->assignment_count++;
     graph->answer = (axm_graph_answer){0};
 
     axm_assignment a = {.graph = graph, .catalog = &graph->catalog};
-    axm_status status = axm_find_tensors(&a, error);
+    axm_status status = axm_estimate_start(&a) ? axm_find_tensors(&a, error) : AXM_NO_MEMORY;
     if (status == AXM_OK && !axm_assignment_failed(&a)) {
         axm_find_candidates(&a);
     }
@@ -250,7 +331,11 @@ axm_status axm_graph_assign(axm_graph *graph, int64_t effort, const axm_graph_an
         graph->answer.proved = axm_solve(&a, effort > 0 ? effort : DEFAULT_EFFORT);
     }
     if (status == AXM_OK && !axm_assignment_failed(&a)) {
+        graph->answer.proved = axm_apply_margin(&a) && graph->answer.proved;
         axm_write_answer(&a);
+    }
+    if (status == AXM_OK && !axm_assignment_failed(&a)) {
+        axm_list_edits(&a);
     }
     if (axm_assignment_failed(&a)) {
         status = AXM_NO_MEMORY;
@@ -270,4 +355,9 @@ const axm_graph_conversion *axm_graph_get_conversion(const axm_graph *graph, int
     const bool known =
         graph->choices != NULL && conversion >= 0 && conversion < graph->conversions.count;
     return known ? &graph->conversions.items[conversion] : NULL;
+}
+
+const axm_graph_edit *axm_graph_get_edit(const axm_graph *graph, int edit) {
+    const bool known = graph->choices != NULL && edit >= 0 && edit < graph->edits.count;
+    return known ? &graph->edits.items[edit] : NULL;
 }

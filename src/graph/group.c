@@ -10,23 +10,23 @@ static bool varies(const axm_port *port) {
 }
 
 bool axm_port_may_vary(const axm_port *port) {
-    const axm_rule *rule = port->node->rule;
+    const axm_op_rule *rule = port->node->rule;
     const uint32_t movable =
         axm_term_long_axes(&rule->terms[port->term]) & ~axm_rule_innermost_axes(rule);
     return port->tensor->bytes > 0 &&
            ((rule->kind == AXM_RULE_FREE && (movable & (movable - 1)) != 0) || varies(port));
 }
 
-static void add_node(axm_group *group, axm_node *node) {
+static void add_node(axm_group *group, axm_op_node *node) {
     if (node->variable < 0 && AXM_APPEND(group->arena, group->nodes, node)) {
         node->variable = group->nodes.count - 1;
     }
 }
 
-void axm_group_gather(axm_group *group, axm_node *start) {
+void axm_group_gather(axm_group *group, axm_op_node *start) {
     add_node(group, start);
     for (int n = 0; n < group->nodes.count; n++) {
-        const axm_node *node = group->nodes.items[n];
+        const axm_op_node *node = group->nodes.items[n];
         for (const axm_port *p = node->ports; p < node->ports + node->rule->term_count; p++) {
             if (p->tensor->edge >= 0 || !axm_port_may_vary(p)) {
                 continue;
@@ -55,7 +55,7 @@ static void survey(axm_group *group, axm_edge *edge) {
     for (const axm_port *port = edge->tensor->ports; port != NULL; port = port->next) {
         const bool is_steady = !varies(port);
         for (int c = 0; c < (is_steady ? 1 : port->node->candidates.count); c++) {
-            axm_order *order = axm_port_order(port, c);
+            axm_element_order *order = axm_port_order(port, c);
             if (order->mark != mark) {
                 order->mark = mark;
                 order->note[0] = false; /* whether it is among the steady ones */
@@ -77,36 +77,35 @@ void axm_group_survey(axm_group *group) {
     }
 }
 
-axm_tally axm_tally_start(const axm_group *group, const axm_edge *edge, const int *choices) {
+axm_tally axm_edge_tally(const axm_group *group, const axm_edge *edge, const int *choices) {
     const axm_port *producer = edge->tensor->producer;
-    axm_tally tally = {&group->assignment->catalog->orders, edge->produced, edge->tangled, 0};
-    if (tally.produced == NULL) {
-        tally.produced = axm_port_order(producer, choices[producer->node->variable]);
-    }
-    tally.produced->mark = ++tally.orders->last_mark;
+    axm_tally tally = axm_tally_start(
+        group->assignment, edge->tensor,
+        edge->produced != NULL ? edge->produced
+                               : axm_port_order(producer, choices[producer->node->variable]));
     for (int i = 0; i < edge->steady.count; i++) {
         axm_tally_add(&tally, edge->steady.items[i]);
     }
     return tally;
 }
 
-int64_t axm_edge_bytes(const axm_group *group, const axm_edge *edge, const int *choices) {
-    axm_tally tally = axm_tally_start(group, edge, choices);
+int64_t axm_edge_time(const axm_group *group, const axm_edge *edge, const int *choices) {
+    axm_tally tally = axm_edge_tally(group, edge, choices);
     for (int i = 0; i < edge->varying.count; i++) {
         const axm_port *port = edge->varying.items[i];
         axm_tally_add(&tally, axm_port_order(port, choices[port->node->variable]));
     }
-    return tally.count * edge->tensor->bytes;
+    return tally.time;
 }
 
 axm_cost axm_group_cost(const axm_group *group, const int *choices) {
     axm_cost cost = {0, 0};
     for (int n = 0; n < group->nodes.count; n++) {
-        const axm_node *node = group->nodes.items[n];
-        cost = axm_cost_add(cost, node->candidates.items[choices[n]].arrangement->cost);
+        const axm_op_node *node = group->nodes.items[n];
+        cost = axm_cost_add(cost, axm_node_cost(node, choices[n]));
     }
     for (int e = 0; e < group->edges.count; e++) {
-        cost.bytes += axm_edge_bytes(group, &group->edges.items[e], choices);
+        cost.time = axm_time_add(cost.time, axm_edge_time(group, &group->edges.items[e], choices));
     }
     return cost;
 }

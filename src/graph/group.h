@@ -2,21 +2,21 @@
 #ifndef AXM_GRAPH_GROUP_H
 #define AXM_GRAPH_GROUP_H
 
-#include "graph/graph.h"
+#include "graph/estimate.h"
 
 /* A tensor that joins nodes of a group. */
 typedef struct axm_edge {
     axm_tensor_node *tensor;
-    AXM_LIST(const axm_port *) varying; /* whose order depends on the choice */
-    AXM_LIST(axm_order *) steady;       /* the other ports' orders, each once */
-    axm_order *produced;                /* NULL if that varies */
-    bool tangled;                       /* some orders may be more than one conversion apart */
+    AXM_LIST(const axm_port *) varying;   /* whose order depends on the choice */
+    AXM_LIST(axm_element_order *) steady; /* the other ports' orders, each once */
+    axm_element_order *produced;          /* NULL if that varies */
+    bool tangled;                         /* some orders may be more than one conversion apart */
 } axm_edge;
 
 typedef struct axm_group {
     axm_assignment *assignment;
     axm_arena *arena;
-    AXM_LIST(axm_node *) nodes; /* by their `variable` */
+    AXM_LIST(axm_op_node *) nodes; /* by their `variable` */
     AXM_LIST(axm_edge) edges;
 } axm_group;
 
@@ -24,33 +24,16 @@ typedef struct axm_group {
 bool axm_port_may_vary(const axm_port *port);
 
 /* Finds the group of a node that is in none yet. */
-void axm_group_gather(axm_group *group, axm_node *start);
+void axm_group_gather(axm_group *group, axm_op_node *start);
 
 /* Sorts each edge's ports into varying and steady ones, for the candidates as they are now. */
 void axm_group_survey(axm_group *group);
 
-/* Counts the conversions that one tensor needs. Only one tally can be open at a time. */
-typedef struct axm_tally {
-    axm_orders *orders;
-    axm_order *produced;
-    bool tangled;
-    int64_t count;
-} axm_tally;
+/* A tally that has an edge's steady orders. `choices` holds a candidate for each of the group's
+ * nodes. */
+axm_tally axm_edge_tally(const axm_group *group, const axm_edge *edge, const int *choices);
 
-static inline void axm_tally_add(axm_tally *tally, axm_order *wanted) {
-    while (wanted->mark != tally->orders->last_mark) {
-        wanted->mark = tally->orders->last_mark;
-        tally->count++;
-        if (tally->tangled) {
-            wanted = axm_order_source(tally->orders, tally->produced, wanted);
-        }
-    }
-}
-
-/* Starts with the steady orders. `choices` holds a candidate for each of the group's nodes. */
-axm_tally axm_tally_start(const axm_group *group, const axm_edge *edge, const int *choices);
-
-int64_t axm_edge_bytes(const axm_group *group, const axm_edge *edge, const int *choices);
+int64_t axm_edge_time(const axm_group *group, const axm_edge *edge, const int *choices);
 axm_cost axm_group_cost(const axm_group *group, const int *choices);
 
 /* Both take their steps from `*effort`, and return whether `choices` is now the best there is. */

@@ -1,17 +1,19 @@
 #include "graph/order.h"
 
-void axm_order_map(axm_symbols *symbols, const axm_order *order, axm_map *map) {
+void axm_order_map(axm_symbols *symbols, const axm_element_order *order, axm_map *map) {
     axm_map_transposed(map, symbols, order->extents, order->transpose, (int)order->count);
 }
 
-static axm_order *intern(axm_orders *orders, const axm_order *key) {
-    axm_order *kept = axm_table_intern(&orders->table, orders->symbols.arena, key,
-                                       offsetof(axm_order, mark), sizeof(axm_order));
+static axm_element_order *intern(axm_orders *orders, const axm_element_order *key) {
+    axm_element_order *kept =
+        axm_table_intern(&orders->table, orders->symbols.arena, key,
+                         offsetof(axm_element_order, mark), sizeof(axm_element_order));
     return kept != NULL ? kept : &orders->row_major;
 }
 
-static axm_order *with_parent(axm_orders *orders, const axm_order *step, axm_order *parent) {
-    axm_order key = *step;
+static axm_element_order *with_parent(axm_orders *orders, const axm_element_order *step,
+                                      axm_element_order *parent) {
+    axm_element_order key = *step;
     key.parent = parent;
     return step->count == 0 ? parent : intern(orders, &key);
 }
@@ -30,7 +32,7 @@ static void sort_by_keys(const int64_t *extents, const int *keys, int count, int
 }
 
 /* The order of a coalesced map, or NULL past AXM_MAX_RANK digits. */
-static axm_order *order_of(axm_orders *orders, const axm_map *map) {
+static axm_element_order *order_of(axm_orders *orders, const axm_map *map) {
     if (map->size == 0 || map->count <= 1 || map->count > AXM_MAX_RANK) {
         return map->size == 0 || map->count <= 1 ? &orders->row_major : NULL;
     }
@@ -40,14 +42,15 @@ static axm_order *order_of(axm_orders *orders, const axm_map *map) {
         extents[i] = map->digits[i].extent;
         keys[i] = map->digits[i].dimension;
     }
-    axm_order key = {.count = map->count, .parent = &orders->row_major};
+    axm_element_order key = {.count = map->count, .parent = &orders->row_major};
     sort_by_keys(extents, keys, (int)map->count, key.extents, key.transpose);
     return intern(orders, &key);
 }
 
-axm_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys, int count) {
-    int64_t shape[AXM_MAX_PIECES];
-    int8_t transpose[AXM_MAX_PIECES];
+axm_element_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys,
+                                  int count) {
+    int64_t shape[AXM_MAX_SUBAXES];
+    int8_t transpose[AXM_MAX_SUBAXES];
     axm_map map;
     sort_by_keys(extents, keys, count, shape, transpose);
     axm_map_transposed(&map, &orders->symbols, shape, transpose, count);
@@ -55,8 +58,8 @@ axm_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int 
     return order_of(orders, &map);
 }
 
-axm_order axm_order_inverse(const axm_order *order) {
-    axm_order inverse = {.count = order->count};
+axm_element_order axm_order_inverse(const axm_element_order *order) {
+    axm_element_order inverse = {.count = order->count};
     for (int i = 0; i < order->count; i++) {
         inverse.extents[i] = order->extents[order->transpose[i]];
         inverse.transpose[order->transpose[i]] = (int8_t)i;
@@ -65,11 +68,12 @@ axm_order axm_order_inverse(const axm_order *order) {
 }
 
 /* Two steps as one, whatever their parents, or NULL. */
-static axm_order *fuse(axm_orders *orders, const axm_order *first, const axm_order *second) {
+static axm_element_order *fuse(axm_orders *orders, const axm_element_order *first,
+                               const axm_element_order *second) {
     if (first->count == 0 || second->count == 0) {
         return with_parent(orders, first->count == 0 ? second : first, &orders->row_major);
     }
-    const axm_order undo = axm_order_inverse(first);
+    const axm_element_order undo = axm_order_inverse(first);
     axm_map from;
     axm_map to;
     axm_map both;
@@ -78,9 +82,10 @@ static axm_order *fuse(axm_orders *orders, const axm_order *first, const axm_ord
     return axm_map_compose(&both, &from, &to) ? order_of(orders, &both) : NULL;
 }
 
-static axm_order *compose(axm_orders *orders, axm_order *first, axm_order *step) {
+static axm_element_order *compose(axm_orders *orders, axm_element_order *first,
+                                  axm_element_order *step) {
     while (first != &orders->row_major) {
-        axm_order *fused = fuse(orders, first, step);
+        axm_element_order *fused = fuse(orders, first, step);
         if (fused == NULL) {
             break;
         }
@@ -90,29 +95,32 @@ static axm_order *compose(axm_orders *orders, axm_order *first, axm_order *step)
     return with_parent(orders, step, first);
 }
 
-static axm_order *separate(axm_orders *orders, axm_order *from, axm_order *to) {
-    const axm_order undo = axm_order_inverse(from);
+static axm_element_order *separate(axm_orders *orders, axm_element_order *from,
+                                   axm_element_order *to) {
+    const axm_element_order undo = axm_order_inverse(from);
     if (to->parent == from || from->parent == to) {
         return with_parent(orders, to->parent == from ? to : &undo, &orders->row_major);
     }
     return from->parent == to->parent ? fuse(orders, &undo, to) : NULL;
 }
 
-typedef axm_order *(*operation)(axm_orders *orders, axm_order *a, axm_order *b);
+typedef axm_element_order *(*operation)(axm_orders *orders, axm_element_order *a,
+                                        axm_element_order *b);
 
 /* A network repeats its blocks, and so asks the same few questions again and again. */
-typedef struct memo {
+typedef struct order_memo {
     operation asked;
-    axm_order *a;
-    axm_order *b;
-    axm_order *result;
+    axm_element_order *a;
+    axm_element_order *b;
+    axm_element_order *result;
     bool known;
-} memo;
+} order_memo;
 
-static axm_order *recall(axm_orders *orders, operation asked, axm_order *a, axm_order *b) {
-    const memo key = {asked, a, b, NULL, false};
-    memo *kept = axm_table_intern(&orders->compositions, orders->symbols.arena, &key,
-                                  offsetof(memo, result), sizeof(memo));
+static axm_element_order *recall(axm_orders *orders, operation asked, axm_element_order *a,
+                                 axm_element_order *b) {
+    const order_memo key = {asked, a, b, NULL, false};
+    order_memo *kept = axm_table_intern(&orders->compositions, orders->symbols.arena, &key,
+                                        offsetof(order_memo, result), sizeof(order_memo));
     if (kept != NULL && !kept->known) {
         kept->result = asked(orders, a, b);
         kept->known = !orders->symbols.arena->failed;
@@ -120,25 +128,65 @@ static axm_order *recall(axm_orders *orders, operation asked, axm_order *a, axm_
     return kept != NULL ? kept->result : &orders->row_major;
 }
 
-axm_order *axm_order_then(axm_orders *orders, axm_order *first, axm_order *step) {
+axm_element_order *axm_order_then(axm_orders *orders, axm_element_order *first,
+                                  axm_element_order *step) {
     if (first->count == 0 || step->count == 0) {
         return first->count == 0 ? step : first;
     }
     return recall(orders, compose, first, step);
 }
 
-axm_order *axm_order_between(axm_orders *orders, axm_order *from, axm_order *to) {
+axm_element_order *axm_order_between(axm_orders *orders, axm_element_order *from,
+                                     axm_element_order *to) {
     if (from == to || (from->count == 0 && to->parent == from)) {
         return from == to ? &orders->row_major : to;
     }
     return recall(orders, separate, from, to);
 }
 
-axm_order *axm_order_source(axm_orders *orders, axm_order *produced, axm_order *wanted) {
+axm_element_order *axm_order_source(axm_orders *orders, axm_element_order *produced,
+                                    axm_element_order *wanted) {
     return axm_order_between(orders, produced, wanted) != NULL ? produced : wanted->parent;
 }
 
-bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_order *order) {
+/* Puts the first `count` factors where a step wants them, and leaves the rest in their order. */
+static axm_element_order *place_first(axm_orders *orders, const axm_element_order *step,
+                                      int count) {
+    int64_t extents[AXM_MAX_RANK];
+    int keys[AXM_MAX_RANK];
+    uint32_t placed_bits = 0;
+    for (int i = 0, rest = 0; i < step->count; i++) {
+        while ((placed_bits >> rest & 1) != 0) {
+            rest++;
+        }
+        keys[i] = i < count ? step->transpose[i] : rest;
+        extents[i] = step->extents[keys[i]];
+        placed_bits |= 1U << keys[i];
+    }
+    return axm_order_make(orders, extents, keys, (int)step->count);
+}
+
+axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *step, int max_rank) {
+    if (step->count <= max_rank) {
+        return step;
+    }
+    const int settled = step->transpose[0] == 0 ? 1 : 0;
+    for (int count = (int)step->count - 1; count > settled; count--) {
+        axm_element_order *first = place_first(orders, step, count);
+        if (first->count <= max_rank) {
+            return first;
+        }
+    }
+    /* Rotating the unsettled factors puts the next one in its place, and has rank 3. */
+    int64_t extents[] = {1, 1, 1};
+    for (int i = 0; i < step->count; i++) {
+        int64_t *extent = &extents[i < settled ? 0 : i >= step->transpose[settled] ? 1 : 2];
+        axm_extent_multiply(&orders->symbols, *extent, step->extents[i], extent);
+    }
+    return axm_order_make(orders, extents, (const int[]){0, 2, 1}, 3);
+}
+
+bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_element_order *order) {
     axm_symbols *symbols = &orders->symbols;
     int64_t size = 1;
     for (int i = 0; i + 1 < order->count; i++) {

@@ -15,30 +15,33 @@
 
 #include "layout/map.h"
 
-typedef struct axm_order {
+typedef struct axm_element_order {
     int64_t extents[AXM_MAX_RANK];
     int8_t transpose[AXM_MAX_RANK];
-    int64_t count;            /* 0 for row-major order, which has no parent */
-    struct axm_order *parent; /* what the step above applies to */
+    int64_t count;                    /* 0 for row-major order, which has no parent */
+    struct axm_element_order *parent; /* what the step above applies to */
 
-    /* For whoever walks a set of orders: `note` is valid while `mark` is that walk's. */
+    /*
+     * Scratch for a loop over several orders. It takes a new number from `last_mark`, and writes
+     * that to `mark` on each order that it has seen. `note` is its own to use on those.
+     */
     int64_t mark;
     int note[2];
-} axm_order;
+} axm_element_order;
 
 typedef struct axm_orders {
     axm_symbols symbols;
-    axm_order row_major;
+    axm_element_order row_major;
     axm_table table;
     axm_table compositions;
     int64_t last_mark;
 } axm_orders;
 
 /* Enough to refine any two orders. */
-enum { AXM_MAX_PIECES = 2 * AXM_MAX_RANK };
+enum { AXM_MAX_SUBAXES = 2 * AXM_MAX_RANK };
 
 /* The map of an order's own step, which is not row-major order. */
-void axm_order_map(axm_symbols *symbols, const axm_order *order, axm_map *map);
+void axm_order_map(axm_symbols *symbols, const axm_element_order *order, axm_map *map);
 
 /*
  * The order that stores these factors outermost first, where in row-major order they would stand by
@@ -46,19 +49,30 @@ void axm_order_map(axm_symbols *symbols, const axm_order *order, axm_map *map);
  *
  * Once the arena has failed, this and the calls below may give row-major order instead.
  */
-axm_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys, int count);
+axm_element_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys,
+                                  int count);
 
-/* The step that undoes an order's own step. It is a plain value, and has no parent. */
-axm_order axm_order_inverse(const axm_order *order);
+/* A *step* is one reshape and transpose. This one undoes an order's own. It is a plain value, and
+ * has no parent. */
+axm_element_order axm_order_inverse(const axm_element_order *order);
 
 /* Takes a tensor in the order `first` as row-major, and applies `step`, which has no parent. */
-axm_order *axm_order_then(axm_orders *orders, axm_order *first, axm_order *step);
+axm_element_order *axm_order_then(axm_orders *orders, axm_element_order *first,
+                                  axm_element_order *step);
 
 /* The one step that takes `from` to `to`, or NULL if there is none. */
-axm_order *axm_order_between(axm_orders *orders, axm_order *from, axm_order *to);
+axm_element_order *axm_order_between(axm_orders *orders, axm_element_order *from,
+                                     axm_element_order *to);
 
 /* What to convert `wanted` from, for a tensor that is produced in the other order `produced`. */
-axm_order *axm_order_source(axm_orders *orders, axm_order *produced, axm_order *wanted);
+axm_element_order *axm_order_source(axm_orders *orders, axm_element_order *produced,
+                                    axm_element_order *wanted);
+
+/*
+ * The first of the steps that do `step` with at most `max_rank` factors each, which is 3 or more.
+ * That is `step` itself if it has no more. axm_order_between() gives what is left.
+ */
+axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *step, int max_rank);
 
 /* The cuts between factors that some orders make, to tell whether they are all one step apart. */
 typedef struct axm_cuts {
@@ -67,6 +81,6 @@ typedef struct axm_cuts {
 } axm_cuts;
 
 /* False if this order may be more than one step from one that was added before. */
-bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_order *order);
+bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_element_order *order);
 
 #endif

@@ -6,8 +6,9 @@
 #include "layout/checks.h"
 #include "support/error.h"
 
-axm_status axm_moves_read(const axm_permutation *transpose, axm_moves *moves, axm_error *error) {
-    *moves = (axm_moves){.rank = axm_permutation_rank(transpose)};
+axm_status axm_axis_moves_read(const axm_permutation *transpose, axm_axis_moves *moves,
+                               axm_error *error) {
+    *moves = (axm_axis_moves){.rank = axm_permutation_rank(transpose)};
     AXM_TRY(axm_permutation_check(transpose, moves->rank, error));
     for (int axis = 0; axis < moves->rank; axis++) {
         moves->old_axes[axis] = axm_permutation_get(transpose, axis);
@@ -62,7 +63,7 @@ static axm_status axes_as_mask(const int64_t *axes, size_t count, int rank, uint
 }
 
 /* Reorders one value for each axis. A byte of each at a time, so that any size works in place. */
-static void move_values(const axm_moves *moves, const void *values, size_t size, size_t stride,
+static void move_values(const axm_axis_moves *moves, const void *values, size_t size, size_t stride,
                         void *remapped) {
     for (size_t byte = 0; byte < size; byte++) {
         unsigned char moved[AXM_MAX_RANK];
@@ -76,7 +77,7 @@ static void move_values(const axm_moves *moves, const void *values, size_t size,
 }
 
 /* The transpose among the axes that are not `dropped`, renumbered from 0. */
-static axm_status keep_other_axes(const axm_moves *moves, uint32_t dropped,
+static axm_status keep_other_axes(const axm_axis_moves *moves, uint32_t dropped,
                                   axm_permutation *remaining, axm_error *error) {
     int places[AXM_MAX_RANK];
     int kept = 0;
@@ -96,7 +97,7 @@ static axm_status check_result_rank(int rank, size_t added, axm_error *error) {
     return AXM_OK;
 }
 
-static axm_status check_operand_rank(int rank, const axm_moves *moves, axm_error *error) {
+static axm_status check_operand_rank(int rank, const axm_axis_moves *moves, axm_error *error) {
     if (rank < 0 || rank > moves->rank) {
         return AXM_FAIL(error, AXM_INVALID,
                         "an operand of rank %d for a transpose of rank %d; give the transpose of "
@@ -113,9 +114,9 @@ axm_status axm_remap_axis(const axm_permutation *transpose, int64_t axis, int64_
 
 axm_status axm_remap_axes(const axm_permutation *transpose, const int64_t *axes, size_t count,
                           int64_t *remapped, axm_error *error) {
-    axm_moves moves;
+    axm_axis_moves moves;
     uint32_t mask = 0;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(axes_as_mask(axes, count, moves.rank, &mask, error));
     for (size_t i = 0; i < count; i++) {
         remapped[i] = moves.new_axes[counted_from_start(axes[i], moves.rank)];
@@ -130,8 +131,8 @@ axm_status axm_remap_values(const axm_permutation *transpose, const int64_t *val
 
 axm_status axm_remap_array(const axm_permutation *transpose, const void *values, size_t count,
                            size_t value_size, void *remapped, axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     if (count != (size_t)moves.rank) {
         return AXM_FAIL(error, AXM_INVALID,
                         "%zu values for a transpose of rank %d; give one for each axis", count,
@@ -143,8 +144,8 @@ axm_status axm_remap_array(const axm_permutation *transpose, const void *values,
 
 axm_status axm_remap_pads(const axm_permutation *transpose, axm_pads_order order,
                           const int64_t *pads, size_t count, int64_t *remapped, axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     if (order != AXM_PADS_BEGINS_THEN_ENDS && order != AXM_PADS_PAIRS) {
         return AXM_FAIL(error, AXM_INVALID, "%d is no axm_pads_order", (int)order);
     }
@@ -164,8 +165,8 @@ axm_status axm_remap_pads(const axm_permutation *transpose, axm_pads_order order
 
 axm_status axm_remap_mask(const axm_permutation *transpose, uint32_t mask, uint32_t *remapped,
                           axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     if (mask >> moves.rank != 0) {
         return AXM_FAIL(error, AXM_INVALID,
                         "mask 0x%" PRIx32 " has bits past rank %d; clear them first", mask,
@@ -180,18 +181,18 @@ axm_status axm_remap_mask(const axm_permutation *transpose, uint32_t mask, uint3
 
 axm_status axm_remap_reduction(const axm_permutation *transpose, const int64_t *axes, size_t count,
                                axm_permutation *remaining, axm_error *error) {
-    axm_moves moves;
+    axm_axis_moves moves;
     uint32_t dropped = 0;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(axes_as_mask(axes, count, moves.rank, &dropped, error));
     return keep_other_axes(&moves, dropped, remaining, error);
 }
 
 axm_status axm_remap_unsqueeze(const axm_permutation *transpose, const int64_t *axes, size_t count,
                                axm_permutation *remaining, axm_error *error) {
-    axm_moves moves;
+    axm_axis_moves moves;
     uint32_t added = 0;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(check_result_rank(moves.rank, count, error));
     const int rank = moves.rank + (int)count;
     AXM_TRY(axes_as_mask(axes, count, rank, &added, error));
@@ -211,8 +212,8 @@ axm_status axm_remap_unsqueeze(const axm_permutation *transpose, const int64_t *
 
 axm_status axm_remap_gather(const axm_permutation *transpose, int64_t axis, int indices_rank,
                             axm_permutation *remaining, axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(check_axis(axis, moves.rank, error));
     AXM_TRY(axm_rank_check(indices_rank, error));
     AXM_TRY(check_result_rank(moves.rank - 1, (size_t)indices_rank, error));
@@ -230,8 +231,8 @@ axm_status axm_remap_gather(const axm_permutation *transpose, int64_t axis, int 
 axm_status axm_remap_broadcast(const axm_permutation *transpose, const axm_shape *operand,
                                axm_permutation *operand_transpose, axm_shape *remapped,
                                axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(check_operand_rank(operand->rank, &moves, error));
     AXM_TRY(axm_partial_shape_check(operand, error));
     const int missing = moves.rank - operand->rank;
@@ -246,8 +247,8 @@ axm_status axm_remap_broadcast(const axm_permutation *transpose, const axm_shape
 
 axm_status axm_remap_broadcast_axes(const axm_permutation *transpose, int operand_rank,
                                     int64_t *axes, axm_error *error) {
-    axm_moves moves;
-    AXM_TRY(axm_moves_read(transpose, &moves, error));
+    axm_axis_moves moves;
+    AXM_TRY(axm_axis_moves_read(transpose, &moves, error));
     AXM_TRY(check_operand_rank(operand_rank, &moves, error));
     for (int axis = 0, count = 0; axis < moves.rank; axis++) {
         if (moves.old_axes[axis] < moves.rank - operand_rank) {

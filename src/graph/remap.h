@@ -5,13 +5,14 @@
 #include <axismap/remap.h>
 
 /* A checked transpose, both ways. */
-typedef struct axm_moves {
+typedef struct axm_axis_moves {
     int rank;
     int old_axes[AXM_MAX_RANK]; /* by new axis: the transpose as a list */
     int new_axes[AXM_MAX_RANK]; /* by old axis: its inverse */
-} axm_moves;
+} axm_axis_moves;
 
-axm_status axm_moves_read(const axm_permutation *transpose, axm_moves *moves, axm_error *error);
+axm_status axm_axis_moves_read(const axm_permutation *transpose, axm_axis_moves *moves,
+                               axm_error *error);
 
 /* The transpose that sorts axes by their `places`. Those with the same place keep their order. */
 axm_status axm_transpose_by_places(const int *places, int rank, axm_permutation *transpose,

@@ -13,8 +13,8 @@
 #include "support/text.h"
 
 static axm_status read_with_shape(const axm_permutation *transpose, const axm_shape *shape,
-                                  axm_moves *moves, axm_error *error) {
-    AXM_TRY(axm_moves_read(transpose, moves, error));
+                                  axm_axis_moves *moves, axm_error *error) {
+    AXM_TRY(axm_axis_moves_read(transpose, moves, error));
     if (shape->rank != moves->rank) {
         return AXM_FAIL(error, AXM_INVALID,
                         "a shape of rank %d for a transpose of rank %d; they must be the same",
@@ -32,7 +32,7 @@ static int count_of(const axm_shape *shape, int64_t extent) {
 }
 
 /* Bit i is set if a run starts at axis i, unless it is the first. Extents of 1 cut nothing. */
-static uint32_t find_cuts(const axm_moves *moves, const axm_shape *shape) {
+static uint32_t find_cuts(const axm_axis_moves *moves, const axm_shape *shape) {
     /* Only the extents of 1 matter here, so 2 stands for any other, known or not. */
     int64_t extents[AXM_MAX_RANK];
     int8_t transpose[AXM_MAX_RANK];
@@ -52,7 +52,7 @@ static uint32_t find_cuts(const axm_moves *moves, const axm_shape *shape) {
 
 axm_status axm_transpose_is_reshape(const axm_permutation *transpose, const axm_shape *shape,
                                     bool *is_reshape, axm_error *error) {
-    axm_moves moves;
+    axm_axis_moves moves;
     AXM_TRY(read_with_shape(transpose, shape, &moves, error));
     *is_reshape = count_of(shape, 0) > 0 || find_cuts(&moves, shape) == 0;
     return AXM_OK;
@@ -129,7 +129,7 @@ static int find_same_cut(const axm_shape *from, int axis, const axm_shape *to, i
 }
 
 /* Gives each axis of `to` the place of the axis of `from` that it moves with, if there is one. */
-static bool place_axes(const axm_moves *moves, const axm_shape *from, const axm_shape *to,
+static bool place_axes(const axm_axis_moves *moves, const axm_shape *from, const axm_shape *to,
                        int *places) {
     const uint32_t cuts = find_cuts(moves, from);
     for (int axis = 0, next = 0; axis < from->rank; axis++) {
@@ -153,7 +153,7 @@ static bool place_axes(const axm_moves *moves, const axm_shape *from, const axm_
 axm_status axm_remap_reshape(const axm_permutation *transpose, const axm_shape *from,
                              const axm_shape *to, bool *crosses, axm_permutation *remaining,
                              axm_error *error) {
-    axm_moves moves;
+    axm_axis_moves moves;
     axm_shape operand;
     axm_shape result;
     int places[AXM_MAX_RANK] = {0};

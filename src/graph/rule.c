@@ -24,7 +24,8 @@ static uint32_t bits_of(const int8_t *axes, int count) {
  * A term that lines up from the right with `full` is broadcast against it, as in NumPy: in
  * "NCHW, C11" the ones stand for H and W, and N is left out. A list along a whole axis is not.
  */
-static void line_up(const axm_rule *rule, axm_term *term, const axm_term *full, bool is_operand) {
+static void line_up(const axm_op_rule *rule, axm_term *term, const axm_term *full,
+                    bool is_operand) {
     const int missing = full->count - term->count;
     bool lined_up = missing >= 0 && (is_operand || missing == 0) &&
                     term->count == term->shape->rank && full->count == full->shape->rank &&
@@ -39,16 +40,16 @@ static void line_up(const axm_rule *rule, axm_term *term, const axm_term *full, 
 }
 
 typedef struct binder {
-    axm_rule *rule;
+    axm_op_rule *rule;
     axm_symbols *symbols;
     uint32_t known_bits; /* of rule->extents */
-    bool proved;         /* no two extents differ that only the symbols' values could make equal */
+    bool proved; /* false once two extents had to be equal, and their symbols do not show it */
     axm_error *error;
 } binder;
 
 /* Extents may differ along a whole axis, where one is a broadcast 1, and under listed layouts. */
 static axm_status record(binder *b, int axis, int64_t extent) {
-    axm_rule *rule = b->rule;
+    axm_op_rule *rule = b->rule;
     const uint32_t bit = axm_axis_bit(axis);
     const int64_t known = axis == AXM_NO_AXIS ? 1 : rule->extents[axis];
     if (axis != AXM_NO_AXIS && ((b->known_bits & bit) == 0 || known == extent)) {
@@ -74,7 +75,7 @@ static axm_status record(binder *b, int axis, int64_t extent) {
     return AXM_OK;
 }
 
-/* Settles the dimension whose factors are [first, end), if at most one is open. */
+/* Finds the extents of one dimension's factors, [first, end), unless two or more are unknown. */
 static axm_status settle_dimension(binder *b, axm_term *term, int first, int end, bool *settled) {
     int64_t rest = term->shape->extents[term->dimensions[first]];
     int open = -1;
@@ -142,7 +143,7 @@ static axm_status settle_extents(binder *b) {
 }
 
 /* One operand and one result, with the same axes in other places. */
-static bool only_renames(const axm_rule *rule) {
+static bool only_renames(const axm_op_rule *rule) {
     const axm_term *a = &rule->terms[0];
     const axm_term *b = &rule->terms[1];
     bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE;
@@ -156,7 +157,7 @@ static bool only_renames(const axm_rule *rule) {
 
 /* A view whose two sides cannot be shown to match stays an operator, as written. */
 static axm_status bind_view(binder *b, axm_orders *orders) {
-    axm_rule *rule = b->rule;
+    axm_op_rule *rule = b->rule;
     const axm_term *from = &rule->terms[0];
     const axm_term *to = &rule->terms[1];
     int64_t counts[2];
@@ -181,7 +182,30 @@ static axm_status bind_view(binder *b, axm_orders *orders) {
     return AXM_OK;
 }
 
-static axm_status read_text(axm_rule *rule, axm_arena *arena, const char *given_text,
+/* A rule that runs in any order meets a pin by demanding the term's axes innermost, and whole. */
+static axm_status demand_pin(axm_op_rule *rule, const axm_term *term, axm_error *error) {
+    bool is_first = true;
+    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
+        is_first = is_first && rule->innermost[axis] == 0;
+    }
+    bool agrees = rule->kind == AXM_RULE_FREE && !term->opaque;
+    for (int i = 0, last = 0; agrees && i < term->count; i++) {
+        const int8_t axis = term->axes[term->pin[i]];
+        agrees = axis != AXM_NO_AXIS && (is_first || rule->innermost[axis] > last);
+        if (agrees) {
+            rule->innermost[axis] = (int8_t)(is_first ? i + 1 : rule->innermost[axis]);
+            rule->whole_bits |= axm_axis_bit(axis);
+            last = (unsigned char)rule->innermost[axis];
+        }
+    }
+    return agrees ? AXM_OK
+                  : AXM_FAIL(error, AXM_INVALID,
+                             "port %d cannot be pinned so under this rule; give the operator the "
+                             "rule \"fixed\", and pin each port",
+                             (int)(term - rule->terms));
+}
+
+static axm_status read_text(axm_op_rule *rule, axm_arena *arena, const char *given_text,
                             axm_extents *given, axm_error *error) {
     char *text = axm_arena_copy(arena, given_text, strlen(given_text) + 1);
     if (text == NULL) {
@@ -208,10 +232,15 @@ static axm_status read_text(axm_rule *rule, axm_arena *arena, const char *given_
         line_up(rule, &rule->terms[t], &rule->terms[is_operand ? rule->operand_count : 0],
                 is_operand);
     }
+    for (const axm_term *term = rule->terms; term < rule->terms + rule->term_count; term++) {
+        AXM_TRY(term->pin != NULL && rule->kind != AXM_RULE_LISTED ? demand_pin(rule, term, error)
+                                                                   : AXM_OK);
+    }
     return AXM_OK;
 }
 
-axm_status axm_rule_bind(axm_rule *rule, axm_orders *orders, const char *text, axm_error *error) {
+axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, const char *text,
+                         axm_error *error) {
     axm_extents given = {0};
     AXM_TRY(read_text(rule, orders->symbols.arena, text, &given, error));
     binder b = {rule, &orders->symbols, given.known_bits, true, error};

@@ -7,10 +7,11 @@
 
 enum { AXM_NO_AXIS = -1 };
 
-/* What a term looks like in memory. */
+/* How a term is stored: what axm_graph_port reports. */
 typedef struct axm_form {
     const axm_shape *shape;
     const char *layout;
+    const axm_permutation *transpose;
 } axm_form;
 
 /* One operand or result: its factors as written, outermost first. Axis 0 is the letter A. */
@@ -23,6 +24,7 @@ typedef struct axm_term {
     int64_t extents[AXM_MAX_RANK];
     uint32_t axis_bits;
     uint32_t broadcast_bits; /* axes that it lacks, as NumPy's leading dimensions */
+    const int8_t *pin;       /* the transpose that a "pin" clause stores it in, or NULL */
     axm_form written;        /* set by seeds.c */
 } axm_term;
 
@@ -33,39 +35,52 @@ typedef struct axm_listed {
     int64_t cost;
 } axm_listed;
 
+/* Any other clause that has a cost. It demands nothing: the orders that meet it pay. */
+typedef struct axm_priced_clause {
+    uint32_t whole_bits;
+    int8_t innermost[AXM_MAX_AXES];
+    int64_t cost;
+} axm_priced_clause;
+
 typedef enum axm_rule_kind {
     AXM_RULE_FREE,   /* it runs in any order of its axes that the clauses allow */
     AXM_RULE_LISTED, /* only in the listed layouts or, if there are none, as written */
     AXM_RULE_VIEW    /* it only renames */
 } axm_rule_kind;
 
-typedef struct axm_rule {
+typedef struct axm_op_rule {
     axm_rule_kind kind;
+    const char *text;
     int operand_count;
     int term_count;
     axm_term *terms;
-    axm_order *view; /* of a view: its result's order, over its operand */
+    axm_element_order *view; /* of a view: its result's order, over its operand */
     AXM_LIST(axm_listed) listed;
-    int64_t extents[AXM_MAX_AXES];  /* of a whole axis, one of those above 1 */
-    uint32_t whole_bits;            /* these are never split */
+    AXM_LIST(axm_priced_clause) priced;
+    int64_t extents[AXM_MAX_AXES]; /* of a whole axis, one of those above 1 */
+    uint32_t whole_bits;           /* these are never split */
+    uint32_t named_bits;           /* the dimensions after a rule's name, as in "reduce 2,3" */
+    uint32_t gathered_bits; /* along these, neighbours in a result were apart in the operand */
     int8_t innermost[AXM_MAX_AXES]; /* an axis's place among the innermost ones, from 1, or 0 */
 
     /* What seeds.c works out. */
     int axis_count;
+    int rank;                      /* the highest among its terms as written */
+    uint32_t alike[AXM_MAX_AXES];  /* by axis: those that one loop can cover along with it */
     int8_t sequence[AXM_MAX_AXES]; /* the axes in an order that suits the terms and the clauses */
     AXM_LIST(struct axm_arrangement *) seeds;        /* the listed ones, or the one as written */
     AXM_LIST(struct axm_arrangement *) permutations; /* on demand */
-} axm_rule;
+} axm_op_rule;
 
 static inline uint32_t axm_axis_bit(int axis) {
     return axis == AXM_NO_AXIS ? 0 : 1U << axis;
 }
 
 /*
- * Fills in a rule that has its counts and its terms' shapes, up to the part of seeds.c. Every
+ * Fills in a rule that has its counts and its terms' shapes, but for what seeds.c works out. Every
  * shape's size is known to fit.
  */
-axm_status axm_rule_bind(axm_rule *rule, axm_orders *orders, const char *text, axm_error *error);
+axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, const char *text, axm_error *error);
 
 /* Writes a term as written, in the notation. */
 void axm_term_layout(const axm_term *term, axm_layout *layout);

@@ -9,16 +9,16 @@
 #include "graph/rule_text.h"
 #include "support/arithmetic.h"
 
-typedef struct request {
-    axm_rule *rule;
+/* A text such as "reduce 2,3", and the rule that it is to fill in. */
+typedef struct named_text {
+    axm_op_rule *rule;
     axm_arena *arena;
     axm_term *result; /* the first */
     int rank;         /* of the first operand */
     int count;
     int8_t dimensions[AXM_MAX_RANK]; /* the numbers after the name, counted from the start */
-    uint32_t dimension_bits;
     axm_error *error;
-} request;
+} named_text;
 
 static void append_axis(axm_term *term, int axis) {
     term->axes[term->count] = (int8_t)axis;
@@ -34,7 +34,7 @@ static void append_last(axm_term *term, int count, int end) {
     term->broadcast_bits = axm_axis_bit(end - count) - 1;
 }
 
-static axm_status wrong_rank(const request *r, const axm_term *term) {
+static axm_status wrong_rank(const named_text *r, const axm_term *term) {
     const int t = (int)(term - r->rule->terms);
     const bool operand = t < r->rule->operand_count;
     return AXM_FAIL(r->error, AXM_INVALID, "%s %d cannot have rank %d",
@@ -42,7 +42,7 @@ static axm_status wrong_rank(const request *r, const axm_term *term) {
                     term->shape->rank);
 }
 
-static axm_status write_fixed(request *r) {
+static axm_status write_fixed(named_text *r) {
     r->rule->kind = AXM_RULE_LISTED;
     for (int t = 0; t < r->rule->term_count; t++) {
         r->rule->terms[t].opaque = true;
@@ -50,13 +50,13 @@ static axm_status write_fixed(request *r) {
     return AXM_OK;
 }
 
-static axm_status write_reshape(request *r) {
+static axm_status write_reshape(named_text *r) {
     write_fixed(r);
     r->rule->kind = AXM_RULE_VIEW;
     return AXM_OK;
 }
 
-static axm_status write_transpose(request *r) {
+static axm_status write_transpose(named_text *r) {
     if (r->count != r->rank || r->result->shape->rank != r->rank) {
         return AXM_FAIL(r->error, AXM_INVALID, "a transpose lists each dimension once");
     }
@@ -68,7 +68,7 @@ static axm_status write_transpose(request *r) {
     return AXM_OK;
 }
 
-static axm_status write_elementwise(request *r) {
+static axm_status write_elementwise(named_text *r) {
     const int rank = r->result->shape->rank;
     for (axm_term *term = r->rule->terms; term < r->rule->terms + r->rule->term_count; term++) {
         if (term->shape->rank > rank) {
@@ -79,7 +79,7 @@ static axm_status write_elementwise(request *r) {
     return AXM_OK;
 }
 
-static axm_status write_layer_norm(request *r) {
+static axm_status write_layer_norm(named_text *r) {
     for (int i = 0; r->dimensions[0] + i < r->rank; i++) {
         r->rule->innermost[r->dimensions[0] + i] = (int8_t)(i + 1);
     }
@@ -87,13 +87,13 @@ static axm_status write_layer_norm(request *r) {
 }
 
 /* A term has every axis; or lacks the listed ones; or is a scalar, or a list along the first. */
-static axm_status write_reduce(request *r) {
+static axm_status write_reduce(named_text *r) {
     for (axm_term *term = r->rule->terms; term < r->rule->terms + r->rule->term_count; term++) {
         const int rank = term->shape->rank;
         const bool drops = term >= r->result && rank == r->rank - r->count;
         if (rank == r->rank || drops) {
             for (int axis = 0; axis < r->rank; axis++) {
-                if (!drops || (r->dimension_bits & axm_axis_bit(axis)) == 0) {
+                if (!drops || (r->rule->named_bits & axm_axis_bit(axis)) == 0) {
                     append_axis(term, axis);
                 }
             }
@@ -106,13 +106,18 @@ static axm_status write_reduce(request *r) {
     return AXM_OK;
 }
 
-static axm_status write_along(request *r) {
-    r->rule->whole_bits = r->dimension_bits;
+static axm_status write_along(named_text *r) {
+    r->rule->whole_bits = r->rule->named_bits;
     return write_reduce(r);
 }
 
+static axm_status write_gather(named_text *r) {
+    r->rule->gathered_bits = r->rule->named_bits;
+    return write_along(r);
+}
+
 /* As NumPy's: the batch axes broadcast, and an operand of rank 1 lacks M or N. */
-static axm_status write_matmul(request *r) {
+static axm_status write_matmul(named_text *r) {
     axm_term *a = &r->rule->terms[0];
     axm_term *b = &r->rule->terms[1];
     const int a_batch = (int)axm_max(a->shape->rank - 2, 0);
@@ -144,7 +149,7 @@ static axm_status write_matmul(request *r) {
     return r->result->count == r->result->shape->rank ? AXM_OK : wrong_rank(r, r->result);
 }
 
-static axm_status write_channels_last(request *r) {
+static axm_status write_channels_last(named_text *r) {
     if (r->rank < 2 || r->result->shape->rank != r->rank) {
         return wrong_rank(r, r->rank < 2 ? &r->rule->terms[0] : r->result);
     }
@@ -168,7 +173,7 @@ enum { ANY = -1 };
 
 static const struct named_rule {
     const char *name;
-    axm_status (*write)(request *r);
+    axm_status (*write)(named_text *r);
     int operands; /* or ANY, which is at least one; with a number there is one result */
     int dimensions;
 } named_rules[] = {
@@ -184,6 +189,7 @@ static const struct named_rule {
     {"slice", write_along, ANY, ANY},
     {"pad", write_along, ANY, ANY},
     {"softmax", write_along, ANY, 1},
+    {"gather", write_gather, ANY, ANY},
     {"layer-norm", write_layer_norm, ANY, 1},
     {"matmul", write_matmul, 2, 0},
 };
@@ -196,26 +202,25 @@ static bool is_named(const char *text, size_t length, const char *name) {
     return same == length && name[same] == '\0';
 }
 
-static axm_status read_dimensions(request *r, const char *text) {
+axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
+                                    axm_error *error) {
+    *count = 0;
     for (text += strspn(text, " ,"); *text != '\0'; text += strspn(text, " ,")) {
         const bool from_end = *text == '-';
         int64_t number = 0;
         text += from_end ? 1 : 0;
         if (!axm_scan_count(&text, &number)) {
-            return AXM_FAIL(r->error, AXM_INVALID, "expected a dimension's number at \"%.20s\"",
-                            text);
+            return AXM_FAIL(error, AXM_INVALID, "expected a dimension's number at \"%.20s\"", text);
         }
-        const int64_t dimension = from_end ? r->rank - number : number;
-        if (dimension < 0 || dimension >= r->rank) {
-            return AXM_FAIL(r->error, AXM_INVALID, "rank %d has no dimension %" PRId64, r->rank,
+        const int64_t dimension = from_end ? rank - number : number;
+        if (dimension < 0 || dimension >= rank) {
+            return AXM_FAIL(error, AXM_INVALID, "rank %d has no dimension %" PRId64, rank,
                             from_end ? -number : number);
         }
-        if ((r->dimension_bits & axm_axis_bit((int)dimension)) != 0) {
-            return AXM_FAIL(r->error, AXM_INVALID, "dimension %" PRId64 " is listed twice",
-                            dimension);
+        if (memchr(dimensions, (int)dimension, (size_t)*count) != NULL) {
+            return AXM_FAIL(error, AXM_INVALID, "dimension %" PRId64 " is listed twice", dimension);
         }
-        r->dimension_bits |= axm_axis_bit((int)dimension);
-        r->dimensions[r->count++] = (int8_t)dimension;
+        dimensions[(*count)++] = (int8_t)dimension;
     }
     return AXM_OK;
 }
@@ -230,7 +235,7 @@ static axm_status unknown_name(axm_error *error) {
                     "a rule has an arrow, as in \"NCHW -> NC\", or is one of %s", names);
 }
 
-axm_status axm_rule_read_name(axm_rule *rule, axm_arena *arena, const char *text,
+axm_status axm_rule_read_name(axm_op_rule *rule, axm_arena *arena, const char *text,
                               axm_error *error) {
     text += strspn(text, " ");
     const size_t length = strcspn(text, " ");
@@ -248,10 +253,13 @@ axm_status axm_rule_read_name(axm_rule *rule, axm_arena *arena, const char *text
     if (named->write != write_fixed && (rule->operand_count == 0 || results == 0)) {
         return AXM_FAIL(error, AXM_INVALID, "%s needs an operand and a result", named->name);
     }
-    request r = {.rule = rule, .arena = arena, .error = error};
+    named_text r = {.rule = rule, .arena = arena, .error = error};
     r.result = rule->terms + rule->operand_count;
     r.rank = rule->operand_count > 0 ? rule->terms[0].shape->rank : 0;
-    AXM_TRY(read_dimensions(&r, text + length));
+    AXM_TRY(axm_rule_read_dimensions(text + length, r.rank, r.dimensions, &r.count, error));
+    for (int i = 0; i < r.count; i++) {
+        rule->named_bits |= axm_axis_bit(r.dimensions[i]);
+    }
     if (named->dimensions != ANY && r.count != named->dimensions) {
         return AXM_FAIL(error, AXM_INVALID, "%s takes %s", named->name,
                         named->dimensions == 0 ? "no numbers" : "one dimension's number");

@@ -88,7 +88,7 @@ static axm_status read_side(axm_term *terms, int count, char *text, const char *
     return AXM_OK;
 }
 
-axm_status axm_rule_read_terms(axm_rule *rule, char *text, axm_error *error) {
+axm_status axm_rule_read_terms(axm_op_rule *rule, char *text, axm_error *error) {
     char *operands = cut(&text, "->");
     if (text == NULL) {
         return AXM_FAIL(error, AXM_INVALID, "the rule has no \"->\"");
@@ -109,7 +109,7 @@ static bool take_word(char **text, const char *word) {
     return found;
 }
 
-static uint32_t axes_of(const axm_rule *rule) {
+static uint32_t axes_of(const axm_op_rule *rule) {
     uint32_t bits = 0;
     for (int t = 0; t < rule->term_count; t++) {
         for (int i = 0; i < rule->terms[t].count; i++) {
@@ -119,10 +119,14 @@ static uint32_t axes_of(const axm_rule *rule) {
     return bits;
 }
 
-static axm_status read_axes(axm_rule *rule, const char *text, bool innermost, axm_error *error) {
+/* The axes of "whole" or "innermost". They are demanded of the rule, unless `priced` has a cost. */
+static axm_status read_axes(axm_op_rule *rule, const char *text, bool is_whole,
+                            axm_priced_clause *priced, axm_error *error) {
+    uint32_t *whole_bits = priced->cost < 0 ? &rule->whole_bits : &priced->whole_bits;
+    int8_t *innermost = priced->cost < 0 ? rule->innermost : priced->innermost;
     int8_t place = 0;
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
-        place = (int8_t)(place + (rule->innermost[axis] != 0 ? 1 : 0));
+        place = (int8_t)(place + (innermost[axis] != 0 ? 1 : 0));
     }
     const uint32_t known = axes_of(rule);
     if (is_blank(text)) {
@@ -134,15 +138,16 @@ static axm_status read_axes(axm_rule *rule, const char *text, bool innermost, ax
             return AXM_FAIL(error, AXM_INVALID, "\"%.20s\" does not start with an axis of the rule",
                             text);
         }
-        if (!innermost) {
-            rule->whole_bits |= axm_axis_bit(axis);
-        } else if (rule->innermost[axis] == 0) {
-            rule->innermost[axis] = ++place;
+        if (is_whole) {
+            *whole_bits |= axm_axis_bit(axis);
+        } else if (innermost[axis] == 0) {
+            innermost[axis] = ++place;
         }
     }
     return AXM_OK;
 }
 
+/* Cuts "costs 100" off a clause's end, if it is there. */
 static axm_status read_cost(char *text, int64_t *cost, axm_error *error) {
     for (char *at = text; *at != '\0'; at++) {
         char *end = at;
@@ -157,9 +162,9 @@ static axm_status read_cost(char *text, int64_t *cost, axm_error *error) {
     return AXM_OK;
 }
 
-static axm_status read_listed(axm_rule *rule, axm_arena *arena, char *text, axm_error *error) {
-    axm_listed listed = {.count = 1};
-    AXM_TRY(read_cost(text, &listed.cost, error));
+static axm_status read_listed(axm_op_rule *rule, axm_arena *arena, char *text, int64_t cost,
+                              axm_error *error) {
+    axm_listed listed = {.count = 1, .cost = cost};
     for (const char *c = text; *c != '\0'; c++) {
         listed.count += *c == ',' ? 1 : 0;
     }
@@ -174,7 +179,7 @@ static axm_status read_listed(axm_rule *rule, axm_arena *arena, char *text, axm_
     return AXM_OK;
 }
 
-static axm_status read_extents(const axm_rule *rule, const char *text, axm_extents *given,
+static axm_status read_extents(const axm_op_rule *rule, const char *text, axm_extents *given,
                                axm_error *error) {
     axm_extents read;
     AXM_TRY(axm_extents_parse(&read, text, error));
@@ -190,24 +195,57 @@ static axm_status read_extents(const axm_rule *rule, const char *text, axm_exten
     return AXM_OK;
 }
 
-axm_status axm_rule_read_clauses(axm_rule *rule, axm_arena *arena, char *text, axm_extents *given,
-                                 axm_error *error) {
+/* "0: 0,2,3,1", as axm_graph_pin() writes it. */
+static axm_status read_pin(axm_op_rule *rule, axm_arena *arena, const char *text,
+                           axm_error *error) {
+    int64_t port = 0;
+    text += strspn(text, " ");
+    if (!axm_scan_count(&text, &port) || port >= rule->term_count) {
+        return AXM_FAIL(error, AXM_INVALID, "a pin starts with the number of one of the %d ports",
+                        rule->term_count);
+    }
+    axm_term *term = &rule->terms[port];
+    int8_t transpose[AXM_MAX_RANK];
+    int count = 0;
+    AXM_TRY(axm_rule_read_dimensions(text + strspn(text, " :"), term->shape->rank, transpose,
+                                     &count, error));
+    if (count != term->shape->rank || (!term->opaque && term->count != count)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "a pin lists each of its value's %d dimensions, and none may be merged",
+                        term->shape->rank);
+    }
+    term->pin = axm_arena_copy(arena, transpose, (size_t)count);
+    return term->pin != NULL ? AXM_OK : AXM_NO_MEMORY;
+}
+
+static axm_status read_clause(axm_op_rule *rule, axm_arena *arena, char *clause, axm_extents *given,
+                              axm_error *error) {
+    axm_priced_clause priced = {.cost = -1};
+    AXM_TRY(read_cost(clause, &priced.cost, error));
+    const bool is_demand = priced.cost < 0;
+    if (take_word(&clause, "in")) {
+        return read_listed(rule, arena, clause, is_demand ? 0 : priced.cost, error);
+    }
+    const bool is_whole = take_word(&clause, "whole");
+    if (is_whole || take_word(&clause, "innermost")) {
+        AXM_TRY(read_axes(rule, clause, is_whole, &priced, error));
+    } else if (take_word(&clause, "pin")) {
+        AXM_TRY(read_pin(rule, arena, clause, error));
+    } else if (strchr(clause, '=') != NULL) {
+        AXM_TRY(read_extents(rule, clause, given, error));
+    } else if (!is_blank(clause)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "\"%.100s\" is no clause; write \"whole C\", \"innermost C\", \"in "
+                        "NHWC\" or \"C=8\"",
+                        clause);
+    }
+    return is_demand || AXM_APPEND(arena, rule->priced, priced) ? AXM_OK : AXM_NO_MEMORY;
+}
+
+axm_status axm_rule_read_clauses(axm_op_rule *rule, axm_arena *arena, char *text,
+                                 axm_extents *given, axm_error *error) {
     while (text != NULL) {
-        char *clause = cut(&text, ";");
-        if (take_word(&clause, "whole")) {
-            AXM_TRY(read_axes(rule, clause, false, error));
-        } else if (take_word(&clause, "innermost")) {
-            AXM_TRY(read_axes(rule, clause, true, error));
-        } else if (take_word(&clause, "in")) {
-            AXM_TRY(read_listed(rule, arena, clause, error));
-        } else if (strchr(clause, '=') != NULL) {
-            AXM_TRY(read_extents(rule, clause, given, error));
-        } else if (!is_blank(clause)) {
-            return AXM_FAIL(error, AXM_INVALID,
-                            "\"%.100s\" is no clause; write \"whole C\", \"innermost C\", \"in "
-                            "NHWC\" or \"C=8\"",
-                            clause);
-        }
+        AXM_TRY(read_clause(rule, arena, cut(&text, ";"), given, error));
     }
     return AXM_OK;
 }

@@ -5,13 +5,18 @@
 #include "graph/rule.h"
 
 /* "NCHW, C11 -> NCHW". Each call cuts `text` up. */
-axm_status axm_rule_read_terms(axm_rule *rule, char *text, axm_error *error);
+axm_status axm_rule_read_terms(axm_op_rule *rule, char *text, axm_error *error);
 
 /* What follows the first semicolon. Extents such as "G=32" go to `given`. */
-axm_status axm_rule_read_clauses(axm_rule *rule, axm_arena *arena, char *text, axm_extents *given,
-                                 axm_error *error);
+axm_status axm_rule_read_clauses(axm_op_rule *rule, axm_arena *arena, char *text,
+                                 axm_extents *given, axm_error *error);
+
+/* Reads distinct dimensions, such as "2,-1", of a tensor of this rank. */
+axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
+                                    axm_error *error);
 
 /* "reduce 2,3". A reshape becomes a view whose terms are opaque. */
-axm_status axm_rule_read_name(axm_rule *rule, axm_arena *arena, const char *text, axm_error *error);
+axm_status axm_rule_read_name(axm_op_rule *rule, axm_arena *arena, const char *text,
+                              axm_error *error);
 
 #endif

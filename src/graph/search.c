@@ -13,7 +13,7 @@
 
 enum { NO_PROPOSAL = -1 };
 
-typedef struct search {
+typedef struct local_search {
     axm_group *group;
     axm_arena scratch; /* of one move */
     int64_t *effort;
@@ -25,16 +25,16 @@ typedef struct search {
     AXM_LIST(const axm_edge *) edges; /* that touch the region */
     bool *edge_listed;
     bool exact; /* the cut has seen every cost as it is */
-} search;
+} local_search;
 
-static void propose(search *s, int node, int candidate) {
+static void propose(local_search *s, int node, int candidate) {
     if (AXM_APPEND(s->group->arena, s->region, node)) {
         s->proposals[node] = candidate;
         s->tried[node][candidate] = true;
     }
 }
 
-static void spread(search *s, const axm_edge *edge, const axm_order *order) {
+static void spread(local_search *s, const axm_edge *edge, const axm_element_order *order) {
     for (int i = 0; i < edge->varying.count; i++) {
         const axm_port *port = edge->varying.items[i];
         const int node = port->node->variable;
@@ -50,10 +50,10 @@ static void spread(search *s, const axm_edge *edge, const axm_order *order) {
     }
 }
 
-static void grow_region(search *s, int start, int candidate) {
+static void grow_region(local_search *s, int start, int candidate) {
     propose(s, start, candidate);
     for (int r = 0; r < s->region.count; r++) {
-        const axm_node *node = s->group->nodes.items[s->region.items[r]];
+        const axm_op_node *node = s->group->nodes.items[s->region.items[r]];
         for (const axm_port *p = node->ports; p < node->ports + node->rule->term_count; p++) {
             const int e = p->tensor->edge;
             if (axm_port_may_vary(p) && !s->edge_listed[e] &&
@@ -67,10 +67,28 @@ static void grow_region(search *s, int start, int candidate) {
 }
 
 /* The order of a port now (0), or under the proposal (1). */
-static axm_order *order_at(const search *s, const axm_port *port, int side) {
+static axm_element_order *order_at(const local_search *s, const axm_port *port, int side) {
     const int node = port->node->variable;
     const bool proposed = side == 1 && s->proposals[node] != NO_PROPOSAL;
     return axm_port_order(port, proposed ? s->proposals[node] : s->choices[node]);
+}
+
+/*
+ * A cut needs one price for each order: that of converting to it from the order that is produced
+ * now. That is exact if no proposal changes the producer, or if all prices are the same.
+ */
+static int64_t price_of(local_search *s, const axm_edge *edge, axm_element_order *order) {
+    axm_assignment *a = s->group->assignment;
+    const axm_tensor_node *tensor = edge->tensor;
+    axm_element_order *now =
+        edge->produced != NULL ? edge->produced : order_at(s, tensor->producer, 0);
+    axm_element_order *next = edge->produced != NULL ? now : order_at(s, tensor->producer, 1);
+    const int64_t price = axm_conversion_time(a, tensor, order == now ? next : now, order);
+    s->exact =
+        s->exact &&
+        (now == next || (price == axm_conversion_time(a, tensor, now, next) &&
+                         (order == next || price == axm_conversion_time(a, tensor, next, order))));
+    return price;
 }
 
 /*
@@ -78,13 +96,14 @@ static axm_order *order_at(const search *s, const axm_port *port, int side) {
  * and another for "some port takes it"; the nodes on the source's side take the proposal. An order
  * that needs both may be paid twice, which can only make the move look worse than it is.
  */
-static void connect_edge(search *s, axm_network *network, const axm_edge *edge) {
+static void connect_edge(local_search *s, axm_network *network, const axm_edge *edge) {
     axm_orders *orders = &s->group->assignment->catalog->orders;
     const int64_t open = ++orders->last_mark;
     const int64_t certain = ++orders->last_mark;
-    const int64_t bytes = edge->tensor->bytes;
+
     for (int i = 0; i < edge->steady.count; i++) {
         edge->steady.items[i]->mark = certain;
+        (void)price_of(s, edge, edge->steady.items[i]);
     }
     if (edge->produced != NULL) {
         edge->produced->mark = certain;
@@ -97,7 +116,8 @@ static void connect_edge(search *s, axm_network *network, const axm_edge *edge) 
     for (int i = 0; i < 2 * edge->varying.count; i++) {
         const axm_port *port = edge->varying.items[i / 2];
         const int takes = i % 2;
-        axm_order *order = order_at(s, port, takes);
+        axm_element_order *order = order_at(s, port, takes);
+        const int64_t price = price_of(s, edge, order);
         if (order->mark == certain) {
             continue;
         }
@@ -109,7 +129,7 @@ static void connect_edge(search *s, axm_network *network, const axm_edge *edge) 
         if (*vertex == 0) {
             *vertex = network->vertex_count++;
             axm_network_connect(network, takes ? *vertex : AXM_FLOW_SOURCE,
-                                takes ? AXM_FLOW_SINK : *vertex, bytes);
+                                takes ? AXM_FLOW_SINK : *vertex, price);
         }
         const int node = s->vertices[port->node->variable];
         axm_network_connect(network, takes ? node : *vertex, takes ? *vertex : node, AXM_FORBIDDEN);
@@ -118,24 +138,24 @@ static void connect_edge(search *s, axm_network *network, const axm_edge *edge) 
     s->exact = s->exact && !edge->tangled;
 }
 
-static axm_cost own_cost(const search *s, int node, int candidate) {
-    return s->group->nodes.items[node]->candidates.items[candidate].arrangement->cost;
+static axm_cost own_cost(const local_search *s, int node, int candidate) {
+    return axm_node_cost(s->group->nodes.items[node], candidate);
 }
 
-static axm_cost region_cost(const search *s) {
+static axm_cost region_cost(const local_search *s) {
     axm_cost cost = {0, 0};
     for (int r = 0; r < s->region.count; r++) {
         const int node = s->region.items[r];
         cost = axm_cost_add(cost, own_cost(s, node, s->choices[node]));
     }
     for (int e = 0; e < s->edges.count; e++) {
-        cost.bytes += axm_edge_bytes(s->group, s->edges.items[e], s->choices);
+        cost.time = axm_time_add(cost.time, axm_edge_time(s->group, s->edges.items[e], s->choices));
     }
     return cost;
 }
 
 /* Swaps the choice and the proposal on the source's side, so a second call undoes the first. */
-static void swap_cut(search *s, const axm_network *network) {
+static void swap_cut(local_search *s, const axm_network *network) {
     for (int r = 0; r < s->region.count; r++) {
         const int node = s->region.items[r];
         if (axm_network_reaches(network, s->vertices[node])) {
@@ -147,14 +167,14 @@ static void swap_cut(search *s, const axm_network *network) {
 }
 
 /* Returns whether the cost fell. */
-static bool move(search *s) {
+static bool move(local_search *s) {
     axm_network network = {.arena = &s->scratch, .vertex_count = AXM_FLOW_FIRST_VERTEX};
     s->exact = s->region.count == s->group->nodes.count;
     for (int r = 0; r < s->region.count; r++) {
         const int node = s->region.items[r];
         const int vertex = s->vertices[node] = network.vertex_count++;
         const int64_t rise =
-            own_cost(s, node, s->proposals[node]).bytes - own_cost(s, node, s->choices[node]).bytes;
+            own_cost(s, node, s->proposals[node]).time - own_cost(s, node, s->choices[node]).time;
         axm_network_connect(&network, rise > 0 ? vertex : AXM_FLOW_SOURCE,
                             rise > 0 ? AXM_FLOW_SINK : vertex, rise > 0 ? rise : -rise);
         s->exact = s->exact && s->group->nodes.items[node]->candidates.count ==
@@ -176,7 +196,7 @@ static bool move(search *s) {
     return better;
 }
 
-static void clear_region(search *s) {
+static void clear_region(local_search *s) {
     for (int r = 0; r < s->region.count; r++) {
         s->proposals[s->region.items[r]] = NO_PROPOSAL;
     }
@@ -188,12 +208,12 @@ static void clear_region(search *s) {
     axm_arena_reset(&s->scratch);
 }
 
-static bool goes_on(const search *s) {
+static bool goes_on(const local_search *s) {
     return !s->exact && *s->effort > 0 && !s->group->arena->failed;
 }
 
 /* Proposes each candidate once. Returns whether the cost fell. */
-static bool pass(search *s) {
+static bool pass(local_search *s) {
     const axm_group *group = s->group;
     bool improved = false;
     for (int n = 0; n < group->nodes.count; n++) {
@@ -213,7 +233,7 @@ static bool pass(search *s) {
 
 bool axm_group_search(axm_group *group, int64_t *effort, int *choices) {
     const int count = group->nodes.count;
-    search s = {.group = group, .effort = effort, .choices = choices};
+    local_search s = {.group = group, .effort = effort, .choices = choices};
     s.proposals = AXM_NEW(group->arena, int, count);
     s.vertices = AXM_NEW(group->arena, int, count);
     s.tried = AXM_NEW(group->arena, bool *, count);

@@ -1,20 +1,62 @@
-/* The arrangements that a rule names itself: its listed layouts, or the order as written. */
+/* The *seeds* are the arrangements that a rule names itself: its listed layouts, or the order as
+ * written. */
 #include "graph/seeds.h"
 
+#include "support/arithmetic.h"
+
 static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
-    if (term->opaque) {
-        return (axm_form){term->shape, "_"};
-    }
     axm_layout layout;
     axm_term_layout(term, &layout);
-    return (axm_form){term->shape, axm_catalog_text(catalog, axm_layout_spelling(&layout).text)};
+    return (axm_form){term->shape,
+                      term->opaque ? "_"
+                                   : axm_catalog_text(catalog, axm_layout_spelling(&layout).text),
+                      axm_catalog_permutation(catalog, NULL, term->shape->rank)};
+}
+
+/* For each dimension of a layout, the term's dimension that holds its first factor. */
+static const axm_permutation *transpose_to(axm_catalog *catalog, const axm_term *term,
+                                           const axm_layout *layout) {
+    int list[AXM_MAX_RANK];
+    for (int i = 0, unit = 0, d = 0; i < layout->factor_count; i++) {
+        const axm_factor *factor = &layout->factors[i];
+        if (factor->dimension != d) {
+            continue;
+        }
+        while (unit < term->count && term->axes[unit] != AXM_NO_AXIS) {
+            unit++;
+        }
+        const int position =
+            factor->axis == AXM_UNIT_AXIS ? unit++ : axm_term_position(term, factor->axis - 'A');
+        list[d++] = position < term->count ? term->dimensions[position] : -1;
+    }
+    return axm_catalog_permutation(catalog, list, layout->rank);
+}
+
+/* A pinned term's order and form. One that the rule gives no letters gets A, B, C and so on. */
+static axm_element_order *follow_pin(axm_catalog *catalog, const axm_term *term, axm_form *form) {
+    axm_shape shape = {.rank = term->shape->rank};
+    char letters[AXM_MAX_RANK + 1] = {0};
+    int list[AXM_MAX_RANK];
+    bool moves = false;
+    for (int d = 0; d < shape.rank; d++) {
+        list[d] = (unsigned char)term->pin[d];
+        const int axis = term->opaque ? list[d] : term->axes[list[d]];
+        letters[d] = (char)(axis == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + axis);
+        shape.extents[d] = term->shape->extents[list[d]];
+        moves = moves || list[d] != d;
+    }
+    if (moves) {
+        *form = (axm_form){axm_catalog_shape(catalog, &shape), axm_catalog_text(catalog, letters),
+                           axm_catalog_permutation(catalog, list, shape.rank)};
+    }
+    return axm_order_make(&catalog->orders, shape.extents, list, shape.rank);
 }
 
 /*
  * A term's order in a listed layout, and its stored shape. NULL unless each block divides its axis.
  */
-static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_layout *layout,
-                          axm_shape *shape) {
+static axm_element_order *lay_out(axm_catalog *catalog, const axm_term *term,
+                                  const axm_layout *layout, axm_shape *shape) {
     axm_extents by_letter = {0};
     for (int i = 0; i < term->count; i++) {
         if (term->axes[i] != AXM_NO_AXIS) {
@@ -27,12 +69,12 @@ static axm_order *lay_out(axm_catalog *catalog, const axm_term *term, const axm_
     for (int d = 0; map.padded_bits == 0 && d < shape->rank; d++) {
         shape->extents[d] = axm_map_dimension(&map, d);
     }
-    int64_t extents[AXM_MAX_PIECES];
-    int keys[AXM_MAX_PIECES];
+    int64_t extents[AXM_MAX_SUBAXES];
+    int keys[AXM_MAX_SUBAXES];
     for (int i = 0; i < map.count; i++) {
         const axm_digit *digit = &map.digits[i];
         extents[i] = digit->extent;
-        keys[i] = axm_term_position(term, digit->axis) * AXM_MAX_PIECES;
+        keys[i] = axm_term_position(term, digit->axis) * AXM_MAX_SUBAXES;
         while ((digit = axm_map_above(&map, digit->axis, digit->step)) != NULL) {
             keys[i]++;
         }
@@ -45,7 +87,8 @@ static bool serves(const axm_layout *layout, const axm_term *term) {
     return !term->opaque && axm_layout_axis_bits(layout) == term->axis_bits;
 }
 
-static axm_status check_listed(const axm_rule *rule, const axm_listed *listed, axm_error *error) {
+static axm_status check_listed(const axm_op_rule *rule, const axm_listed *listed,
+                               axm_error *error) {
     for (int i = 0; i < listed->count; i++) {
         const axm_layout *l = &listed->layouts[i];
         bool used = false;
@@ -68,42 +111,58 @@ static axm_status check_listed(const axm_rule *rule, const axm_listed *listed, a
     return AXM_OK;
 }
 
+/* The subaxes of a clause's first layout, which are all that a priced clause looks at. */
+static axm_subaxes subaxes_in(const axm_op_rule *rule, const axm_layout *layout) {
+    axm_subaxes subaxes = {0};
+    for (const axm_factor *f = layout->factors; f < layout->factors + layout->factor_count; f++) {
+        if (f->axis != AXM_UNIT_AXIS && rule->extents[f->axis - 'A'] != 1) {
+            subaxes.items[subaxes.count++] =
+                (axm_subaxis){.axis = f->axis - 'A', .place = f->block != 0};
+        }
+    }
+    return subaxes;
+}
+
 /* The clause `number`, or for -1 every term as written. `*made` stays NULL if it does not fit. */
-static axm_status arrange_listed(axm_catalog *catalog, axm_rule *rule, int number,
+static axm_status arrange_listed(axm_catalog *catalog, axm_op_rule *rule, int number,
                                  axm_arrangement **made, axm_error *error) {
     axm_arena *arena = catalog->orders.symbols.arena;
     const axm_listed listed = number >= 0 ? rule->listed.items[number] : (axm_listed){0};
     AXM_TRY(check_listed(rule, &listed, error));
-    axm_arrangement a = {.rule = rule, .listed = number, .cost = {listed.cost, 0}};
-    a.orders = AXM_NEW(arena, axm_order *, rule->term_count);
+    axm_arrangement a = {.rule = rule, .listed = number, .moves_nothing = true};
+    a.subaxes = listed.layouts != NULL ? subaxes_in(rule, listed.layouts) : axm_rule_subaxes(rule);
+    a.orders = AXM_NEW(arena, axm_element_order *, rule->term_count);
     a.forms = AXM_NEW(arena, axm_form, rule->term_count);
     if (a.orders == NULL || a.forms == NULL) {
         return AXM_NO_MEMORY;
     }
     for (int t = 0; t < rule->term_count; t++) {
-        const axm_form written = rule->terms[t].written;
-        a.orders[t] = &catalog->orders.row_major;
-        a.forms[t] = written;
-        for (const axm_layout *l = listed.layouts; l != NULL && l < listed.layouts + listed.count;
-             l++) {
-            if (serves(l, &rule->terms[t])) {
+        const axm_term *term = &rule->terms[t];
+        a.forms[t] = term->written;
+        a.orders[t] =
+            term->pin != NULL ? follow_pin(catalog, term, &a.forms[t]) : &catalog->orders.row_major;
+        for (int i = 0; term->pin == NULL && i < listed.count; i++) {
+            const axm_layout *layout = &listed.layouts[i];
+            if (serves(layout, term)) {
                 axm_shape shape;
-                a.orders[t] = lay_out(catalog, &rule->terms[t], l, &shape);
-                a.forms[t].shape = axm_catalog_shape(catalog, &shape);
-                a.forms[t].layout = axm_catalog_text(catalog, axm_layout_spelling(l).text);
+                a.orders[t] = lay_out(catalog, term, layout, &shape);
+                a.forms[t] = (axm_form){axm_catalog_shape(catalog, &shape),
+                                        axm_catalog_text(catalog, axm_layout_spelling(layout).text),
+                                        transpose_to(catalog, term, layout)};
             }
         }
         if (a.orders[t] == NULL) {
             return AXM_OK;
         }
-        a.cost.changes |= a.forms[t].layout != written.layout ? 1 : 0;
+        a.moves_nothing = a.moves_nothing && a.orders[t]->count == 0;
+        a.cost.changes |= a.forms[t].layout != term->written.layout ? 1 : 0;
     }
     *made = axm_arena_copy(arena, &a, sizeof a);
     return *made != NULL ? AXM_OK : AXM_NO_MEMORY;
 }
 
 /* Merges the terms' orders of their axes, with the innermost ones last. False if terms disagree. */
-static bool find_sequence(axm_rule *rule) {
+static bool find_sequence(axm_op_rule *rule) {
     uint32_t earlier[AXM_MAX_AXES] = {0};
     uint32_t left = 0;
     for (const axm_term *term = rule->terms; term < rule->terms + rule->term_count; term++) {
@@ -134,7 +193,23 @@ static bool find_sequence(axm_rule *rule) {
     return agree;
 }
 
-static bool may_run_as_written(const axm_rule *rule) {
+/* Two axes are alike if the rule says the same of both, and they are long in the same terms. */
+static void find_alike(axm_op_rule *rule) {
+    const uint32_t plain = ~(rule->whole_bits | axm_rule_innermost_axes(rule));
+    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
+        const uint32_t bit = 1U << axis;
+        const uint32_t named = (rule->named_bits & bit) != 0 ? rule->named_bits : ~rule->named_bits;
+        rule->alike[axis] = (plain & bit) != 0 ? plain & named : 0;
+    }
+    for (int t = 0; t < rule->term_count; t++) {
+        const uint32_t long_axes = axm_term_long_axes(&rule->terms[t]);
+        for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
+            rule->alike[axis] &= (long_axes >> axis & 1) != 0 ? long_axes : ~long_axes;
+        }
+    }
+}
+
+static bool may_run_as_written(const axm_op_rule *rule) {
     bool allowed = true;
     for (const axm_term *term = rule->terms; term < rule->terms + rule->term_count; term++) {
         for (int i = 0, last = 0; i < term->count; i++) {
@@ -146,20 +221,22 @@ static bool may_run_as_written(const axm_rule *rule) {
     return allowed;
 }
 
-static axm_status add_seed(axm_catalog *catalog, axm_rule *rule, axm_arrangement *seed) {
+static axm_status add_seed(axm_catalog *catalog, axm_op_rule *rule, axm_arrangement *seed) {
     return seed != NULL && AXM_APPEND(catalog->orders.symbols.arena, rule->seeds, seed)
                ? AXM_OK
                : AXM_NO_MEMORY;
 }
 
-axm_status axm_rule_seed(axm_catalog *catalog, axm_rule *rule, axm_error *error) {
+axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *error) {
     for (int t = 0; t < rule->term_count; t++) {
         rule->terms[t].written = as_written(catalog, &rule->terms[t]);
+        rule->rank = (int)axm_max(rule->rank, rule->terms[t].shape->rank);
     }
     const bool terms_agree = find_sequence(rule);
-    const axm_parts parts = axm_rule_parts(rule);
+    find_alike(rule);
+    const axm_subaxes subaxes = axm_rule_subaxes(rule);
     if (rule->kind == AXM_RULE_FREE && (terms_agree || !may_run_as_written(rule))) {
-        axm_arrangement *seed = axm_arrange(catalog, rule, &parts);
+        axm_arrangement *seed = axm_arrange(catalog, rule, &subaxes);
         if (seed != NULL) {
             seed->cost.changes = 0;
         }
@@ -170,7 +247,7 @@ axm_status axm_rule_seed(axm_catalog *catalog, axm_rule *rule, axm_error *error)
         axm_arrangement *seed = NULL;
         AXM_TRY(arrange_listed(catalog, rule, listed, &seed, error));
         if (seed != NULL) {
-            seed->parts = parts;
+
             AXM_TRY(add_seed(catalog, rule, seed));
         }
     }

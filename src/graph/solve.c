@@ -13,52 +13,69 @@ enum {
 
 /* Whether the cost is only what no choice avoids: the steady orders, and the cheapest layouts. */
 static bool meets_lower_bound(const axm_group *group, const int *choices) {
+    axm_orders *orders = &group->assignment->catalog->orders;
     int64_t bound = 0;
     for (int n = 0; n < group->nodes.count; n++) {
-        const axm_node *node = group->nodes.items[n];
-        int64_t least = INT64_MAX;
+        const axm_op_node *node = group->nodes.items[n];
+        int64_t least = node->rule->kind == AXM_RULE_FREE ? 0 : INT64_MAX;
         for (int c = 0; c < node->candidates.count; c++) {
-            least = axm_min(least, node->candidates.items[c].arrangement->cost.bytes);
+            least = axm_min(least, axm_node_cost(node, c).time);
         }
         bound += least;
     }
     for (int e = 0; e < group->edges.count; e++) {
         const axm_tensor_node *tensor = group->edges.items[e].tensor;
-        axm_orders *orders = &group->assignment->catalog->orders;
-        axm_tally tally = {.orders = orders};
-        orders->last_mark++;
-        if (tensor->producer == NULL) {
-            axm_tally_add(&tally, &orders->row_major);
-        }
+        const int64_t mark = ++orders->last_mark;
+        int count = tensor->producer == NULL ? 1 : 0;
+        orders->row_major.mark = count > 0 ? mark : 0;
         for (const axm_port *port = tensor->ports; port != NULL; port = port->next) {
-            if (!axm_port_may_vary(port)) {
-                axm_tally_add(&tally, axm_port_order(port, 0));
+            if (!axm_port_may_vary(port) && axm_port_order(port, 0)->mark != mark) {
+                axm_port_order(port, 0)->mark = mark;
+                count++;
             }
         }
-        bound += axm_max(tally.count - 1, 0) * tensor->bytes;
+        bound += axm_max(count - 1, 0) * axm_least_conversion_time(group->assignment, tensor);
     }
-    return axm_group_cost(group, choices).bytes == bound;
+    return axm_group_cost(group, choices).time == bound;
+}
+
+/* Whether no order could be cheaper than `written` to convert from or to any that was offered. */
+static bool converts_cheaply(axm_assignment *a, const axm_tensor_node *tensor,
+                             axm_element_order *written) {
+    const int64_t least = axm_least_conversion_time(a, tensor);
+    bool cheap = true;
+    for (int i = 0; cheap && i < tensor->offered.count; i++) {
+        cheap = axm_conversion_time(a, tensor, written, tensor->offered.items[i]) <= least &&
+                axm_conversion_time(a, tensor, tensor->offered.items[i], written) <= least;
+    }
+    return cheap;
 }
 
 /*
  * Whether the candidates include a best answer. They do if each port's order settles its node's,
- * and the free nodes agree with each other as written: then an order that was never offered matches
- * only others like it, and putting all those back as written loses nothing.
+ * and the free nodes as written agree with each other and have no short runs. An order that was
+ * never offered then matches only others like it, and putting those back as written loses nothing.
  */
 static bool candidates_suffice(const axm_group *group) {
     bool suffice = true;
+    for (int n = 0; suffice && n < group->nodes.count; n++) {
+        const axm_op_node *node = group->nodes.items[n];
+        suffice = node->rule->kind != AXM_RULE_FREE || axm_node_cost(node, 0).time == 0;
+    }
     for (int e = 0; suffice && e < group->edges.count; e++) {
         const axm_edge *edge = &group->edges.items[e];
-        const axm_order *written = NULL;
+        axm_element_order *written = NULL;
         suffice = !edge->tangled && !edge->tensor->cut_off;
         for (const axm_port *port = edge->tensor->ports; port != NULL; port = port->next) {
-            const axm_rule *rule = port->node->rule;
+            const axm_op_rule *rule = port->node->rule;
             if (rule->kind == AXM_RULE_FREE && axm_port_may_vary(port)) {
                 written = written != NULL ? written : axm_port_order(port, 0);
                 suffice = suffice && !port->node->cut_off && axm_port_order(port, 0) == written &&
                           axm_term_long_axes(&rule->terms[port->term]) == axm_rule_long_axes(rule);
             }
         }
+        suffice = suffice &&
+                  (written == NULL || converts_cheaply(group->assignment, edge->tensor, written));
     }
     return suffice;
 }
@@ -99,8 +116,9 @@ static bool solve_group(axm_group *group, int64_t *effort) {
     return proved;
 }
 
-static bool has_choice(const axm_node *node) {
-    bool found = node->candidates.count > 1;
+static bool has_choice(const axm_op_node *node) {
+    bool found = node->candidates.count > 1 ||
+                 (node->rule->kind == AXM_RULE_FREE && axm_node_cost(node, 0).time > 0);
     for (int t = 0; node->rule->kind == AXM_RULE_FREE && t < node->rule->term_count; t++) {
         found = found || axm_port_may_vary(&node->ports[t]);
     }

@@ -1,5 +1,5 @@
 /* Sorts the operators, dissolves the views, and joins the other operators by the tensors. */
-#include "graph/graph.h"
+#include "graph/estimate.h"
 
 enum { UNSEEN, OPEN, DONE };
 
@@ -13,7 +13,7 @@ static axm_status sort_operators(axm_assignment *a, axm_error *error) {
     const axm_graph *graph = a->graph;
     char *states = AXM_NEW(&a->arena, char, graph->operators.count);
     visit *stack = AXM_NEW(&a->arena, visit, graph->operators.count);
-    a->nodes = AXM_NEW(&a->arena, axm_node, graph->operators.count);
+    a->nodes = AXM_NEW(&a->arena, axm_op_node, graph->operators.count);
     if (states == NULL || stack == NULL || a->nodes == NULL) {
         return AXM_NO_MEMORY;
     }
@@ -28,7 +28,7 @@ static axm_status sort_operators(axm_assignment *a, axm_error *error) {
             if (top->operand == op->rule->operand_count) {
                 states[top->op] = DONE;
                 a->nodes[a->node_count++] =
-                    (axm_node){.rule = op->rule, .number = top->op, .variable = -1};
+                    (axm_op_node){.rule = op->rule, .number = top->op, .variable = -1};
                 depth--;
                 continue;
             }
@@ -47,32 +47,38 @@ static axm_status sort_operators(axm_assignment *a, axm_error *error) {
     return AXM_OK;
 }
 
-/* Where a value's elements are. */
-typedef struct place {
+/* The tensor that holds a value's elements, and the order in which the value lists them. */
+typedef struct value_source {
     axm_tensor_node *tensor;
-    axm_order *view;
-} place;
+    axm_element_order *view;
+} value_source;
 
-static place new_tensor(axm_assignment *a, int number) {
+static value_source new_tensor(axm_assignment *a, int number) {
     const axm_value *value = &a->graph->values.items[number];
     axm_tensor_node *tensor = AXM_NEW(&a->arena, axm_tensor_node, 1);
     if (tensor != NULL) {
         tensor->value = number;
+        tensor->shape = value->shape;
         tensor->edge = -1;
         tensor->bytes = value->constant ? 0 : value->bytes;
     }
-    return (place){tensor, &a->catalog->orders.row_major};
+    return (value_source){tensor, &a->catalog->orders.row_major};
 }
 
-static bool connect(axm_assignment *a, axm_node *node, place *places) {
-    const axm_rule *rule = node->rule;
+static bool connect(axm_assignment *a, axm_op_node *node, value_source *sources) {
+    const axm_op_rule *rule = node->rule;
     const int *values = a->graph->operators.items[node->number].values;
     node->ports = AXM_NEW(&a->arena, axm_port, rule->term_count);
     for (int t = 0; node->ports != NULL && t < rule->term_count; t++) {
-        place *at = &places[values[t]];
+        value_source *at = &sources[values[t]];
         if (rule->kind == AXM_RULE_VIEW && t == 1) {
             at->tensor = node->ports[0].tensor;
             at->view = axm_order_then(&a->catalog->orders, node->ports[0].view, rule->view);
+            if (rule->view->count > 0 && at->tensor->bytes > 0) {
+                at->tensor->has_unweighed_views = true;
+                at->tensor->written_time = axm_time_add(at->tensor->written_time,
+                                                        axm_step_time(a, at->tensor, rule->view));
+            }
         } else if (at->tensor == NULL) {
             *at = new_tensor(a, values[t]);
         }
@@ -81,6 +87,8 @@ static bool connect(axm_assignment *a, axm_node *node, place *places) {
         }
         axm_port *port = &node->ports[t];
         *port = (axm_port){node, at->tensor, at->view, at->tensor->ports, t};
+        node->is_folded = t >= rule->operand_count && at->tensor->bytes == 0 &&
+                          (t == rule->operand_count || node->is_folded);
         if (rule->kind != AXM_RULE_VIEW) {
             at->tensor->ports = port;
             at->tensor->producer = t >= rule->operand_count ? port : at->tensor->producer;
@@ -91,10 +99,10 @@ static bool connect(axm_assignment *a, axm_node *node, place *places) {
 
 axm_status axm_find_tensors(axm_assignment *a, axm_error *error) {
     AXM_TRY(sort_operators(a, error));
-    place *places = AXM_NEW(&a->arena, place, a->graph->values.count);
-    bool connected = places != NULL;
+    value_source *sources = AXM_NEW(&a->arena, value_source, a->graph->values.count);
+    bool connected = sources != NULL;
     for (int n = 0; connected && n < a->node_count; n++) {
-        connected = connect(a, &a->nodes[n], places);
+        connected = connect(a, &a->nodes[n], sources);
     }
     return connected ? AXM_OK : AXM_NO_MEMORY;
 }

@@ -109,15 +109,54 @@ static PyObject *add_operator(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return added ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *pin(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    axm_graph *graph = NULL;
+    int op = 0;
+    int port = 0;
+    axm_permutation written;
+    axm_permutation codec;
+    axm_error error;
+    return PyArg_ParseTuple(arguments, "O&iiO&O&", to_graph, &graph, &op, &port,
+                            axm_py_to_permutation, &written, axm_py_to_permutation, &codec) &&
+                   axm_py_ok(axm_graph_pin(graph, op, port, &written, &codec, &error), &error)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+static PyObject *port_codec(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    axm_permutation transpose;
+    axm_permutation written;
+    axm_permutation codec;
+    axm_graph_port port = {.transpose = &transpose};
+    axm_error error;
+    return PyArg_ParseTuple(arguments, "sO&O&", &port.layout, axm_py_to_permutation, &transpose,
+                            axm_py_to_permutation, &written) &&
+                   axm_py_ok(axm_graph_port_codec(&port, &written, &codec, &error), &error)
+               ? axm_py_from_permutation(&codec)
+               : NULL;
+}
+
+static PyObject *default_target(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    const axm_graph_target target = AXM_GRAPH_DEFAULT_TARGET;
+    return Py_BuildValue("LLLdi", (long long)target.operator_cost, (long long)target.run_cost,
+                         (long long)target.long_run, target.margin, target.max_rank);
+}
+
 static PyObject *assign(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_graph *graph = NULL;
     int64_t effort = 0;
+    axm_graph_target target = AXM_GRAPH_DEFAULT_TARGET;
     const axm_graph_answer *answer = NULL;
     axm_error error;
-    return PyArg_ParseTuple(arguments, "O&O&", to_graph, &graph, axm_py_to_integer, &effort) &&
+    return PyArg_ParseTuple(arguments, "O&O&(O&O&O&di)", to_graph, &graph, axm_py_to_integer,
+                            &effort, axm_py_to_integer, &target.operator_cost, axm_py_to_integer,
+                            &target.run_cost, axm_py_to_integer, &target.long_run, &target.margin,
+                            &target.max_rank) &&
+                   axm_py_ok(axm_graph_set_target(graph, &target, &error), &error) &&
                    axm_py_ok(axm_graph_assign(graph, effort, &answer, &error), &error)
-               ? Py_BuildValue("LLiN", (long long)answer->bytes, (long long)answer->cost,
-                               answer->conversion_count, PyBool_FromLong(answer->proved))
+               ? Py_BuildValue("LLiiN", (long long)answer->bytes, (long long)answer->cost,
+                               answer->conversion_count, answer->edit_count,
+                               PyBool_FromLong(answer->proved))
                : NULL;
 }
 
@@ -135,8 +174,9 @@ static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *arguments) {
     for (int i = 0; ports != NULL && i < found->port_count; i++) {
         const axm_graph_port *port = found->ports[i];
         axm_py_append(&ports,
-                      Py_BuildValue("sNiiN", port->layout, axm_py_from_shape(port->shape),
-                                    port->value, port->conversion, PyBool_FromLong(port->changed)));
+                      Py_BuildValue("sNiiNN", port->layout, axm_py_from_shape(port->shape),
+                                    port->value, port->conversion, PyBool_FromLong(port->changed),
+                                    axm_py_from_permutation(port->transpose)));
     }
     return Py_BuildValue("NiNN", ports, found->listed, PyBool_FromLong(found->changed),
                          PyBool_FromLong(found->dissolved));
@@ -156,13 +196,44 @@ static PyObject *conversion(PyObject *Py_UNUSED(module), PyObject *arguments) {
                                          (long long)found->bytes, found->producer, found->consumer);
 }
 
+/* The last argument is how many operands each operator has. Fields that a kind lacks are empty. */
+static PyObject *edit(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    axm_graph *graph = NULL;
+    int number = 0;
+    PyObject *counts = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&iO!", to_graph, &graph, &number, &PyList_Type, &counts)) {
+        return NULL;
+    }
+    const axm_graph_edit *found = axm_graph_get_edit(graph, number);
+    PyObject *count = found != NULL ? PyList_GetItem(counts, found->op) : out_of_range();
+    if (count == NULL) {
+        return NULL;
+    }
+    PyObject *operands = PyList_New(0);
+    for (long i = 0; found->kind == AXM_GRAPH_REWIRE && i < PyLong_AsLong(count); i++) {
+        axm_py_append(&operands, PyLong_FromLong(found->operands[i]));
+    }
+    static const axm_shape no_shape;
+    static const axm_permutation no_transpose;
+    return Py_BuildValue(
+        "iiiiiNNNN", (int)found->kind, found->op, found->source, found->result, found->replaces,
+        axm_py_from_shape(found->shape != NULL ? found->shape : &no_shape),
+        axm_py_from_shape(found->factors != NULL ? found->factors : &no_shape),
+        axm_py_from_permutation(found->transpose != NULL ? found->transpose : &no_transpose),
+        operands);
+}
+
 PyMethodDef axm_py_graph_functions[] = {{"graph", create, METH_NOARGS, NULL},
                                         {"graph_add_symbol", add_symbol, METH_VARARGS, NULL},
                                         {"graph_multiply", multiply, METH_VARARGS, NULL},
                                         {"graph_factor", factor, METH_VARARGS, NULL},
                                         {"graph_add_value", add_value, METH_VARARGS, NULL},
                                         {"graph_add_operator", add_operator, METH_VARARGS, NULL},
+                                        {"graph_pin", pin, METH_VARARGS, NULL},
+                                        {"graph_port_codec", port_codec, METH_VARARGS, NULL},
+                                        {"graph_default_target", default_target, METH_NOARGS, NULL},
                                         {"graph_assign", assign, METH_VARARGS, NULL},
                                         {"graph_choice", choice, METH_VARARGS, NULL},
                                         {"graph_conversion", conversion, METH_VARARGS, NULL},
+                                        {"graph_edit", edit, METH_VARARGS, NULL},
                                         {NULL, NULL, 0, NULL}};

@@ -75,6 +75,20 @@ static void check_answer(axm_graph *graph, const axm_graph_answer *answer) {
     }
 }
 
+/* Each new value comes from an earlier one, and has the next number. */
+static void check_edits(const axm_graph *graph, const axm_graph_answer *answer) {
+    for (int e = 0, next = -1; e < answer->edit_count; e++) {
+        const axm_graph_edit *edit = axm_graph_get_edit(graph, e);
+        require(axm_graph_get_choice(graph, edit->op)->dissolved ==
+                (edit->kind == AXM_GRAPH_REMOVE));
+        if (edit->shape != NULL) {
+            require(edit->source >= 0 && edit->source < edit->result);
+            require(next < 0 || edit->result == next);
+            next = edit->result + 1;
+        }
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = calloc(size + 1, 1);
     axm_graph *graph = NULL;
@@ -95,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const axm_graph_answer *answer = NULL;
     if (axm_graph_assign(graph, 20000, &answer, NULL) == AXM_OK) {
         check_answer(graph, answer);
+        check_edits(graph, answer);
     }
     axm_graph_destroy(graph);
     free(text);

@@ -1,13 +1,14 @@
-"""Seeded random graphs that NumPy can run, as written and as an answer says."""
+"""Seeded random graphs that NumPy can run, as written and as an answer's ports or edits say."""
 
 import math
 import random
 from dataclasses import dataclass, field
 
 import numpy as np
-from axismap.graph import PRODUCED, Graph
+from axismap.graph import PRODUCED, Graph, MoveConstant, Remove, Reshape, Rewire, Target, Transpose
 
 LETTERS = "ABCDEFGHIJKLMNOP"
+BYTES = Target(operator_cost=0, run_cost=0, margin=0, max_rank=16)
 
 
 @dataclass
@@ -104,6 +105,13 @@ def random_model(seed, steps, kinds):
             case "concat" if math.prod(shape) < 400:
                 longer = [*shape[:axis], 2 * shape[axis], *shape[axis + 1 :]]
                 y = model.add(kind, [x, rng.choice(twins)], longer, [axis])
+            case "constant":
+                turned = model.value([shape[d] for d in order], constant=True)
+                other = model.add("transpose", [turned], shape, np.argsort(order).tolist())
+                y = model.add("elementwise", [x, other], shape)
+            case "output":
+                y = x
+                model.add("fixed", [x], None)
             case "matmul":
                 batch = shape[rng.randint(0, rank - 2) : -2]
                 other = model.value([*batch, shape[-1], 4], rng.random() < 0.7)
@@ -188,4 +196,57 @@ def run_as_answered(model, answer):
         result = compute(op, arrays, dimensions, choice.results[0].shape)
         assert result.shape == choice.results[0].shape
         stored[op.result, PRODUCED] = result
+    return outputs, moved
+
+
+def edited(model, answer):
+    """What a front end does: the new model, and the elements of its inputs and constants."""
+    new = Model(list(model.shapes), set(model.constants))
+    arrays = inputs(model)
+    steps = [[op] for op in model.operators]
+    for edit in answer.edits:
+        if isinstance(edit, Reshape | Transpose | MoveConstant):
+            assert edit.source < edit.result == new.value(edit.shape, type(edit) is MoveConstant)
+        match edit:
+            case Reshape():
+                steps[edit.before].insert(-1, Operator("reshape", [edit.source], edit.result))
+            case Transpose():
+                added = Operator("transpose", [edit.source], edit.result, edit.transpose)
+                steps[edit.before].insert(-1, added)
+            case MoveConstant():
+                arrays[edit.result] = edit.apply(arrays[edit.source])
+            case Rewire(number, operands, choice):
+                op = model.operators[number]
+                numbers = choice.operands[0].axes(op.numbers)
+                listed = ((range(len(model.shapes[op.operands[0]])), 0),) if op.listed else ()
+                steps[number][-1] = Operator(op.kind, list(operands), op.result, numbers, listed)
+                for port in choice.results:
+                    new.shapes[op.result] = port.shape
+            case Remove(number):
+                steps[number].pop()
+    new.operators = [op for each in steps for op in each]
+    return new, arrays
+
+
+def run_plainly(model, arrays):
+    """The outputs of an edited model, and the bytes that its transposes moved."""
+    outputs, moved, constants = [], 0, set(model.constants)
+    for op in model.operators:
+        x = arrays[op.operands[0]]
+        if op.kind == "fixed":
+            outputs.append(x)
+            continue
+        shape = model.shapes[op.result]
+        if op.kind in ("transpose", "reshape") and op.operands[0] in constants:
+            constants.add(op.result)
+        if op.kind == "transpose":
+            result = x.transpose(op.numbers)
+            long = [d for d in op.numbers if x.shape[d] != 1]
+            moved += x.size if long != sorted(long) and op.result not in constants else 0
+        elif op.kind == "reshape":
+            result = x.reshape(shape)
+        else:
+            result = compute(op, [arrays[v] for v in op.operands], op.numbers, shape)
+        assert result.shape == shape
+        arrays[op.result] = result
     return outputs, moved

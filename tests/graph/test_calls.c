@@ -134,6 +134,29 @@ static void sorts_a_long_chain(void **state) {
     axm_graph_destroy(graph);
 }
 
+/* Quadratic time would take minutes here. */
+static void takes_an_operator_with_very_many_operands(void **state) {
+    enum { COUNT = 100000 };
+    static int values[COUNT + 1];
+    axm_graph *graph = NULL;
+    const axm_graph_answer *answer = NULL;
+    (void)state;
+    assert_ok(axm_graph_create(&graph, &error));
+    for (int i = 0; i <= COUNT; i++) {
+        values[i] = add_value(graph, (axm_shape){4, {2, 3, 5, 7}});
+        assert_ok(axm_graph_add_operator(graph, "end",
+                                         i < COUNT ? "-> NCHW; in NHWC" : "NCHW ->; in NHWC",
+                                         &values[i], i == COUNT, i < COUNT, &error));
+    }
+    assert_ok(axm_graph_add_operator(graph, "sum", "elementwise", values, COUNT, 1, &error));
+    assert_ok(axm_graph_assign(graph, 0, &answer, &error));
+    assert_int_equal(answer->conversion_count, 0);
+    assert_int_equal(answer->edit_count, COUNT + 2);
+    assert_int_equal(axm_graph_get_edit(graph, COUNT)->operands[COUNT - 1], COUNT - 1);
+    assert_null(axm_graph_get_edit(graph, COUNT + 2));
+    axm_graph_destroy(graph);
+}
+
 typedef struct trial {
     int reach; /* how far back an operand may be, which sets the graph's width */
     int64_t bytes;
@@ -159,6 +182,9 @@ static axm_status build_and_assign(axm_graph *graph, trial *t, axm_error *error)
         AXM_TRY(i > 0 ? axm_graph_add_operator(graph, "op", rules[rule], values, count, 1, error)
                       : AXM_OK);
     }
+    axm_graph_target target = AXM_GRAPH_DEFAULT_TARGET;
+    target.max_rank = 4;
+    AXM_TRY(axm_graph_set_target(graph, &target, error));
     const axm_graph_answer *answer = NULL;
     AXM_TRY(axm_graph_assign(graph, 100000, &answer, error));
     t->bytes = answer->bytes;
@@ -188,6 +214,7 @@ int main(void) {
         cmocka_unit_test(refuses_cycles_and_values_that_are_wrong),
         cmocka_unit_test(equal_products_are_equal_numbers),
         cmocka_unit_test(sorts_a_long_chain),
+        cmocka_unit_test(takes_an_operator_with_very_many_operands),
         cmocka_unit_test(survives_each_failed_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

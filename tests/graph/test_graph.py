@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import scipy.optimize
 import scipy.sparse
+from axismap import FEATURE, FILTER, Encoder
 from axismap.graph import NOT_STORED, PRODUCED, Graph
+from random_graph import BYTES
 
 CONV = "NCHW -> NCHW; in NHWC"
 
@@ -24,7 +26,7 @@ def chain(shape, *steps, sizes=None):
         graph.add_operator(f"step{number}", rule, [x, *others], [y])
         x = y
     graph.add_operator("output", "fixed", [x])
-    return graph.assign()
+    return graph.assign(target=BYTES)
 
 
 def test_the_example_in_the_docstring():
@@ -90,7 +92,7 @@ def test_an_axis_is_split_to_match_blocks_unless_it_is_whole(clause, layout):
     graph.add_operator("first", "-> NCHW; in NCHW8c; in NCHW4c costs 3", [], [x])
     graph.add_operator("middle", f"NCHW -> NCHW{clause}", [x], [y])
     graph.add_operator("last", "NCHW ->; in NCHW4c", [y])
-    answer = graph.assign()
+    answer = graph.assign(target=BYTES)
     assert (answer.choices[0].listed, answer.choices[0].results[0].shape) == (1, ("n", 3, 5, 7, 4))
     assert answer.choices[1].results[0].layout == layout
     assert (answer.bytes, answer.cost) == ((0, 3) if not clause else (840, 843))
@@ -117,7 +119,7 @@ def test_many_readers_share_one_conversion():
         graph.add_operator(f"relu{number}", "elementwise", [x], [y])
         graph.add_operator(f"swap{number}", "transpose 0,3,2,1", [y], [z])
         graph.add_operator(f"conv{number}", "NCHW ->; in NHWC", [z])
-    answer = graph.assign()
+    answer = graph.assign(target=BYTES)
     assert (answer.bytes, answer.proved) == (210, True)
 
 
@@ -154,7 +156,7 @@ def test_a_randomly_wired_network_is_solved_exactly(seed):
         graph.add_operator(f"{number}", rule, operands, [graph.add_value((2, 3, 5, 7), dtype)])
         sizes.append(size)
         readers.append(operands)
-    answer = graph.assign()
+    answer = graph.assign(target=BYTES)
     assert (answer.bytes, answer.proved) == (least_cut(sizes, readers, pins), True)
 
 
@@ -171,7 +173,7 @@ def test_the_local_search_beats_converting_around_each_pinned_operator(seed):
         )
         graph.add_operator(f"{number}", rule, rng.choices(values[:-1], k=count), values[-1:])
         around += cost
-    answer = graph.assign(effort=1)
+    answer = graph.assign(effort=1, target=BYTES)
     assert not answer.proved
     assert answer.bytes < 0.7 * around
 
@@ -180,3 +182,42 @@ def test_the_local_search_beats_converting_around_each_pinned_operator(seed):
 def test_an_unknown_extent_needs_a_name(extent):
     with pytest.raises((TypeError, ValueError), match="is no extent"):
         Graph().add_value((extent, 3), "f32")
+
+
+def test_a_port_gives_a_transpose_and_a_codec():
+    shape = (2, 3, 5, 7)
+    answer = chain(shape, ("elementwise", shape, (5, 7)), ("NCHW -> NCHW; in NHWC", shape))
+    x, plane = answer.choices[1].operands
+    assert x.transpose == answer.choices[0].results[0].transpose == (0, 2, 3, 1)
+    assert (plane.shape, plane.transpose) == ((5, 7, 1), (0, 1, -1))
+    assert (x.axes([1, 2]), x.values("abcd")) == ((3, 1), tuple("acdb"))
+    assert x.encoder(FEATURE).permutation == (0, 3, 1, 2)
+    assert x.encoder(FEATURE).shape(x.shape) == {"count": 2, "depth": 3, "height": 5, "width": 7}
+    assert str(x.encoder(Encoder(FEATURE, "CWNH"))) == "CNHW"
+    assert answer.choices[-1].operands[0].transpose == (0, 1, 2, 3)
+
+
+def test_a_split_port_has_no_codec():
+    port = chain((2, 6, 5, 7), ("NCHW -> NCHW; in NCHW2c", (2, 6, 5, 7))).choices[1].results[0]
+    assert (port.transpose, port.axes([1])) == ((0, 1, 2, 3, 1), (1, 4))
+    with pytest.raises(ValueError, match="splits, merges or adds a dimension"):
+        port.encoder(FEATURE)
+
+
+@pytest.mark.parametrize("rule", ["fixed", "NCHW, _ -> NCHW; in NCHW", "NCHW, _ -> NCHW"])
+def test_an_encoder_pins_an_operand(rule):
+    graph = Graph()
+    x, w, y = (graph.add_value((2, 3, 5, 7), "f32", constant) for constant in (False, True, False))
+    conv = graph.add_operator("conv", rule, [x, w], [y])
+    graph.pin(conv, 0, Encoder(FEATURE, "NHWC"))
+    graph.pin(conv, 2, Encoder(FEATURE, "CNHW"), written=Encoder(FEATURE, "CWNH"))
+    if rule.endswith("-> NCHW"):
+        with pytest.raises(ValueError, match=r'operator "conv".*port 1 cannot be pinned'):
+            graph.pin(conv, 1, Encoder(FILTER, "HWIO"))
+    else:
+        graph.pin(conv, 1, Encoder(FILTER, "HWIO"))
+        assert graph.assign().choices[conv].operands[1].shape == (5, 7, 3, 2)
+    choice = graph.assign().choices[conv]
+    assert choice.operands[0].shape == choice.results[0].shape == (2, 5, 7, 3)
+    with pytest.raises(ValueError, match="one of the 3 ports"):
+        graph.pin(conv, 3, Encoder(FEATURE, "NHWC"))

@@ -1,4 +1,4 @@
-"""Chooses a layout for every operator of a graph, so that a run moves the fewest bytes.
+"""Chooses a layout for every operator of a graph, so that a run takes the least time.
 
 >>> graph = Graph()
 >>> x, y, z = (graph.add_value(("n", 3, 8, 8), "f32") for _ in range(3))
@@ -13,13 +13,37 @@
 """
 
 import functools
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import SupportsIndex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from string import ascii_uppercase as LETTERS
+from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
-from . import _core, _dtype, _symbols
+import numpy as np
+from numpy.typing import NDArray
 
-__all__ = ["NOT_STORED", "PRODUCED", "Answer", "Choice", "Conversion", "Graph", "Port"]
+from . import _core, _dtype, _symbols, remap
+from ._codec import Decoder, Domain, Encoder
+from ._plan import convert
+
+__all__ = [
+    "NOT_STORED",
+    "PRODUCED",
+    "Answer",
+    "Choice",
+    "Conversion",
+    "Edit",
+    "Graph",
+    "MoveConstant",
+    "Port",
+    "Remove",
+    "Reshape",
+    "Rewire",
+    "Target",
+    "Transpose",
+]
+
+_Value = TypeVar("_Value")
+_DEFAULTS = _core.graph_default_target()
 
 PRODUCED = -1
 """In place of a conversion's number: what the value's producer wrote."""
@@ -28,12 +52,31 @@ NOT_STORED = -2
 """In place of a conversion's number: no operator needs this order of the elements."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Target:
+    """What the estimate of time knows of a back end.
+
+    Time is counted in bytes: 1 is what a transpose takes for a byte, when its runs are long. A run
+    is what an innermost loop covers. With the two costs and the margin at 0, only bytes count.
+    """
+
+    operator_cost: int = _DEFAULTS[0]
+    """Of each transpose, for being an operator at all."""
+    run_cost: int = _DEFAULTS[1]
+    """Of starting a run. It falls evenly, to nothing at `long_run` elements."""
+    long_run: int = _DEFAULTS[2]
+    margin: float = _DEFAULTS[3]
+    """The estimate's error: a change must save this much more than it adds."""
+    max_rank: int = _DEFAULTS[4]
+    """From 3. Pinned layouts and the ranks as written are exempt."""
+
+
 @dataclass(frozen=True, slots=True)
 class Port:
     """How an operator reads one operand, or writes one result."""
 
     layout: str
-    """In the rule's letters. An axis that is split stands once for each part."""
+    """In the rule's letters. An axis that is split stands once for each factor."""
     shape: tuple[int | str, ...]
     value: int
     """The value whose elements these are, before any renaming."""
@@ -41,6 +84,33 @@ class Port:
     """The conversion to reshape to `shape`, or PRODUCED; for a dissolved operator, NOT_STORED."""
     changed: bool
     """Not as written; the factors of an axis may have moved within its dimension."""
+    transpose: tuple[int, ...]
+    """The written dimension of each stored one: (0, 2, 3, 1) for NHWC, as axismap.remap takes it.
+
+    A dimension that is split stands more than once, and -1 is a new one of extent 1. Dimensions
+    that were merged or dropped to meet `max_rank` are missing, but for the first of those merged.
+    """
+
+    def axes(self, axes: Iterable[int]) -> tuple[int, ...]:
+        """Where these written dimensions, counted from 0, are stored. A split one is in several."""
+        transpose, written = self._after_splitting()
+        return remap.axes(transpose, [d for a in axes for d, w in enumerate(written) if w == a])
+
+    def values(self, values: Sequence[_Value]) -> tuple[_Value, ...]:
+        """Moves a list with one item for each written dimension. A split one's is repeated."""
+        transpose, written = self._after_splitting()
+        return remap.values(transpose, [values[d] for d in written])
+
+    def encoder(self, written: Domain | Encoder | Decoder) -> Encoder:
+        """Reads the stored tensor. Give the codec of the value as written, or just its domain."""
+        domain = written if isinstance(written, Domain) else written.domain
+        order = _core.graph_port_codec(self.layout, self.transpose, _permutation_of(written))
+        return Encoder(domain, order)
+
+    def _after_splitting(self) -> tuple[tuple[int, ...], list[int]]:
+        """(0, 2, 1, 1) is the transpose (0, 3, 1, 2) of a tensor with the dimensions 0, 1, 1, 2."""
+        places = sorted(range(len(self.transpose)), key=self.transpose.__getitem__)
+        return remap.invert(places), sorted(self.transpose)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,22 +141,90 @@ class Conversion:
 
 
 @dataclass(frozen=True, slots=True)
+class Reshape:
+    """Adds `result = source.reshape(shape)`."""
+
+    before: int
+    """The operator that first needs the result."""
+    source: int
+    result: int
+    """A new value. These are numbered on from the graph's."""
+    shape: tuple[int | str, ...]
+    replaces: int | None
+    """The removed operator whose name the new one may take."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transpose:
+    """Adds `result = source.transpose(transpose)`, which has `shape`. The rest is as in Reshape."""
+
+    before: int
+    source: int
+    result: int
+    shape: tuple[int | str, ...]
+    replaces: int | None
+    transpose: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MoveConstant:
+    """Adds the constant `result = source.reshape(factors).transpose(transpose).reshape(shape)`."""
+
+    before: int
+    source: int
+    result: int
+    shape: tuple[int | str, ...]
+    factors: tuple[int | str, ...]
+    transpose: tuple[int, ...]
+
+    def apply(self, source: NDArray[Any]) -> NDArray[Any]:
+        """The new constant's elements, from the old one's."""
+        factors = np.ascontiguousarray(source).reshape([int(each) for each in self.factors])
+        # A plan only moves here, so any type of the same size serves.
+        bits = factors.view("c16" if factors.itemsize == 16 else f"u{factors.itemsize}")
+        if list(self.transpose) != sorted(self.transpose):
+            bits = convert(bits, LETTERS[: bits.ndim], "".join(LETTERS[d] for d in self.transpose))
+        return np.asarray(bits).view(source.dtype).reshape([int(each) for each in self.shape])
+
+
+@dataclass(frozen=True, slots=True)
+class Rewire:
+    """The operator reads `operands`. Its attributes and its results' shapes follow its ports."""
+
+    operator: int
+    operands: tuple[int, ...]
+    choice: Choice
+
+
+@dataclass(frozen=True, slots=True)
+class Remove:
+    """Nothing reads this reshape or transpose any more."""
+
+    operator: int
+
+
+Edit: TypeAlias = Reshape | Transpose | MoveConstant | Rewire | Remove
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     choices: tuple[Choice, ...]
     """One for each operator."""
     conversions: tuple[Conversion, ...]
     bytes: int
     cost: int
-    """The bytes, and the costs of the listed layouts that were chosen."""
+    """The estimate of all the time that depends on layouts."""
     proved: bool
-    """No other choice of orders of the operators' axes costs less."""
+    """No choice among orders of whole axes has a lower `cost`."""
+    edits: tuple[Edit, ...]
+    """They turn the graph into the answer, in this order. What they do not name stays as it is."""
 
 
 class Graph:
     """Values, and operators with rules. Both are numbered from 0 as they are added.
 
     An extent is an integer, a symbol such as "n", or a product such as "2*h*w". The answer holds
-    at every size: `sizes` only weighs the bytes, and a symbol that it lacks counts as 1.
+    at every size: `sizes` only weighs the estimate, and a symbol that it lacks counts as 1.
     """
 
     def __init__(self, sizes: Mapping[str, int] | None = None) -> None:
@@ -111,9 +249,26 @@ class Graph:
         self._operand_counts.append(len(operands))
         return len(self._operand_counts) - 1
 
-    def assign(self, effort: int | None = None) -> Answer:
+    def pin(
+        self,
+        operator: int,
+        port: int,
+        codec: Encoder | Decoder,
+        written: Encoder | Decoder | None = None,
+    ) -> None:
+        """Stores an operand or a result as `codec` says. `port` counts operands, then results.
+
+        `written` is the value's codec as written, if that is not the domain's own order.
+        """
+        if written is not None and written.domain != codec.domain:
+            raise ValueError(f"{written!r} and {codec!r} are of different domains")
+        old = _permutation_of(written or codec.domain)
+        _core.graph_pin(self._handle, operator, port, old, codec.permutation)
+
+    def assign(self, effort: int | None = None, target: Target | None = None) -> Answer:
         """`effort` bounds the steps of the exact search, after which a local search takes over."""
-        total, cost, count, proved = _core.graph_assign(self._handle, effort or 0)
+        weights = astuple(target or Target())
+        total, cost, count, edits, proved = _core.graph_assign(self._handle, effort or 0, weights)
         names = {extent: name for name, extent in self._symbols.items()}
 
         def spell(extent: int) -> str:
@@ -136,8 +291,25 @@ class Graph:
                 value, source, shape_of(shape), transpose, size, _optional(producer), consumer
             )
 
+        def edit(number: int) -> Edit:
+            row = _core.graph_edit(self._handle, number, self._operand_counts)
+            kind, operator, source, result, replaces, shape, factors, transpose, operands = row
+            made = operator, source, result, shape_of(shape)
+            match kind:
+                case 0:
+                    return Reshape(*made, _optional(replaces))
+                case 1:
+                    return Transpose(*made, _optional(replaces), transpose)
+                case 2:
+                    return MoveConstant(*made, shape_of(factors), transpose)
+                case 3:
+                    return Rewire(operator, tuple(operands), choices[operator])
+                case _:
+                    return Remove(operator)
+
         choices = tuple(choice(*each) for each in enumerate(self._operand_counts))
-        return Answer(choices, tuple(map(conversion, range(count))), total, cost, proved)
+        conversions = tuple(map(conversion, range(count)))
+        return Answer(choices, conversions, total, cost, proved, tuple(map(edit, range(edits))))
 
     def _extent(self, extent: SupportsIndex | str) -> int:
         if type(extent) is int and extent >= 0:
@@ -155,6 +327,10 @@ class Graph:
                 )
             product = _core.graph_multiply(self._handle, product, factor)
         return product
+
+
+def _permutation_of(written: Domain | Encoder | Decoder) -> Sequence[int]:
+    return range(len(written.axes)) if isinstance(written, Domain) else written.permutation
 
 
 def _optional(number: int) -> int | None:

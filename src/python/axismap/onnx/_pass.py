@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from .._front_end.check import End
+from ..graph import Target as Weights
 from . import _functions, _group_norm
 from ._calls import Pin
 from ._ends import RECORD, read_ends
@@ -23,6 +24,7 @@ from ._report import Report, bytes_moved, skipped_in, transposes_in
 from ._rewrite import Rewrite
 from ._target import Target
 
+WEIGHTS = Weights(run_cost=8)
 EFFORT = 2**26
 """Above the library's default, since reading a model takes seconds anyway."""
 
@@ -65,10 +67,10 @@ def run(
     last_bytes = None
     while True:
         problem = Problem(model, facts, target, ends)
-        answer = problem.graph.assign(EFFORT)
+        answer = problem.graph.assign(EFFORT, WEIGHTS)
         if not problem.can_apply(answer):
             problem = Problem(model, facts, target, ends, only_reshapable=True)
-            answer = problem.graph.assign(EFFORT)
+            answer = problem.graph.assign(EFFORT, WEIGHTS)
         proofs.append(answer.proved)
         before = bytes_moved(model.graph, facts)
         dissolved = [step.node for step in problem.steps if step.how is not None]
