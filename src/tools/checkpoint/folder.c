@@ -67,21 +67,47 @@ static bool clear_commit(int folder) {
     return ok;
 }
 
-axm_status axm_folder_recover(const char *path, axm_error *error) {
+/* Waits for a commit that is under way, as that holds the lock. -1 if this is no folder. */
+static int open_locked(const char *path) {
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        (void)flock(folder, LOCK_EX);
+    }
+    return folder;
+}
+
+const char *axm_folder_aside(const char *path, axm_arena *arena) {
+    const char *ready = axm_arena_print(arena, "%s/" COMMIT "/ready", path);
+    const char *aside = ready != NULL && access(ready, F_OK) == 0
+                            ? ready
+                            : axm_arena_print(arena, "%s/" COMMIT "/old", path);
+    return aside != NULL && access(aside, F_OK) == 0 ? aside : NULL;
+}
+
+const char *axm_folder_locate(const char *path, axm_arena *arena) {
+    struct stat facts;
+    if (lstat(path, &facts) == 0) {
+        return path;
+    }
+    const char *slash = strrchr(path, '/');
+    const char *name = slash != NULL ? slash + 1 : path;
+    const char *folder = axm_arena_print(arena, "%.*s.", (int)(name - path), path);
+    const char *aside = folder != NULL ? axm_folder_aside(folder, arena) : NULL;
+    const char *moved = aside != NULL ? axm_arena_print(arena, "%s/%s", aside, name) : NULL;
+    return moved != NULL ? moved : path;
+}
+
+static axm_status recover(const char *path, axm_error *error) {
+    const int folder = open_locked(path);
     if (folder < 0) {
-        return AXM_OK;
+        return axm_cannot_write(error);
     }
     axm_status status = AXM_OK;
-    if (faccessat(folder, COMMIT, F_OK, 0) == 0) {
-        /* A commit that is under way holds this lock, and leaves nothing to do. */
-        (void)flock(folder, LOCK_EX);
-        if (!clear_commit(folder)) {
-            status = AXM_FAIL(error, AXM_SYSTEM,
-                              "a run was killed here, and its files in " COMMIT " cannot be put in "
-                              "place: %s; allow writing, and move away any file of the same name",
-                              strerror(errno));
-        }
+    if (!clear_commit(folder)) {
+        status = AXM_FAIL(error, AXM_SYSTEM,
+                          "a run was killed here, and its files in " COMMIT " cannot be put in "
+                          "place: %s; allow writing, and move away any file of the same name",
+                          strerror(errno));
     }
     close(folder);
     return status;
@@ -92,15 +118,20 @@ static char *join(axm_folder *folder, const char *parent, const char *name) {
     return parent != NULL ? axm_arena_print(&folder->arena, "%s/%s", parent, name) : NULL;
 }
 
-static bool look_at(axm_folder *folder, const char *name, struct stat *facts) {
+static const char *locate(axm_folder *folder, const char *name) {
     const char *path = join(folder, folder->path, name);
+    return path != NULL ? axm_folder_locate(path, &folder->arena) : NULL;
+}
+
+static bool look_at(axm_folder *folder, const char *name, struct stat *facts) {
+    const char *path = locate(folder, name);
     return path != NULL && lstat(path, facts) == 0;
 }
 
 /* Our own files are those that our index lists, at the size that it gives. */
 static axm_status find_earlier(axm_folder *folder, axm_error *error) {
     const char *index_name = folder->names[folder->count - 1];
-    const char *path = join(folder, folder->path, index_name);
+    const char *path = locate(folder, index_name);
     axm_shard_index index = {0};
     const axm_status status = path ? axm_shard_index_read(&index, path, NULL) : AXM_NO_MEMORY;
     if (status == AXM_OK && index.own_files != NULL) {
@@ -165,7 +196,6 @@ axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *con
     if (length == 0 || (folder->exists && (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)))) {
         return AXM_FAIL(error, AXM_INVALID, "this is not a folder; name a new or an existing one");
     }
-    AXM_TRY(axm_folder_recover(path, error));
     return folder->exists ? check_place(folder, error) : AXM_OK;
 }
 
@@ -200,6 +230,7 @@ static axm_status create(axm_folder *folder, axm_error *error) {
 }
 
 axm_status axm_folder_create(axm_folder *folder, axm_error *error) {
+    AXM_TRY(folder->exists ? recover(folder->path, error) : AXM_OK);
     folder->host->hold_signals(true);
     const axm_status status = create(folder, error);
     folder->host->hold_signals(false);
@@ -261,11 +292,10 @@ axm_status axm_folder_commit(axm_folder *folder, axm_error *error) {
                    ? AXM_OK
                    : axm_cannot_write(error);
     }
-    const int locked = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int locked = open_locked(folder->path);
     if (locked < 0) {
         return axm_cannot_write(error);
     }
-    (void)flock(locked, LOCK_EX);
     folder->host->hold_signals(true);
     const axm_status status = move_in(folder, error);
     if (status == AXM_OK) {

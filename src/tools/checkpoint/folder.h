@@ -11,7 +11,8 @@
  *     4. the new files come out of "ready", index last
  *
  * So old and new shards never lie together, and an index lies only with all of its shards. After a
- * kill, axm_folder_recover() brings out the rest of "ready" if that exists, and else all of "old".
+ * kill, the rest of the folder's files are in "ready" if that exists, and else in "old". Planning
+ * reads them there, and the next run that writes the folder first brings them out.
  */
 #ifndef AXM_TOOLS_CHECKPOINT_FOLDER_H
 #define AXM_TOOLS_CHECKPOINT_FOLDER_H
@@ -33,11 +34,14 @@ typedef struct axm_folder {
     const char **leftovers; /* the new files, then the folders to remove, then NULL */
 } axm_folder;
 
-/* Completes or undoes a commit that was killed. Does nothing to any other path. */
-axm_status axm_folder_recover(const char *path, axm_error *error);
+/* Where a commit that was killed has left the rest of a folder's files; or NULL. */
+const char *axm_folder_aside(const char *path, axm_arena *arena);
+
+/* A file's own path, or the one that such a commit has left it at. */
+const char *axm_folder_locate(const char *path, axm_arena *arena);
 
 /*
- * Checks that the files can take their places, after recovering the folder. The names and the host
+ * Checks that the files can take their places, and changes nothing. The names and the host
  * are borrowed. Whether this succeeds or not, call axm_folder_close() in the end.
  */
 axm_status axm_folder_plan(axm_folder *folder, const char *path, const char *const *names,

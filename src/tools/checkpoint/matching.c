@@ -111,7 +111,8 @@ static axm_status check_idle_rule(axm_checkpoint *checkpoint, const axm_weight_r
         const axm_rule_glob *first = axm_rules_match(&checkpoint->rules, rule->glob, NULL, false);
         const bool is_covered =
             first != NULL && first->rule != rule && !first->rule->partner &&
-            (strpbrk(first->text, "?[") == NULL || strcmp(first->text, rule->glob) == 0);
+            (strpbrk(first->text, "?[") == NULL || strpbrk(rule->glob, "*?[") == NULL ||
+             strcmp(first->text, rule->glob) == 0);
         is_allowed = rule->is_overridden || (is_allowed && !is_covered);
     }
     axm_rule_add_context(rule, AXM_INVALID, &words);

@@ -11,10 +11,10 @@
 
 /* The "format" that loaders expect, for each framework whose presets a rule may convert to. */
 static const struct {
-    const char *presets;
+    const char *framework;
     const char *format;
 } formats[] = {
-    {"torch:", "pt"}, {"mlx:", "mlx"}, {"flax:", "flax"}, {"keras:", "tf"}, {"tensorflow:", "tf"}};
+    {"torch", "pt"}, {"mlx", "mlx"}, {"flax", "flax"}, {"keras", "tf"}, {"tensorflow", "tf"}};
 
 static axm_status add_setting(cJSON *settings, const char *text, axm_arena *arena,
                               axm_error *error) {
@@ -46,7 +46,9 @@ static axm_status add_target_format(cJSON *settings, const axm_rules *rules, axm
     for (int i = 0; i < rules->list.count; i++) {
         const axm_weight_rule *rule = rules->list.items[i];
         for (size_t f = 0; rule->winner == rule && rule->to && f < AXM_COUNT_OF(formats); f++) {
-            if (strncasecmp(rule->to, formats[f].presets, strlen(formats[f].presets)) != 0) {
+            const size_t length = strlen(formats[f].framework);
+            if (strncasecmp(rule->to, formats[f].framework, length) != 0 ||
+                *axm_after_spaces(rule->to + length) != ':') {
                 continue;
             }
             if (found != NULL && strcmp(found, formats[f].format) != 0) {

@@ -116,7 +116,8 @@ static axm_status open_shards(axm_shards *shards, name_list paths, axm_error *er
                           paths.items[i - 1]);
             return axm_add_context(paths.items[i], AXM_INVALID, error);
         }
-        AXM_TRY(open_shard(&shards->list[shards->count++], paths.items[i], error));
+        const char *path = axm_folder_locate(paths.items[i], &shards->arena);
+        AXM_TRY(open_shard(&shards->list[shards->count++], path, error));
         tensor_count += shards->list[i].reader.entry_count;
     }
     return list_tensors(shards, tensor_count, error);
@@ -125,7 +126,8 @@ static axm_status open_shards(axm_shards *shards, name_list paths, axm_error *er
 static axm_status open_index(axm_shards *shards, const char *path, axm_error *error) {
     axm_arena *arena = &shards->arena;
     shards->index_name = last_part(path);
-    AXM_TRY(axm_add_context(path, axm_shard_index_read(&shards->index, path, error), error));
+    const char *located = axm_folder_locate(path, arena);
+    AXM_TRY(axm_add_context(path, axm_shard_index_read(&shards->index, located, error), error));
     const int folder_length = (int)(shards->index_name - path);
     name_list paths = {0};
     axm_table seen = {0};
@@ -159,9 +161,10 @@ typedef struct folder_listing {
     name_list files;
 } folder_listing;
 
-static axm_status list_folder(const char *path, folder_listing *found, axm_arena *arena,
-                              axm_error *error) {
-    DIR *folder = opendir(path);
+/* Adds the files in `place`, as files of the folder `path`. */
+static axm_status list_folder(const char *path, const char *place, folder_listing *found,
+                              axm_arena *arena, axm_error *error) {
+    DIR *folder = opendir(place);
     if (folder == NULL) {
         return axm_cannot_open(error);
     }
@@ -230,8 +233,12 @@ static axm_status check_files(name_list files, axm_error *error) {
 
 static axm_status open_folder(axm_shards *shards, const char *path, axm_error *error) {
     folder_listing found = {0};
-    AXM_TRY(axm_add_context(path, axm_folder_recover(path, error), error));
-    AXM_TRY(axm_add_context(path, list_folder(path, &found, &shards->arena, error), error));
+    axm_arena *arena = &shards->arena;
+    AXM_TRY(axm_add_context(path, list_folder(path, path, &found, arena, error), error));
+    const char *aside = axm_folder_aside(path, arena);
+    if (aside != NULL) {
+        AXM_TRY(axm_add_context(aside, list_folder(path, aside, &found, arena, error), error));
+    }
     const name_list indexes = found.indexes.count > 0 ? found.indexes : found.variants;
     if (indexes.count > 1) {
         axm_error_set(error, "this folder has %d indexes; name one, such as %.160s", indexes.count,
@@ -257,15 +264,8 @@ axm_status axm_shards_open(axm_shards *shards, const char *path, axm_error *erro
     if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         return open_folder(shards, path, error);
     }
-    if (!ends_with(path, ".json")) {
-        return open_shards(shards, (name_list){&path, 1, 1}, error);
-    }
-    /* A run that was killed may have left the index aside. */
-    const char *folder =
-        axm_arena_print(&shards->arena, "%.*s.", (int)(last_part(path) - path), path);
-    AXM_TRY(folder != NULL ? axm_add_context(path, axm_folder_recover(folder, error), error)
-                           : axm_out_of_memory(error));
-    return open_index(shards, path, error);
+    return ends_with(path, ".json") ? open_index(shards, path, error)
+                                    : open_shards(shards, (name_list){&path, 1, 1}, error);
 }
 
 void axm_shards_close(axm_shards *shards) {

@@ -245,20 +245,31 @@ def test_a_run_in_place_that_is_stopped_at_any_rename(axismap_cli, tmp_path, fau
             assert shown.items() <= old.items() or shown.items() <= new.items()
             assert INDEX not in shown or shown in (old, new)
             assert "KILL" in fault or contents(out) == old
-            axismap_cli("weights", f"out/{INDEX}" if number % 2 else "out", *line[2:])
+            source, left = f"out/{INDEX}" if number % 2 else "out", contents(out)
+            axismap_cli("weights", source, *line[2:], "--dry-run")
+            axismap_cli("weights", source, "copy", *RULES)
+            assert contents(out) == left
+            assert contents(tmp_path / "copy") == new
+            axismap_cli("weights", source, *line[2:])
             assert {n: data for n, data in contents(out).items() if n[0] != "."} == new
             assert not (out / ".axismap-commit").exists()
     assert stops >= len(old) + len(new) + 2
 
 
-def test_the_recovery_follows_no_link_and_replaces_nothing(tmp_path, refusal):
-    (tmp_path / "in" / ".axismap-commit" / "ready").mkdir(parents=True)
-    (tmp_path / "in" / ".axismap-commit" / "ready" / FIRST).write_text("another")
-    assert "File exists" in refusal()
+def test_the_recovery_follows_no_link_and_replaces_nothing(axismap_cli, tmp_path):
+    line = ["weights", "in", "out", *RULES]
+    axismap_cli(*line)
+    commit = tmp_path / "out" / ".axismap-commit"
+    (commit / "ready").mkdir(parents=True)
+    (commit / "ready" / FIRST).write_text("another")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "file").write_text("mine")
-    (tmp_path / "in" / ".axismap-commit" / "old").symlink_to("../../mine")
-    assert "cannot be put in place" in refusal()
+    for cause in ["File exists", "cannot be put in place"]:
+        before = contents(tmp_path)
+        assert cause in axismap_cli.error(*line)
+        assert contents(tmp_path) == before
+        if not (commit / "old").exists():
+            (commit / "old").symlink_to("../../mine")
 
 
 def save_zeros(folder, names, megabytes):

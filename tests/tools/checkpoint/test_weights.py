@@ -109,6 +109,8 @@ def test_a_rule_that_another_checkpoint_may_need_is_only_a_note(axismap_cli):
     line = ["weights", IN, OUT, "--allow-unmatched"]
     assert "it does nothing" in axismap_cli(*line, *rules("a.*: as x.*", "*.bias: as *.b")).stderr
     assert "put it before" in axismap_cli.error(*line, *rules("a.*: as x.*", "a.*.bias: drop"))
+    beaten = rules("[ab].*: as x.*", "a.conv.weight: drop")
+    assert "put it before" in axismap_cli.error(*line, *beaten)
 
 
 def test_names_with_colons_and_brackets(axismap_cli, tmp_path):
