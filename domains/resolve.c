@@ -63,23 +63,26 @@ static bool resembles_kind(word typed, word kind) {
                                       same_word((word){typed.begin + 1, typed.length - 1}, kind));
 }
 
-/* How a known name goes on after `start`, or NULL if it starts otherwise. */
-static const char *after(const char *known, word start) {
-    for (size_t i = 0; i < start.length; i++) {
-        if (axm_to_lower(known[i]) != axm_to_lower(start.begin[i])) {
-            return NULL;
+/* In any letter case, and with any spaces around the framework and the kind. */
+static bool is_called(const char *known, const char *text) {
+    for (char before = ':';; before = *known++, text++) {
+        if (before == ':' || *known == ':' || *known == '\0') {
+            text = axm_after_spaces(text);
+        }
+        if (*known == '\0' || axm_to_lower(*known) != axm_to_lower(*text)) {
+            return *known == *text;
         }
     }
-    return known + start.length;
 }
 
-/* Making a plan waits for this, so most rows are dismissed by their first letter. */
-static const axm_preset *find_preset(preset_name name) {
+/* NULL for the notation, for an unknown name and for NULL. */
+static const axm_preset *find_preset(const char *text) {
+    if (text == NULL || strchr(text, ':') == NULL) {
+        return NULL;
+    }
     const axm_preset *preset = NULL;
     for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
-        const char *colon = after(preset->name, name.framework);
-        const char *end = colon != NULL && *colon == ':' ? after(colon + 1, name.kind) : NULL;
-        if (end != NULL && *end == '\0') {
+        if (is_called(preset->name, text)) {
             break;
         }
     }
@@ -152,10 +155,6 @@ static void suggest_presets(const char *text, axm_error *error) {
     }
 }
 
-static const axm_preset *preset_called(const char *text) {
-    return text != NULL && strchr(text, ':') != NULL ? find_preset(split_name(text)) : NULL;
-}
-
 static axm_dtype own_dtype(const axm_preset *preset) {
     const char *kind = strchr(preset->name, ':');
     return axm_same_word(kind, ":qweight") || axm_same_word(kind, ":qzeros") ? AXM_UINT4
@@ -163,7 +162,7 @@ static axm_dtype own_dtype(const axm_preset *preset) {
 }
 
 axm_dtype axm_preset_dtype(const char *text) {
-    const axm_preset *preset = preset_called(text);
+    const axm_preset *preset = find_preset(text);
     return preset != NULL ? own_dtype(preset) : AXM_NO_DTYPE;
 }
 
@@ -173,17 +172,16 @@ static bool may_exceed(const axm_extents *extents, char axis, int64_t limit) {
 }
 
 axm_status axm_check_preset(const char *text, const axm_extents *extents, axm_error *error) {
-    const axm_preset *preset = preset_called(text);
+    text = text != NULL ? text : "";
     /* With one image or one block of channels, the two orders hold the same bytes. */
-    if (preset != NULL && axm_same_word(preset->name, "mnn:nc4hw4") &&
-        may_exceed(extents, 'N', 1) && may_exceed(extents, 'C', 4)) {
+    if (is_called("mnn:NC4HW4", text) && may_exceed(extents, 'N', 1) &&
+        may_exceed(extents, 'C', 4)) {
         return AXM_FAIL(
             error, AXM_INVALID,
             "preset \"mnn:NC4HW4\" has two meanings where N > 1 and C > 4; write NCHW4c, "
             "or mnn3:NC4HW4 for MNN 3's CNHW4c");
     }
-    if (preset != NULL && axm_same_word(preset->name, "marlin:scales") &&
-        !may_exceed(extents, 'G', 1)) {
+    if (is_called("marlin:scales", text) && !may_exceed(extents, 'G', 1)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "Marlin orders the scales of a single group otherwise than "
                         "\"marlin:scales\" does; write marlin:channel_scales");
@@ -249,7 +247,7 @@ axm_status axm_layout_resolve(axm_layout *layout, const char *text, axm_dtype dt
         }
         return status;
     }
-    const axm_preset *preset = find_preset(split_name(text));
+    const axm_preset *preset = find_preset(text);
     return preset != NULL ? expand(layout, preset, dtype, error)
                           : refuse_unknown_preset(text, error);
 }

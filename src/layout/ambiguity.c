@@ -17,13 +17,6 @@ bool axm_signs_look_like_hyphens(const axm_layout *layout) {
     return has_sign;
 }
 
-static const char *after_spaces(const char *text) {
-    while (axm_is_space(*text)) {
-        text++;
-    }
-    return text;
-}
-
 /* The first minus sign, unless it is spaced as a sign is, as in "O -I" or "-HW"; or NULL. */
 static const char *find_hyphen(const char *text) {
     const char *minus = strchr(text, '-');
@@ -60,7 +53,7 @@ static bool has_words(const char *text) {
     bool is_spaced = false;
     bool in_group = false;
     char before = '\0';
-    for (const char *at = after_spaces(text); *at != '\0'; before = at[-1]) {
+    for (const char *at = axm_after_spaces(text); *at != '\0'; before = at[-1]) {
         const char *end = at;
         while (axm_is_letter(*end)) {
             end++;
@@ -95,7 +88,7 @@ axm_status axm_check_notation(const char *text, const axm_layout *layout, axm_er
 
 /* The first axis of a layout such as "H-W", which has two and a hyphen; or '\0'. */
 static char first_of_two(const char *text) {
-    text = after_spaces(text != NULL ? text : "");
+    text = axm_after_spaces(text != NULL ? text : "");
     if (!axm_is_letter(*text) || strchr(text, ':') != NULL || find_hyphen(text) == NULL) {
         return '\0';
     }

@@ -130,43 +130,52 @@ int64_t axm_parameter_stride(const axm_problem *problem, char axis) {
     return stride;
 }
 
-/* A list of the spec, in either precision. */
-typedef struct numbers {
-    const char *name;
-    axm_floats floats;
-    axm_doubles doubles;
-} numbers;
+/* A list of the spec, which may be given in either precision. */
+typedef enum list_kind { MEAN, STD, SCALE } list_kind;
 
-static double number_at(const numbers *list, size_t i, double absent) {
-    if (list->doubles.count > 0) {
-        return list->doubles.values[list->doubles.count == 1 ? 0 : i];
-    }
-    return list->floats.count == 0 ? absent
-                                   : (double)list->floats.values[list->floats.count == 1 ? 0 : i];
+static const axm_floats *floats_of(const axm_plan_spec *spec, list_kind kind) {
+    return kind == MEAN ? &spec->mean : kind == STD ? &spec->std : &spec->scale;
 }
 
-typedef enum number_use { ANY_FINITE, DIVIDED_BY, INVERTED } number_use;
+static const axm_doubles *doubles_of(const axm_plan_spec *spec, list_kind kind) {
+    static const axm_doubles none = {0};
+    return kind == MEAN ? &spec->mean_f64 : kind == STD ? &spec->std_f64 : &none;
+}
 
-static axm_status check_numbers(axm_problem *problem, const list_axes *along, const numbers *list,
-                                number_use use, axm_error *error) {
-    const size_t count = list->floats.count + list->doubles.count;
-    const bool is_wide = list->doubles.count > 0;
-    if (is_wide && list->floats.count > 0) {
-        return AXM_FAIL(error, AXM_INVALID, "give either %s or %s_f64", list->name, list->name);
+/* One number serves every coordinate, and an absent one changes nothing. */
+static double number_at(const axm_plan_spec *spec, list_kind kind, size_t i) {
+    const axm_floats *floats = floats_of(spec, kind);
+    const axm_doubles *doubles = doubles_of(spec, kind);
+    if (doubles->count > 0) {
+        return doubles->values[doubles->count == 1 ? 0 : i];
     }
-    AXM_TRY(check_list(problem, along, list->name,
-                       is_wide ? (const void *)list->doubles.values : list->floats.values, count,
+    const float absent = kind == MEAN ? 0 : 1;
+    return (double)(floats->count == 0 ? absent : floats->values[floats->count == 1 ? 0 : i]);
+}
+
+static axm_status check_numbers(axm_problem *problem, const list_axes *along,
+                                const axm_plan_spec *spec, list_kind kind, axm_error *error) {
+    const char *name = kind == MEAN ? "mean" : kind == STD ? "std" : "scale";
+    const axm_floats *floats = floats_of(spec, kind);
+    const axm_doubles *doubles = doubles_of(spec, kind);
+    const size_t count = floats->count + doubles->count;
+    if (floats->count > 0 && doubles->count > 0) {
+        return AXM_FAIL(error, AXM_INVALID, "give either %s or %s_f64", name, name);
+    }
+    AXM_TRY(check_list(problem, along, name,
+                       doubles->count > 0 ? (const void *)doubles->values : floats->values, count,
                        error));
+    const bool in_f64 = problem->conversion.in_f64;
+    const bool divides = kind == STD || (kind == SCALE && problem->conversion.quantise);
     for (size_t i = 0; i < count; i++) {
-        const double given = number_at(list, i, 0);
-        const bool in_f64 = problem->conversion.in_f64;
+        const double given = number_at(spec, kind, i);
         const double value = in_f64 ? given : (double)(float)given;
-        const float inverse = use == INVERTED && !in_f64 && value != 0 ? 1.0F / (float)value : 1.0F;
-        if (!isfinite(value) || (use != ANY_FINITE && value == 0) || !isfinite(inverse)) {
-            return AXM_FAIL(
-                error, AXM_INVALID, "%s cannot be %g; give a finite %s%s", list->name, given,
-                isfinite(given) && !isfinite(value) ? "number in the range of float32" : "number",
-                use == ANY_FINITE ? "" : " that can be divided by");
+        if (!isfinite(value) || (divides && value == 0) ||
+            (kind == STD && !in_f64 && !isfinite(1.0F / (float)value))) {
+            return AXM_FAIL(error, AXM_INVALID, "%s cannot be %g; give a finite number%s%s", name,
+                            given,
+                            isfinite(given) && !isfinite(value) ? " in the range of float32" : "",
+                            divides ? " that can be divided by" : "");
         }
     }
     return AXM_OK;
@@ -211,13 +220,9 @@ axm_status axm_problem_init_conversion(axm_problem *problem, const axm_plan_spec
     list_axes along;
     AXM_TRY(read_axes(&along, spec, error));
     AXM_TRY(choose_steps(conversion, spec, error));
-    const numbers mean = {"mean", spec->mean, spec->mean_f64};
-    const numbers std = {"std", spec->std, spec->std_f64};
-    const numbers scale = {"scale", .floats = spec->scale};
-    AXM_TRY(check_numbers(problem, &along, &mean, ANY_FINITE, error));
-    AXM_TRY(check_numbers(problem, &along, &std, INVERTED, error));
-    AXM_TRY(check_numbers(problem, &along, &scale, conversion->quantise ? DIVIDED_BY : ANY_FINITE,
-                          error));
+    for (list_kind kind = MEAN; kind <= SCALE; kind++) {
+        AXM_TRY(check_numbers(problem, &along, spec, kind, error));
+    }
     AXM_TRY(
         check_list(problem, &along, "the zero point", zero_point.values, zero_point.count, error));
 
@@ -247,17 +252,14 @@ axm_status axm_problem_init_conversion(axm_problem *problem, const axm_plan_spec
 void axm_problem_parameters(const axm_problem *problem, const axm_plan_spec *spec,
                             float *parameters) {
     const axm_integers zero_point = spec->zero_point;
-    const numbers mean = {"mean", spec->mean, spec->mean_f64};
-    const numbers std = {"std", spec->std, spec->std_f64};
-    const numbers scale = {"scale", .floats = spec->scale};
     const bool in_f64 = problem->conversion.in_f64;
     for (size_t i = 0; i < (size_t)problem->parameter_count; i++) {
         float *set = parameters + i * AXM_PARAMETER_COUNT;
         set[AXM_ZERO_POINT] =
             zero_point.count == 0 ? 0 : (float)zero_point.values[zero_point.count == 1 ? 0 : i];
-        set[AXM_SCALE] = (float)number_at(&scale, i, 1);
-        set[AXM_MEAN] = in_f64 ? axm_f32_value((uint32_t)i) : (float)number_at(&mean, i, 0);
-        set[AXM_INVERSE_STD] = in_f64 ? 0 : 1.0F / (float)number_at(&std, i, 1);
+        set[AXM_SCALE] = (float)number_at(spec, SCALE, i);
+        set[AXM_MEAN] = in_f64 ? axm_f32_value((uint32_t)i) : (float)number_at(spec, MEAN, i);
+        set[AXM_INVERSE_STD] = in_f64 ? 0 : 1.0F / (float)number_at(spec, STD, i);
     }
 }
 
@@ -267,11 +269,9 @@ size_t axm_statistics_size(const axm_problem *problem) {
 
 void axm_problem_keep_statistics(axm_problem *problem, const axm_plan_spec *spec,
                                  double *statistics) {
-    const numbers mean = {"mean", spec->mean, spec->mean_f64};
-    const numbers std = {"std", spec->std, spec->std_f64};
     for (size_t i = 0; problem->conversion.in_f64 && i < (size_t)problem->parameter_count; i++) {
-        statistics[2 * i] = number_at(&mean, i, 0);
-        statistics[2 * i + 1] = number_at(&std, i, 1);
+        statistics[2 * i] = number_at(spec, MEAN, i);
+        statistics[2 * i + 1] = number_at(spec, STD, i);
     }
     problem->conversion.statistics = statistics;
 }
