@@ -139,6 +139,14 @@ def test_the_gradient_is_the_opposite_plan(source, target, keywords, shape, refe
     torch.compiler.reset()
 
 
+def test_a_dynamic_number_of_groups_is_not_taken_for_one():
+    x = sample(3, 64)
+    compiled = torch.compile(convert, backend="aot_eager", fullgraph=True, dynamic=True)
+    expected = x.reshape(3, 8, 8).transpose(1, 2).reshape(3, 64)
+    assert torch.equal(compiled(x, "GN", "marlin:scales"), expected)
+    torch.compiler.reset()
+
+
 @pytest.mark.parametrize(
     "function",
     [

@@ -117,7 +117,16 @@ def test_presets_for_4_bit_weights_know_their_type():
         with pytest.raises(ValueError, match="from 0 to 15"):
             convert(outside, "KN", "gptq:qweight", out=np.empty_like(gptq))
     with pytest.raises(TypeError, match="holds uint4, not i32"):
-        convert(gptq, "gptq:qweight", "awq:qweight", cast="i32")
+        convert(values / 1, "KN", "awq:qweight", cast="i32")
+    with pytest.raises(TypeError, match="last dimension of integers"):
+        convert(gptq.view("f2"), "gptq:qweight", "awq:qweight")
+
+    late = b"abc" + awq.tobytes()
+    assert axismap.diff(gptq, gptq, "gptq:qweight").elements == values.size
+    assert axismap.diff(gptq, awq, "gptq:qweight", "awq:qweight").ok
+    assert axismap.diff(values, awq ^ 1, "KN", "awq:qweight").mismatches == awq.size
+    assert axismap.diff(values, late, "KN", "awq:qweight", dtype="i32", offset=3).ok
+    assert axismap.detect(gptq, values.T.copy(), "gptq:qweight").layouts[0].layout == "NK"
 
 
 def test_a_mask_is_never_dropped():
@@ -171,6 +180,7 @@ def test_a_layout_may_not_contradict_a_columns_names():
         lambda: convert(column, "NHWC", "NCHW"),
         lambda: plan(column),
         lambda: axismap.diff(column, NCHW, "NHWC"),
+        lambda: axismap.diff(NCHW, column, "NHWC"),
     ]:
         with pytest.raises(ValueError, match=r'each row is "CHW".*to_numpy'):
             call()
@@ -186,6 +196,8 @@ def test_a_layout_may_not_contradict_a_columns_names():
         (channels_last(NCHW), "torch:channels_last", "NCHW"),
         (channels_last(NCHW)[:1, :, 1:4, ::-2], "NHW-C", "N -CHW"),
         (channels_last(NCHW[..., None].repeat(2, -1)), "NDHWC", "NCDHW"),
+        (channels_last(NCHW), "BHWC", "BCHW"),
+        (channels_last(NCHW[..., None].repeat(2, -1)), "BTHWC", "BCTHW"),
         (channels_last(NCHW), "tflite:conv", "OIHW"),
         (channels_last(NCHW[0], 0), "HWC", "CHW"),
     ],
@@ -197,6 +209,7 @@ def test_a_view_named_after_its_order_in_memory(x, layout, remedy):
         plan,
         lambda x: convert(x, layout, layout),
         lambda x: axismap.diff(x, x, layout),
+        lambda x: axismap.diff(x.copy("C"), x, layout),
     ]:
         with pytest.raises(ValueError, match=f'channels-last view.* write "{remedy}"'):
             call(x)

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 def check_mask(role: str, x: object) -> None:
     masked = sys.modules.get("numpy.ma")
     if masked is not None and isinstance(x, masked.MaskedArray) and masked.is_masked(x):
+        filled = "" if role == "out" else f"{role}.filled(v), or "
         raise ValueError(
-            f"{role} has masked elements, and only its data would be used; give {role}.filled(v), "
-            f"or {role}.data to leave the mask out"
+            f"{role} has masked elements, and only its data would be used; give {filled}"
+            f"{role}.data to leave the mask out"
         )
 
 
@@ -30,7 +31,7 @@ def check_names(axes: str, names: Sequence[str] | None) -> None:
 
 
 # With one spatial axis, channels last is its own inverse, and the strides prove nothing.
-_CHANNELS_LAST = re.compile(r"(?P<batch>[NO1]?)(?P<space>(?:-?[DHW]){2,3})(?P<channels>-?[CI])")
+_CHANNELS_LAST = re.compile(r"(?P<batch>[NBTO1]?)(?P<space>(?:-?[TDHW]){2,3})(?P<channels>-?[CI])")
 
 
 def true_layout(notation: str, shape: Sequence[int], strides: Sequence[int]) -> str | None:

@@ -14,6 +14,7 @@ from ._ambiguity import check_mask, check_strides
 from ._column import Column
 from ._layout import LayoutLike, outline_of, text_of
 from ._operand import Operand, is_column, source_operand
+from ._plan import convert
 from ._spec import packed_list, plain_extents
 
 
@@ -118,14 +119,20 @@ def diff(
         offset: with `dtype`, the bytes before the elements.
         swap_bytes: the elements of `b` are in the other byte order.
     """
-    first = _operand(a, a_layout)
     if a_layout is None and b_layout is not None:
         raise ValueError("b_layout needs a_layout, which names the dimensions of a")
+    b_layout = a_layout if b_layout is None else b_layout
+    first, a_layout = _read("a", a, a_layout)
     if a_layout is None:
         a_layout = string.ascii_uppercase[: len(first.shape)]
+    second, b_text = _read("b", _bytes_of(b, dtype), b_layout, is_bytes=dtype is not None)
+    if dtype is not None and b_text != b_layout:
+        if swap_bytes or _dtype.name_of(dtype)[0] not in "iu":
+            raise ValueError("bytes in a 4-bit preset hold little-endian integers, or uint4")
+        dtype, offset = "u8", 2 * offset
     spec, types = _make_spec(
-        (first, _second_operand(b, dtype, b_layout)),
-        (a_layout, b_layout),
+        (first, second),
+        (a_layout, b_text),
         axes,
         (atol, rtol, rounding),
         (scale, zero_point, along),
@@ -153,9 +160,10 @@ def detect(
 
     The dump is taken in row-major order, and its shape may be wrong. The keywords are diff()'s.
     """
+    first, text = _read("a", golden, layout)
     spec, types = _make_spec(
-        (_operand(golden, layout), _second_operand(dump, dtype, None)),
-        (layout, None),
+        (first, _read("b", _bytes_of(dump, dtype), None)[0]),
+        (text, None),
         axes,
         (atol, rtol, rounding),
         (scale, zero_point, along),
@@ -170,26 +178,38 @@ def detect(
     )
 
 
-def _operand(x: object, layout: LayoutLike | None) -> Operand:
-    if not is_column(x):
-        return source_operand(x)
-    column = Column(x, keep_nulls=False)
-    if layout is not None:
-        column.check_layout(layout)
-    return source_operand(column.values)
+def _read(
+    role: str, x: object, layout: LayoutLike | None, *, is_bytes: bool = False
+) -> tuple[Operand, LayoutLike | None]:
+    """A 4-bit preset's elements become a byte each, and the preset its notation."""
+    check_mask(role, x)
+    if is_column(x):
+        column = Column(x, keep_nulls=False)
+        x = column.values
+        if layout is not None:
+            column.check_layout(layout)
+    operand = source_operand(x)
+    if layout is None:
+        return operand, None
+    if packed := _core.preset_dtype(text_of(layout)):
+        axes = string.ascii_uppercase[: len(operand.shape)]
+        return source_operand(convert(x, axes, axes, dtype=packed, cast="u8")), outline_of(layout)
+    if not is_bytes:
+        check_strides(role, outline_of(layout), operand.shape, operand.strides)
+    return operand, layout
 
 
-def _second_operand(b: object, dtype: _dtype.DTypeLike, layout: LayoutLike | None) -> Operand:
+def _bytes_of(b: object, dtype: _dtype.DTypeLike) -> object:
+    """With a `dtype`, an array's bytes must stay as they are, whatever byte order it claims."""
     check_mask("b", b)
     if dtype is not None and isinstance(b, np.ndarray):
-        # Its bytes must stay as they are, whatever byte order the array claims.
-        b = np.ascontiguousarray(b).reshape(-1).view(np.uint8)
-    return _operand(b, layout)
+        return np.ascontiguousarray(b).reshape(-1).view(np.uint8)
+    return b
 
 
 def _make_spec(
     operands: tuple[Operand, Operand],
-    layouts: tuple[LayoutLike, LayoutLike | None],
+    layouts: tuple[LayoutLike | None, LayoutLike | None],
     axes: Mapping[str, int] | None,
     tolerance: tuple[float, float, bool],
     quantisation: tuple[ArrayLike | None, ArrayLike | None, str | None],
@@ -201,9 +221,6 @@ def _make_spec(
     raw_type = None if dtype is None else _dtype.name_of(dtype)
     if raw_type is not None and isinstance(dtype, np.dtype) and not dtype.isnative:
         swap = not swap
-    for role, x, layout in zip(("a", "b"), operands, layouts, strict=True):
-        if layout is not None and (x is a or raw_type is None):
-            check_strides(role, outline_of(layout), x.shape, x.strides)
     spec = (
         a.handle,
         b.handle,

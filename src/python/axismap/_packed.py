@@ -77,17 +77,22 @@ class Implied(NamedTuple):
 
 def implied(spec: Spec, dtype: _dtype.DTypeLike, cast: _dtype.DTypeLike) -> Implied:
     reads, writes = _core.preset_dtype(spec.source), _core.preset_dtype(spec.target)
-    is_integer = _is_integer(spec.dtype)
     computes = bool(spec.mean or spec.std or spec.scale)
-    if cast is None and writes and spec.scale:
-        cast = writes
-    if reads and is_integer:
+    found = Implied(spec.shape, dtype, cast)
+    if reads and spec.dtype not in _dtype.PACKED:
         cast = "u8" if cast is None and not writes and not computes else cast
-        return Implied(shape_of("x", spec.dtype, spec.shape, reads), reads, cast, spec.dtype)
-    if writes and is_integer and cast is None and not computes:
-        carrier = "i32" if spec.dtype in ("i64", "u64") else spec.dtype
-        return Implied(spec.shape, dtype, writes, carrier, checks_range=True)
-    return Implied(spec.shape, dtype, cast)
+        found = Implied(shape_of("x", spec.dtype, spec.shape, reads), reads, cast, spec.dtype)
+    # Into a preset, a wider integer type as the cast names the integers that carry it.
+    if not writes or (spec.cast is not None and not _is_integer(spec.cast)):
+        return found
+    if spec.scale:
+        return found._replace(cast=writes, carrier=spec.cast or found.carrier)
+    if not computes and (reads or spec.dtype in _dtype.PACKED):
+        return found._replace(cast=None, carrier=spec.cast or found.carrier)
+    if not computes and _is_integer(spec.dtype):
+        carrier = spec.cast or ("i32" if spec.dtype in ("i64", "u64") else spec.dtype)
+        return found._replace(cast=writes, carrier=carrier, checks_range=True)
+    return found
 
 
 def result_of(shape: tuple[int, ...], dtype: str, carrier: str) -> tuple[tuple[int, ...], str]:

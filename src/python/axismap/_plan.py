@@ -350,7 +350,7 @@ def convert(
     Keywords:
         dtype: a 4-bit type that the integers of x carry in their last dimension. A 4-bit result
             is u8 with its last dimension halved, or any integers given as `out`. A preset for
-            4-bit weights implies uint4, and its result keeps the integer type of x.
+            4-bit weights implies uint4, and its result has the integer type of `cast` or x.
         axes: true extents that the shape leaves open, as in {"C": 20}.
         pad: the value of the target's padding; by default its zero point, else 0.
         cast: the result's element type; by default that of x, but f32 for normalised integers.

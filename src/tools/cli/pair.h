@@ -12,6 +12,7 @@ typedef struct axm_pair {
     axm_tensor a;
     axm_tensor b;
     axm_layout_text a_layout;
+    bool b_was_packed; /* so each of the file's bytes has become two */
 } axm_pair;
 
 /* Reads both tensors, and fills in all of the spec but `b_layout`. It borrows `extents`. */

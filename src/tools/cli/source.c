@@ -5,6 +5,7 @@
 #include <axismap/preset.h>
 
 #include "layout/ambiguity.h"
+#include "support/text.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/printing/print.h"
 #include "tools/formats/packed.h"
@@ -55,7 +56,7 @@ axm_status axm_source_find(const axm_reader *reader, const char *name, const axm
     return axm_add_remedy(AXM_INVALID, remedy, error);
 }
 
-static axm_status unpack(axm_source *source, axm_dtype packed, axm_error *error) {
+axm_status axm_source_unpack(axm_source *source, axm_dtype packed, axm_error *error) {
     const axm_entry *stored =
         source->entry->carrier != NULL ? source->entry->carrier : source->entry;
     if (!axm_dtype_is_packed(packed) || packed == stored->dtype) {
@@ -81,18 +82,18 @@ axm_status axm_source_select(axm_source *source, const axm_entry *entry, const c
         axm_dtype_is_packed(entry->dtype) ? entry->dtype : axm_preset_dtype(layout);
     if (!source->reader.format->has_records || (source->is_afresh && layout != NULL) ||
         axm_record_read(&record, entry, NULL) != AXM_OK) {
-        return unpack(source, packed, error);
+        return axm_source_unpack(source, packed, error);
     }
     if (record.packed == AXM_NO_DTYPE && packed != AXM_NO_DTYPE && packed != entry->dtype) {
         return axm_fail_mispacked(entry, "--afresh", error);
     }
-    return unpack(source, record.packed, error);
+    return axm_source_unpack(source, record.packed, error);
 }
 
 /* A 4-bit type tells what a file's integers carry. Otherwise the description must be the file's. */
 static axm_status apply_description(axm_source *source, axm_description described,
                                     axm_error *error) {
-    AXM_TRY(unpack(source, described.dtype, error));
+    AXM_TRY(axm_source_unpack(source, described.dtype, error));
     const axm_entry *carrier = source->entry->carrier;
     if (carrier != NULL && described.dtype == carrier->dtype) {
         described.dtype = AXM_NO_DTYPE;
@@ -197,20 +198,60 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
     return axm_source_add_context(source, status, error);
 }
 
-/* A reversal, as for BGR, says how to read an axis, and not where it lies. */
+/*
+ * Whether the two differ only in reversals, as for BGR, and in letters that just one of them has,
+ * as "1CHW" and "NCHW" do.
+ */
 static bool places_axes_alike(axm_layout a, axm_layout b) {
-    for (int i = 0; i < AXM_MAX_FACTORS; i++) {
-        a.factors[i].reversed = b.factors[i].reversed = false;
+    const uint32_t shared_bits = axm_layout_axis_bits(&a) & axm_layout_axis_bits(&b);
+    for (int i = 0; i < 2 * AXM_MAX_FACTORS; i++) {
+        axm_factor *factor = &(i % 2 == 0 ? &a : &b)->factors[i / 2];
+        factor->reversed = false;
+        if (!axm_is_letter(factor->axis) || (shared_bits >> (factor->axis - 'A') & 1) == 0) {
+            factor->axis = AXM_UNIT_AXIS;
+        }
     }
     return axm_layout_equal(&a, &b);
 }
 
+/* With other letters, two that both have must lie in the same dimensions. One may be chance. */
+static bool contradicts(const axm_layout *given, const axm_layout *recorded) {
+    if (axm_layout_axis_bits(given) == axm_layout_axis_bits(recorded)) {
+        return !places_axes_alike(*given, *recorded);
+    }
+    int shared = 0;
+    bool has_moved = false;
+    for (const axm_factor *a = given->factors; a < given->factors + given->factor_count; a++) {
+        for (int i = 0; a->axis != AXM_UNIT_AXIS && i < recorded->factor_count; i++) {
+            const axm_factor *b = &recorded->factors[i];
+            if (a->axis == b->axis && a->block == 0 && b->block == 0) {
+                shared++;
+                has_moved |= a->dimension != b->dimension;
+            }
+        }
+    }
+    return shared >= 2 && has_moved;
+}
+
 axm_extents axm_source_recorded_extents(const axm_source *source, const axm_layout *layout) {
+    axm_extents extents = {0};
     axm_record record;
-    return axm_record_read(&record, source->entry, NULL) == AXM_OK &&
-                   places_axes_alike(*layout, record.layout)
-               ? record.extents
-               : (axm_extents){0};
+    if (axm_record_read(&record, source->entry, NULL) != AXM_OK ||
+        !places_axes_alike(*layout, record.layout)) {
+        return extents;
+    }
+    /* Blocks are padded under any name, but other letters may split a dimension otherwise. */
+    for (int i = 0; i < layout->factor_count; i++) {
+        const char given = layout->factors[i].axis;
+        const char axis = record.layout.factors[i].axis;
+        const int64_t block = axm_layout_block_product(layout, given);
+        if (layout->factors[i].block == 0 &&
+            (given == axis ||
+             (block > 1 && block == axm_layout_block_product(&record.layout, axis)))) {
+            (void)axm_extents_set(&extents, given, axm_extents_get(&record.extents, axis), NULL);
+        }
+    }
+    return extents;
 }
 
 static axm_status find_layout(const axm_source *source, const char *text, const char *option,
@@ -232,9 +273,7 @@ static axm_status find_layout(const axm_source *source, const char *text, const 
         return AXM_OK;
     }
     AXM_TRY(axm_add_context(option, axm_layout_resolve(layout, text, entry->dtype, error), error));
-    if (recorded == AXM_OK && !source->is_afresh &&
-        axm_layout_axis_bits(layout) == axm_layout_axis_bits(&record.layout) &&
-        !places_axes_alike(*layout, record.layout)) {
+    if (recorded == AXM_OK && !source->is_afresh && contradicts(layout, &record.layout)) {
         return AXM_FAIL(error, AXM_INVALID,
                         "%s says %s, but the file says %s; leave out %s, or add --afresh if the "
                         "file is wrong",

@@ -50,6 +50,9 @@ axm_status axm_source_open_file(axm_source *source, const char *path, const axm_
 axm_status axm_source_select(axm_source *source, const axm_entry *entry, const char *layout,
                              axm_error *error);
 
+/* Turns to the elements that the tensor's integers carry, if `packed` is a 4-bit type. */
+axm_status axm_source_unpack(axm_source *source, axm_dtype packed, axm_error *error);
+
 bool axm_source_is_raw(const axm_source *source);
 
 /* Puts the file's name, and the tensor's, before the message of a failure. Returns `status`. */

@@ -1,14 +1,17 @@
 """4-bit weights in checkpoints, against packers in NumPy. tests/frameworks has vLLM's own."""
 
+import json
+from pathlib import Path
+
+import axismap
 import numpy as np
 import pytest
 from checkpoints import assert_holds, metadata, rules
 from handmade import assert_same
 from safetensors.numpy import load_file, save_file
-from toolchain import ROOT
 
 IN, OUT, AGAIN = "in.safetensors", "out.safetensors", "again.safetensors"
-TO_MARLIN = f"--rules={ROOT / 'docs' / 'examples' / 'awq-to-marlin.rules'}"
+TO_MARLIN = f"--rules={Path(__file__).parents[3] / 'docs' / 'examples' / 'awq-to-marlin.rules'}"
 K, N, G = 3 * 128, 5 * 64, 3
 RANDOM = np.random.default_rng(7)
 CODES, ZEROS = (RANDOM.integers(0, 16, (rows, N), np.uint8) for rows in (K, G))
@@ -119,3 +122,52 @@ def test_convert_and_diff_follow_the_presets_and_the_record(axismap_cli, tmp_pat
     for options, expected in [([], awq(CODES)), (["--to=KN"], CODES)]:
         axismap_cli("convert", OUT, "w.npy", "--tensor=w", *options)
         assert_same(np.load(tmp_path / "w.npy"), expected)
+
+
+@pytest.mark.parametrize(
+    ("x", "source", "keywords", "carrier"),
+    [
+        (CODES, "KN", {}, "u1"),
+        (CODES, "KN", {"cast": "i32"}, "i4"),
+        (CODES.astype("i4"), "KN", {}, "i4"),
+        (CODES.astype("i8"), "KN", {}, "i4"),
+        (CODES / 2, "KN", {"scale": 0.5}, "u1"),
+        (CODES / 2, "KN", {"scale": 0.5, "cast": "i32"}, "i4"),
+        (gptq(CODES), "gptq:qweight", {"cast": "uint4"}, "i4"),
+        (gptq(CODES), "gptq:qweight", {"cast": "u8"}, "u1"),
+        (gptq(CODES), "gptq:qweight", {"dtype": "uint4"}, "u1"),
+        (gptq(CODES), "gptq:qweight", {"dtype": "uint4", "cast": "i32"}, "i4"),
+    ],
+)
+def test_the_command_and_python_pack_alike(axismap_cli, tmp_path, x, source, keywords, carrier):
+    np.save(tmp_path / "x.npy", x)
+    options = [f"--{name}={value}" for name, value in keywords.items()]
+    axismap_cli("convert", "x.npy", "y.npy", "--from", source, "--to=awq:qweight", *options)
+    assert_same(np.load(tmp_path / "y.npy"), awq(CODES).view(carrier))
+    assert_same(axismap.convert(x, source, "awq:qweight", **keywords), awq(CODES).view(carrier))
+
+
+def test_diff_and_detect_read_packed_dumps(axismap_cli, tmp_path):
+    np.save(tmp_path / "gptq.npy", gptq(CODES))
+    for name, x in {"gptq": gptq(CODES), "awq": awq(CODES), "plain": CODES}.items():
+        x.tofile(tmp_path / f"{name}.bin")
+    (tmp_path / "late.bin").write_bytes(b"abc" + awq(CODES).tobytes())
+    (tmp_path / "own.bin").write_bytes(b"abc" + gptq(CODES).tobytes())
+    to_awq = "--to=awq:qweight"
+    for line in [
+        "gptq.npy gptq.npy",
+        "gptq.npy gptq.bin --dtype=i32",
+        "gptq.npy plain.bin --dtype=u8 --to=KN",
+        "gptq.bin gptq.npy --dtype=i32 --to=gptq:qweight",
+        f"gptq.npy awq.bin --dtype=i32 {to_awq}",
+        f"gptq.bin awq.bin --dtype=i32 {to_awq} --shape={K // 8},{N}",
+        "gptq.npy own.bin --dtype=i32 --offset=3",
+        f"gptq.npy late.bin --dtype=i32 {to_awq} --offset=3",
+        f"gptq.npy late.bin --dtype=uint4 {to_awq} --offset=3",
+    ]:
+        report = axismap_cli("diff", *line.split(), "--from=gptq:qweight").stdout
+        assert report == f"{K * N} of {K * N} elements match\n"
+    line = "detect gptq.npy own.bin --from=gptq:qweight --dtype=uint4 --json"
+    assert json.loads(axismap_cli(*line.split()).stdout)["layouts"][0]["offset"] == 3
+    line = f"explain gptq:qweight awq:qweight --dtype=i32 --shape={K // 8},{N}"
+    assert f"K={K} N={N}" in axismap_cli(*line.split()).stdout

@@ -107,8 +107,9 @@ def _outline(x: torch.Tensor, call: _Conversion) -> _Outline:
         if isinstance(length, torch.SymInt) and axis in free
     }
 
-    # A plan with 1 for each symbol checks the arguments, and finds all other extents.
-    stand_in = [1 if reads[i : i + 1] in symbols else int(n) for i, n in enumerate(x.shape)]
+    # A plan with 2 for each symbol checks the arguments, and finds all other extents. PyTorch
+    # makes no symbol of 1, which some presets treat apart.
+    stand_in = [2 if reads[i : i + 1] in symbols else int(n) for i, n in enumerate(x.shape)]
     for axis in given.keys() & symbols.keys():
         torch._check_value(given[axis] == symbols[axis], lambda: "axes= contradicts the shape")
     fixed = {axis: extent for axis, extent in given.items() if axis not in symbols}

@@ -34,26 +34,45 @@ static bool has_lists(const axm_options *options) {
            options->zero_point.count > 1;
 }
 
-/* Where no option names a type, a 4-bit preset does: it packs plain integers, and is unpacked. */
+/* Into a 4-bit preset, a wider integer type as the cast names the integers that carry it. */
+static axm_status imply_packing(request *work, axm_dtype packed, axm_error *error) {
+    const axm_options *options = work->options;
+    const axm_entry *entry = work->source.entry;
+    axm_dtype *cast = &work->transfer.settings.arithmetic.cast;
+    const bool quantises = axm_option_given(options, AXM_OPTION_SCALE);
+    const bool is_move = axm_dtype_is_integer(entry->dtype) &&
+                         !axm_option_given(options, AXM_OPTIONS_ARITHMETIC & ~AXM_OPTION_CAST);
+    const bool names_carrier = axm_dtype_is_integer(*cast) && !axm_dtype_is_packed(*cast);
+    if (!(quantises || is_move) || !(*cast == AXM_NO_DTYPE || names_carrier)) {
+        return AXM_OK;
+    }
+    const bool packs = is_move && !axm_dtype_is_packed(entry->dtype);
+    if (names_carrier) {
+        work->transfer.carrier = *cast;
+    } else if (packs) {
+        work->transfer.carrier = axm_dtype_bits(entry->dtype) == 64 ? AXM_I32 : entry->dtype;
+    }
+    *cast = quantises || packs ? packed : AXM_NO_DTYPE;
+    return packs ? axm_check_cast(&work->source.reader, entry, packed,
+                                  "give --dtype uint4 if it is packed already, or --cast uint4 to "
+                                  "saturate it",
+                                  error)
+                 : AXM_OK;
+}
+
+/* 4-bit elements that no option names keep their integers, or else are unpacked to a byte each. */
 static axm_status imply_cast(request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
     const axm_dtype packed = axm_preset_dtype(options->to);
-    axm_dtype *cast = &work->transfer.settings.arithmetic.cast;
-    if (axm_option_given(options, AXM_OPTIONS_ARITHMETIC) || axm_dtype_is_packed(options->dtype)) {
-        return AXM_OK;
-    }
-    if (entry->carrier != NULL) {
+    if (entry->carrier != NULL && !axm_dtype_is_packed(options->dtype)) {
         work->transfer.carrier = entry->carrier->dtype;
-        *cast = options->to != NULL && packed == AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype)
-                    ? axm_dtype_widened(entry->dtype)
-                    : AXM_NO_DTYPE;
-    } else if (packed != AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype)) {
-        *cast = packed;
-        return axm_check_cast(&work->source.reader, entry, packed,
-                              "give --cast uint4 to saturate it", error);
+        if (options->to != NULL && packed == AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype) &&
+            !axm_option_given(options, AXM_OPTIONS_ARITHMETIC)) {
+            work->transfer.settings.arithmetic.cast = axm_dtype_widened(entry->dtype);
+        }
     }
-    return AXM_OK;
+    return packed != AXM_NO_DTYPE ? imply_packing(work, packed, error) : AXM_OK;
 }
 
 static axm_status find_target_layout(request *work, const axm_record *from, axm_dtype dtype,

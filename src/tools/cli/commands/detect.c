@@ -19,7 +19,6 @@ static axm_status detect(request *work, const axm_options *options, int *exit_st
     AXM_TRY(axm_source_layout(&work->golden, options->from, "--from", &options->extents, &layout,
                               &extents, error));
     AXM_TRY(axm_add_context(work->golden.path, axm_detect_check(&layout, &extents, error), error));
-    AXM_TRY(axm_check_preset(options->from, &extents, error));
     axm_pair pair;
     AXM_TRY(axm_pair_load(&pair, &work->golden, &work->dump, &layout, &extents, options, error));
     AXM_TRY(axm_detect(&work->found, &pair.spec, error));

@@ -4,6 +4,7 @@
 #include <axismap/preset.h>
 
 #include "layout/ambiguity.h"
+#include "layout/cast.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/commands/diff_files.h"
 #include "tools/cli/pair.h"
@@ -57,12 +58,17 @@ static axm_status take_shape(operand *side, const operand *other, const axm_opti
                              axm_error *error) {
     const char *path = side->source.path;
     axm_shape shape;
-    AXM_TRY(axm_layout_resolve(&side->layout, side->layout_text, options->dtype, error));
+    /* A raw file is little-endian, so its 4-bit elements are the same in any integers. */
+    const axm_dtype dtype =
+        side->source.entry->carrier != NULL ? side->source.entry->dtype : options->dtype;
+    AXM_TRY(axm_layout_resolve(&side->layout, side->layout_text, dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&other->layout, &side->layout, error));
     AXM_TRY(axm_layout_shape(&side->layout, &other->extents, &shape, error));
     axm_source_close(&side->source);
-    const axm_status status = axm_source_open(&side->source, path, options,
-                                              (axm_description){options->dtype, &shape}, error);
+    axm_options own = *options;
+    own.from = side->layout_text;
+    const axm_status status =
+        axm_source_open(&side->source, path, &own, (axm_description){dtype, &shape}, error);
     if (status != AXM_INVALID) {
         return status;
     }
@@ -126,8 +132,20 @@ static axm_status find_layouts(comparison *both, const axm_options *options, axm
     if (b->layout_text == NULL && b->source.entry->layout == NULL) {
         both->shared_layout = axm_layout_spelling(&a->layout);
         b->layout_text = a->status == AXM_OK ? both->shared_layout.text : a->layout_text;
+        /* A 4-bit preset packs the second file's integers as it does the first's. */
+        const axm_entry *entry = b->source.entry;
+        if (entry->carrier == NULL && axm_dtype_is_integer(entry->dtype)) {
+            AXM_TRY(axm_source_add_context(
+                &b->source, axm_source_select(&b->source, entry, options->from, error), error));
+        }
     }
     if (has_offset) {
+        /* 4-bit elements are compared as a byte each, which their preset would refuse. */
+        if (axm_preset_dtype(b->layout_text) != AXM_NO_DTYPE) {
+            AXM_TRY(axm_layout_resolve(&b->layout, b->layout_text, b->source.entry->dtype, error));
+            both->shared_layout = axm_layout_spelling(&b->layout);
+            b->layout_text = both->shared_layout.text;
+        }
         /* The second file is only bytes then, so the first must give every extent. */
         *error = a->error;
         return a->status;

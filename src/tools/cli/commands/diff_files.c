@@ -48,8 +48,8 @@ typedef struct outcome {
 } outcome;
 
 /*
- * A record does not say what a tensor was converted from. So where just one file has a record, the
- * other's layout is the one that its values are found in, if that has its shape.
+ * Where just one file has a record, the other's layout is the one that its values are found in, if
+ * that has its shape.
  */
 static axm_status detect_layout(const axm_pair *pair, int unknown, outcome *result,
                                 axm_error *error) {
@@ -96,16 +96,22 @@ static axm_status find_layout(const files *both, int side, axm_record *record, b
 }
 
 static axm_status compare_tensors(files *both, outcome *result, axm_error *error) {
+    const axm_entry *const stored[] = {both->sources[A].entry, both->sources[B].entry};
     for (int side = A; side <= B; side++) {
         axm_source *source = &both->sources[side];
+        const axm_entry *own = stored[side];
+        const axm_entry *partner = stored[1 - side];
         axm_record other;
         /* An option serves a tensor without a record, so a 4-bit preset needs such a partner. */
-        const bool may_unpack =
-            source->entry->layout == NULL &&
-            axm_record_read(&other, both->sources[1 - side].entry, NULL) == AXM_OK &&
-            other.packed != AXM_NO_DTYPE;
+        const bool may_unpack = own->layout == NULL &&
+                                axm_record_read(&other, partner, NULL) == AXM_OK &&
+                                other.packed != AXM_NO_DTYPE;
         const char *text = side == A ? both->options->from : both->options->to;
-        AXM_TRY(axm_source_select(source, source->entry, may_unpack ? text : NULL, error));
+        AXM_TRY(axm_source_select(source, own, may_unpack ? text : NULL, error));
+        /* Repacking keeps a tensor's type and size, which packing does not. */
+        if (may_unpack && own->dtype == partner->dtype && own->size == partner->size) {
+            AXM_TRY(axm_source_unpack(source, other.packed, error));
+        }
     }
     const axm_shape *shapes[] = {&both->sources[A].entry->shape, &both->sources[B].entry->shape};
     axm_record records[2];

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/json/json.h"
+#include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/print.h"
 #include "tools/cli/source.h"
@@ -18,6 +19,17 @@ static const char *type_name_of(const axm_entry *entry) {
     return entry->dtype != AXM_NO_DTYPE ? axm_dtype_name(entry->dtype) : entry->type_name;
 }
 
+/* A record such as "H-W-I-O" still opens, but only its printed form can be typed in again. */
+static const char *layout_of(const axm_entry *entry, axm_record_text *printed) {
+    axm_record record;
+    if (entry->layout == NULL || strchr(entry->layout, '-') == NULL ||
+        axm_record_read(&record, entry, NULL) != AXM_OK) {
+        return entry->layout;
+    }
+    *printed = axm_record_print(&record);
+    return printed->text;
+}
+
 static bool add_string(cJSON *object, const char *key, const char *text) {
     return axm_json_add(object, key, cJSON_CreateStringReference(text));
 }
@@ -25,6 +37,7 @@ static bool add_string(cJSON *object, const char *key, const char *text) {
 /* A column of lists that is no tensor is still listed, with the reason in place of a shape. */
 static bool add_tensor(cJSON *tensors, const axm_reader *reader, const axm_entry *entry) {
     axm_error reason;
+    axm_record_text printed;
     const axm_shape *shape = &entry->shape;
     cJSON *object = cJSON_CreateObject();
     const bool ok =
@@ -33,7 +46,7 @@ static bool add_tensor(cJSON *tensors, const axm_reader *reader, const axm_entry
         (axm_reader_measure(reader, entry, &reason) == AXM_OK
              ? axm_json_add(object, "shape", axm_json_create_integers(shape->extents, shape->rank))
              : add_string(object, "error", reason.message)) &&
-        (entry->layout == NULL || add_string(object, "layout", entry->layout));
+        (entry->layout == NULL || add_string(object, "layout", layout_of(entry, &printed)));
     return cJSON_AddItemToArray(tensors, axm_json_freeze(object, ok));
 }
 
@@ -77,8 +90,9 @@ static void print_entry(const axm_reader *reader, const axm_entry *entry, size_t
            entry->order == AXM_COLUMN_MAJOR ? "  column-major" : "",
            entry->big_endian ? "  big-endian" : "");
     if (entry->layout != NULL) {
+        axm_record_text printed;
         printf("  ");
-        axm_print_safely(stdout, entry->layout);
+        axm_print_safely(stdout, layout_of(entry, &printed));
     }
     putchar('\n');
 }

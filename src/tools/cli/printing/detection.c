@@ -1,6 +1,5 @@
 #include "tools/cli/printing/detection.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "support/json/json.h"
@@ -16,7 +15,11 @@ static int count_names(const char *const *names) {
     return count;
 }
 
-static void print_fit(const axm_fit *fit) {
+static double in_file(int64_t bytes, const axm_difference_style *style) {
+    return (double)bytes / (style->b_was_packed ? 2 : 1);
+}
+
+static void print_fit(const axm_fit *fit, const axm_difference_style *style) {
     printf("%s  %s", fit->shape.rank > 0 ? fit->layout : "\"\"", axm_shape_print(&fit->shape).text);
     for (int i = 0; fit->presets[i] != NULL; i++) {
         printf("%s%s", i == 0 ? "  " : ", ", fit->presets[i]);
@@ -30,12 +33,11 @@ static void print_fit(const axm_fit *fit) {
     }
     printf("\n");
     if (fit->bytes_after < 0) {
-        printf("  with %" PRId64 " bytes before it, and without its last %" PRId64
-               " bytes of padding\n",
-               fit->offset, -fit->bytes_after);
+        printf("  with %.15g bytes before it, and without its last %.15g bytes of padding\n",
+               in_file(fit->offset, style), in_file(-fit->bytes_after, style));
     } else if (fit->offset > 0 || fit->bytes_after > 0) {
-        printf("  with %" PRId64 " bytes before it and %" PRId64 " after\n", fit->offset,
-               fit->bytes_after);
+        printf("  with %.15g bytes before it and %.15g after\n", in_file(fit->offset, style),
+               in_file(fit->bytes_after, style));
     }
     if (fit->mismatch_count > 0) {
         /* Rounded down, so that it never reads as 100%. */
@@ -50,7 +52,7 @@ void axm_print_detection(const axm_detection *found, const axm_difference_style 
                found->fit_count > 0 ? " in full; the closest first:" : ", and none comes close");
     }
     for (size_t i = 0; i < found->fit_count; i++) {
-        print_fit(found->fits[i]);
+        print_fit(found->fits[i], style);
     }
     if (fits && found->fit_count == 1) {
         printf("one layout fits\n");
@@ -74,14 +76,14 @@ static cJSON *names_json(const char *const *names) {
     return cJSON_CreateStringArray(names, count_names(names));
 }
 
-static cJSON *fit_json(const axm_fit *fit) {
+static cJSON *fit_json(const axm_fit *fit, const axm_difference_style *style) {
     cJSON *object = cJSON_CreateObject();
     const bool ok =
         axm_json_add(object, "layout", cJSON_CreateString(fit->layout)) &&
-        axm_json_add(object, "offset", axm_json_create_integer(fit->offset)) &&
+        axm_json_add(object, "offset", cJSON_CreateNumber(in_file(fit->offset, style))) &&
         axm_json_add(object, "matched", cJSON_CreateNumber(fit->matched)) &&
         axm_json_add(object, "mismatches", axm_json_create_integer(fit->mismatch_count)) &&
-        axm_json_add(object, "bytes_after", axm_json_create_integer(fit->bytes_after)) &&
+        axm_json_add(object, "bytes_after", cJSON_CreateNumber(in_file(fit->bytes_after, style))) &&
         axm_json_add(object, "shape",
                      axm_json_create_integers(fit->shape.extents, fit->shape.rank)) &&
         axm_json_add(object, "presets", names_json(fit->presets)) &&
@@ -94,7 +96,7 @@ cJSON *axm_detection_json(const axm_detection *found, const axm_difference_style
     cJSON *layouts = cJSON_AddArrayToObject(object, "layouts");
     bool ok = layouts != NULL;
     for (size_t i = 0; ok && i < found->fit_count; i++) {
-        ok = cJSON_AddItemToArray(layouts, fit_json(found->fits[i]));
+        ok = cJSON_AddItemToArray(layouts, fit_json(found->fits[i], style));
     }
     ok = ok &&
          axm_json_add(object, "difference",

@@ -9,7 +9,8 @@
 typedef struct axm_difference_style {
     axm_dtype a_dtype;
     axm_dtype b_dtype;
-    bool names_axes; /* else places are given as indices */
+    bool names_axes;   /* else places are given as indices */
+    bool b_was_packed; /* so two bytes as compared are one in the file */
 } axm_difference_style;
 
 void axm_print_difference(const axm_difference *found, const axm_difference_style *style);

@@ -19,6 +19,7 @@ def _plain(tmp_path):
     [
         ("--to CHW", X),
         ("--from CHW8c --to CHW", X),
+        ("--from DHW8d --to DHW", X),
         ("--to -CHW", X[::-1]),
         ("--from -CHW8c --to CHW", X[::-1]),
     ],
@@ -50,6 +51,24 @@ def test_a_layout_that_contradicts_the_file(axismap_cli, tmp_path, file, line):
     words = line.format(file).split()
     assert "says NWH, but the file says NHW; leave out" in axismap_cli.error(*words)
     axismap_cli(*words, "--afresh")
+
+
+def test_another_letter_for_the_rows_or_the_batch_hides_nothing(axismap_cli, tmp_path):
+    axismap_cli("convert", "x.npy", "x.arrow", "--from=NHW")
+    assert "file says NHW" in axismap_cli.error("convert", "x.arrow", "y.npy", "--from=BWH")
+    axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW", "--to=1CHW8c")
+    line = ["convert", "x.safetensors", "y.npy", "--to=NCHW"]
+    assert "file says 1CHW8c" in axismap_cli.error(*line, "--from=NHWC8c")
+    axismap_cli(*line, "--from=NCHW8c")
+    assert_same(np.load(tmp_path / "y.npy"), X[None])
+
+
+def test_an_old_record_is_listed_as_it_can_be_typed(axismap_cli, tmp_path):
+    save_file({"x": X}, tmp_path / "x.safetensors", {"axismap.layout.x": "C-H-W C=3 H=5 W=7"})
+    for options in ([], ["--json"]):
+        assert "C -H -W C=3 H=5 W=7" in axismap_cli("info", "x.safetensors", *options).stdout
+    axismap_cli("convert", "x.safetensors", "y.npy", "--from=C -H -W", "--to=CHW")
+    assert_same(np.load(tmp_path / "y.npy"), X[:, ::-1, ::-1])
 
 
 def test_other_letters_contradict_nothing(axismap_cli, tmp_path):
