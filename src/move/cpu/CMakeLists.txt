@@ -1,7 +1,6 @@
 target_sources(axismap_core_objects PRIVATE
   rules.c
   folding.c
-  footprint.c
   heap.c
   machine.c
   plan.c
@@ -20,10 +19,12 @@ target_sources(axismap_core_objects PRIVATE
   strategies/copy.c
   strategies/gather.c
   strategies/general.c
+  strategies/lines.c
   strategies/loops.c
   strategies/find_shuffle.c
   strategies/planes.c
   strategies/repeat.c
+  strategies/rotate.c
   strategies/shuffle.c
   strategies/staged.c
   strategies/strided.c

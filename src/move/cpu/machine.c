@@ -6,15 +6,14 @@
 #include "move/cpu/kernels/x86/cpu.h"
 #endif
 
+/*
+ * Other cores and other data leave a move about three eighths of the L3 cache. To stream or
+ * prefetch what would have stayed there costs a third of the speed, and virtual machines claim less
+ * than they have, so none is taken to be smaller than 32 MB.
+ */
 void axm_machine_set_caches(axm_machine *machine, axm_caches caches) {
     machine->caches = caches;
-    /* Other cores and other data leave a move only a part of the L3 cache. */
-    machine->prefetch_above = caches.l3.bytes / 4;
-    /*
-     * Streaming what would have stayed in the cache halves the speed, and virtual machines claim
-     * less than they have. So no L3 cache is taken to be smaller than 32 MB.
-     */
-    machine->stream_above = axm_max(caches.l3.bytes, 32 << 20) / 8 * 3;
+    machine->large_above = axm_max(caches.l3.bytes, 32 << 20) / 8 * 3;
 }
 
 void axm_machine_detect(axm_machine *machine, axm_isa max_isa) {
@@ -23,5 +22,7 @@ void axm_machine_detect(axm_machine *machine, axm_isa max_isa) {
     axm_x86_read_caches(&caches);
 #endif
     axm_machine_set_caches(machine, caches);
+    /* No processor reports this. It held on a Zen 3, and not on a Zen 5, so AVX-512 dates them. */
+    machine->scatters_slowly = axm_isa_select(AXM_ISA_BEST) != AXM_ISA_AVX512;
     axm_kernels_select(&machine->kernels, max_isa);
 }

@@ -17,15 +17,15 @@ typedef struct axm_caches {
 
 typedef struct axm_machine {
     axm_caches caches;
-    int64_t prefetch_above; /* bytes, of both tensors together */
-    int64_t stream_above;
+    int64_t large_above;  /* two tensors of more bytes than this do not stay in the cache */
+    bool scatters_slowly; /* its memory wants streamed lines in runs of a few KB */
     axm_kernels kernels;
 } axm_machine;
 
 /* This processor under a cap. A cache that it does not report gets a common size. */
 void axm_machine_detect(axm_machine *machine, axm_isa max_isa);
 
-/* Sets the limits that follow from the caches too. */
+/* Sets `large_above` too. */
 void axm_machine_set_caches(axm_machine *machine, axm_caches caches);
 
 #endif

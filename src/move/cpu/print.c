@@ -68,7 +68,7 @@ static void print_winner(axm_text *text, const char *label, const axm_schedule *
     const axm_proposal *winner = &schedule->winner;
     const axm_strategy *strategy = winner->choice.strategy;
     axm_text_append(text, "  %s: %s", label, strategy->name);
-    if (schedule->kernel.move != NULL) {
+    if (schedule->kernel.isa != AXM_ISA_BEST) {
         axm_text_append(text, " (%s)", axm_isa_name(schedule->kernel.isa));
     }
     if (strategy->describe != NULL) {

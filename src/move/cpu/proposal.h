@@ -107,10 +107,14 @@ typedef struct axm_assessment {
     double instructions;  /* for one tile */
     ptrdiff_t least_rows; /* that it can take at once, or 0 for whole batches */
     ptrdiff_t least_columns;
+    ptrdiff_t spare_columns; /* that its table lists beyond the tile's own */
     ptrdiff_t row_block;
-    bool lists_columns; /* it reads a table of the columns, which may then be several loops */
-    bool only_copies;   /* its rows lie whole in the source, so scratch would add nothing */
-    bool only_writes;   /* it reads next to nothing, so prefetching cannot help */
+    ptrdiff_t table_bytes; /* of its own, which the strategy's prepare() fills */
+    bool lists_columns;    /* it reads a table of the columns, which may then be several loops */
+    bool only_copies;      /* its rows lie whole in the source, so scratch would add nothing */
+    bool only_writes;      /* it reads next to nothing, so prefetching cannot help */
+    bool fetches_itself;   /* it prefetches what it is about to move */
+    bool can_stream;       /* by itself, without a strip */
     bool must_buffer_load;
     bool must_buffer_store;
     bool source_conflicts; /* unbuffered, it would lose lines from the L1 cache between visits */
@@ -137,6 +141,16 @@ static inline const axm_loop *axm_loops_of(const axm_tiling *tiling, const axm_l
 static inline ptrdiff_t axm_step_of(const axm_tiling *tiling, const axm_loop_range *range,
                                     axm_operand operand) {
     return range->count > 0 ? (ptrdiff_t)tiling->loops[range->first].strides[operand] : 0;
+}
+
+/* Whether each step of a range keeps its place within a cache line. */
+static inline bool axm_steps_by_lines(const axm_tiling *t, const axm_loop_range *range,
+                                      axm_operand side) {
+    bool whole = true;
+    for (int i = range->first; i < range->first + range->count; i++) {
+        whole = whole && t->loops[i].strides[side] % AXM_LINE == 0;
+    }
+    return whole;
 }
 
 /* The most, and the least, that any tile takes of a range. */

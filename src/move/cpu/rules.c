@@ -1,11 +1,34 @@
 #include "move/cpu/rules.h"
 
-#include "move/cpu/footprint.h"
-
 /* Tensors that outgrow their share of the L3 cache push themselves out of it. */
 bool axm_streams(const axm_scheduler *scheduler) {
     return scheduler->machine->kernels.stream != NULL && scheduler->step != AXM_CONVERTING_STEP &&
-           scheduler->working_set > scheduler->machine->stream_above;
+           scheduler->working_set > scheduler->machine->large_above;
+}
+
+int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
+                                  axm_operand operand, const axm_cache *cache) {
+    enum { MOST_SETS = 128, MOST_STEPS = 256 };
+    ptrdiff_t offsets[MOST_STEPS];
+    uint8_t lines_in_set[MOST_SETS] = {0};
+    const size_t sets =
+        (size_t)axm_max(axm_min(cache->bytes / cache->ways / AXM_LINE, MOST_SETS), 1);
+    const ptrdiff_t count = axm_min(range->per_tile, MOST_STEPS);
+    axm_list_offsets(offsets, count, axm_loops_of(tiling, range), range->count, operand);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const size_t line = (size_t)offsets[i] / AXM_LINE;
+        const bool is_new = i == 0 || line != (size_t)offsets[i - 1] / AXM_LINE;
+        /* Sets come in powers of two. */
+        if (is_new && ++lines_in_set[line & (sets - 1)] > cache->ways) {
+            return i;
+        }
+    }
+    return INT64_MAX;
+}
+
+/* The bytes that lie together in the target. */
+static int64_t target_run(const axm_tiling *t) {
+    return t->adjacent_rows * t->columns.total * t->target_element_size;
 }
 
 static axm_store choose_store(const axm_proposal *p, const axm_scheduler *scheduler) {
@@ -15,9 +38,14 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
         return scheduler->converts || p->kernel.must_buffer_store ? AXM_STORE_BUFFERED
                                                                   : AXM_STORE_DIRECT;
     }
-    /* The lines at a run's two ends cannot stream, so it needs a few more between them. */
+    /*
+     * The lines at a run's two ends cannot stream, so it needs a few more between them. A plain
+     * move streams from scratch only in strips, as memory would idle while a whole tile was made.
+     */
+    const bool in_strips = p->kernel.least_rows > 0 || p->kernel.only_copies ||
+                           p->kernel.only_writes || scheduler->converts;
     if (axm_streams(scheduler) &&
-        t->adjacent_rows * t->columns.total * t->target_element_size >= 4 * AXM_LINE) {
+        (p->kernel.can_stream || (in_strips && target_run(t) >= 4 * AXM_LINE))) {
         return AXM_STORE_STREAMED;
     }
     /* A conversion reads its rows from scratch already, and writes each in one go. */
@@ -27,30 +55,39 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
 }
 
 /*
- * The processor follows a few long runs by itself. Otherwise, lines that are likely to come from
- * memory are asked for a tile ahead. A block in scratch is in the cache already.
+ * Lines that come from memory are asked for a tile ahead, unless they lie in runs of a page, which
+ * the processor follows by itself. A block in scratch is in the cache already.
  */
-static bool should_prefetch(const axm_proposal *p, const axm_scheduler *scheduler,
-                            axm_operand side) {
-    const bool in_scratch =
-        scheduler->step == (side == AXM_SOURCE ? AXM_MOVING_STEP : AXM_CONVERTING_STEP);
-    const bool is_read = side == AXM_SOURCE || p->choice.store != AXM_STORE_STREAMED;
-    return scheduler->working_set > scheduler->machine->prefetch_above && is_read && !in_scratch &&
-           !p->kernel.only_writes && !scheduler->nest->fills &&
-           (p->choice.store == AXM_STORE_STREAMED || !axm_has_few_long_runs(&p->tiling, side));
+static void choose_prefetches(axm_proposal *p, const axm_scheduler *scheduler) {
+    enum { PAGE = 4096 };
+    const axm_tiling *t = &p->tiling;
+    const bool wanted = scheduler->working_set > scheduler->machine->large_above &&
+                        !p->kernel.only_writes && !p->kernel.fetches_itself;
+    const axm_loop_range *along = p->kernel.lists_columns ? &t->rows : &t->columns;
+    const int64_t step = axm_step_of(t, along, AXM_SOURCE);
+    p->choice.prefetches[AXM_SOURCE] = wanted && scheduler->step != AXM_MOVING_STEP && step > 0 &&
+                                       step <= axm_max(t->source_element_size, AXM_LINE) &&
+                                       along->per_tile * step <= PAGE;
+    p->choice.prefetches[AXM_TARGET] =
+        wanted && scheduler->step != AXM_CONVERTING_STEP && p->choice.store != AXM_STORE_STREAMED &&
+        (t->columns.tile_count > 1 ? p->kernel.lists_columns : target_run(t) < PAGE);
 }
 
 void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
     axm_choice *choice = &p->choice;
-    /* A load stalls the core and a store need not, so it is the source that is read in order. */
-    const bool beyond_l2 = scheduler->working_set > scheduler->machine->caches.l2.bytes;
-    choice->order = beyond_l2 ? AXM_SOURCE : AXM_TARGET;
+    /*
+     * A load stalls the core and a store need not, so it is the source that is taken in order. But
+     * a narrow tile's neighbour comes first, while the pages of their many rows are still mapped.
+     */
+    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.rows.tile_count > 1;
+    choice->order = scheduler->working_set > scheduler->machine->caches.l2.bytes && !is_narrow
+                        ? AXM_SOURCE
+                        : AXM_TARGET;
     /* Columns that crowd one set of the L1 cache would evict each other between two visits. */
     choice->load = p->kernel.must_buffer_load || p->kernel.source_conflicts ? AXM_LOAD_BUFFERED
                                                                             : AXM_LOAD_DIRECT;
     choice->store = choose_store(p, scheduler);
-    choice->prefetches[AXM_SOURCE] = should_prefetch(p, scheduler, AXM_SOURCE);
-    choice->prefetches[AXM_TARGET] = should_prefetch(p, scheduler, AXM_TARGET);
+    choose_prefetches(p, scheduler);
 }
 
 /* The instructions of the steps around a kernel. */
@@ -95,6 +132,9 @@ double axm_count_instructions(const axm_proposal *p, const axm_scheduler *schedu
     int64_t steps = TILE + (scheduler->converts ? count_conversion(p) : 0);
     if (choice->load == AXM_LOAD_BUFFERED) {
         steps += COPIED_LINE * lines + COPIED_ROW * choice->batches * choice->columns;
+    }
+    if (axm_streams(scheduler) && choice->store != AXM_STORE_STREAMED) {
+        steps += 2 * COPIED_LINE * lines; /* each line of the target is first read from memory */
     }
     if (p->map.has_strip) {
         steps += COPIED_LINE * lines + COPIED_ROW * axm_divide_up(rows, t->adjacent_rows);

@@ -43,14 +43,37 @@ static void advance(axm_runner *r) {
     }
 }
 
-/* Aims the prefetches at the next tile. */
-static void look_ahead(axm_runner *r) {
-    const uint8_t *const bases[] = {r->job.source + r->origins[AXM_SOURCE],
-                                    r->job.target + r->origins[AXM_TARGET]};
-    for (int side = AXM_SOURCE; side <= AXM_TARGET; side++) {
-        const axm_lines *lines = &r->job.schedule->lines[side];
-        r->ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets,
-                                                 lines->offsets + lines->count, lines->rate};
+static void fetch_run(const uint8_t *start, ptrdiff_t bytes) {
+    for (ptrdiff_t at = 0; at < bytes; at += AXM_LINE) {
+        AXM_PREFETCH(start + at);
+    }
+    AXM_PREFETCH(start + bytes - 1);
+}
+
+/*
+ * A burst of prefetches stalls the core, and a pause idles the memory. So each strip, whose first
+ * row is `row` of `batch`, fetches only the same rows of the next tile.
+ */
+static void fetch_ahead(const axm_runner *r, const axm_tile *strip, ptrdiff_t batch,
+                        ptrdiff_t row) {
+    const axm_tile *t = &r->tile;
+    const bool *wanted = r->winner->choice.prefetches;
+    const ptrdiff_t columns = r->winner->kernel.lists_columns ? t->columns : 0;
+    const ptrdiff_t in_line = axm_max(AXM_LINE / axm_max(axm_abs(t->source_column_step), 1), 1);
+    for (ptrdiff_t i = 0; wanted[AXM_SOURCE] && i < strip->batches; i++) {
+        const uint8_t *source = r->job.source + r->origins[AXM_SOURCE] +
+                                t->source_batches[batch + i] + row * t->source_row_step;
+        for (ptrdiff_t column = 0; column < columns; column += in_line) {
+            fetch_run(source + t->source_columns[column], strip->rows * t->source_row_step);
+        }
+        if (columns == 0) {
+            fetch_run(source, t->columns * t->source_column_step);
+        }
+    }
+    for (ptrdiff_t i = 0; wanted[AXM_TARGET] && i < strip->batches * strip->rows; i++) {
+        fetch_run(r->job.target + r->origins[AXM_TARGET] +
+                      t->target_rows[batch * t->rows + row + i],
+                  t->columns * t->target_column_step);
     }
 }
 
@@ -97,8 +120,7 @@ static axm_tile load(const axm_runner *r) {
                         .target = r->job.scratch + s->load_at + loaded.source_batches[batch],
                         .target_pitch = s->column_pitch,
                         .count = axm_min(tile->columns, axm_filled_columns(&r->winner->tiling)),
-                        .size = tile->rows * tile->element_size,
-                        .ahead = tile->ahead});
+                        .size = tile->rows * tile->element_size});
     }
     return loaded;
 }
@@ -157,6 +179,9 @@ static void run_strips(axm_runner *r, const axm_tile *tile) {
             const ptrdiff_t first = batch * tile->rows + row;
             strip.rows = axm_next_part(tile->rows - row, c->map.strip_rows, c->kernel.least_rows);
             strip.source = tile->source + row * tile->source_row_step;
+            if (axm_prefetches(&c->choice)) {
+                fetch_ahead(r, &strip, batch, row);
+            }
             run_strip(r, &strip, first);
         }
     }
@@ -172,20 +197,14 @@ static void run_tile(axm_runner *r) {
             axm_min(r->own_columns + axm_divide_up(AXM_LINE - 1, t->target_element_size),
                     t->columns.total - r->first_column);
     }
-    if (r->tile.ahead != NULL) {
-        look_ahead(r);
-    }
     if (way->load == AXM_LOAD_BUFFERED) {
         const axm_tile loaded = load(r);
         run_strips(r, &loaded);
-    } else if (!r->job.schedule->converts && way->store == AXM_STORE_DIRECT) {
+    } else if (!r->job.schedule->converts && !axm_prefetches(way) &&
+               (way->store == AXM_STORE_DIRECT || r->winner->kernel.can_stream)) {
         way->strategy->rearrange(r, &r->tile);
     } else {
         run_strips(r, &r->tile);
-    }
-    for (int side = AXM_SOURCE; r->tile.ahead != NULL && side <= AXM_TARGET; side++) {
-        r->ahead.sides[side].rate = 1 << AXM_RATE_BITS;
-        axm_fetch_lines(&r->ahead.sides[side], 2 * AXM_MOST_LINES); /* all that are left */
     }
 }
 
@@ -207,8 +226,7 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
                         .target_column_step = t->target_column_step,
                         .target_row_step = axm_step_of(t, &t->rows, AXM_TARGET),
                         .row_block = c->kernel.row_block,
-                        .shuffle = &c->shuffle,
-                        .ahead = axm_prefetches(&c->choice) ? &r.ahead : NULL};
+                        .shuffle = &c->shuffle};
     if (c->choice.load == AXM_LOAD_BUFFERED) {
         prepare_load(&r);
     }
@@ -224,16 +242,11 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
 ptrdiff_t axm_batches_with_margin(const axm_runner *runner, const axm_tile *tile,
                                   ptrdiff_t margin) {
     const ptrdiff_t room = runner->job.source_end - tile->source - margin;
-    if (runner->job.schedule->source_reach <= room) {
-        return tile->batches;
-    }
-    ptrdiff_t reach = tile->source_columns[0];
-    for (ptrdiff_t i = 1; i < tile->columns; i++) {
+    ptrdiff_t reach = 0; /* where a kernel that reads spare columns finds them */
+    for (ptrdiff_t i = 0; i < tile->columns; i++) {
         reach = axm_max(reach, tile->source_columns[i]);
     }
-    /* A kernel that reads spare columns finds them at 0. */
-    reach = axm_max(reach, 0) + axm_max((tile->rows - 1) * tile->source_row_step, 0) +
-            tile->element_size;
+    reach += axm_max((tile->rows - 1) * tile->source_row_step, 0) + tile->element_size;
     ptrdiff_t batches = 0;
     while (batches < tile->batches && tile->source_batches[batches] + reach <= room) {
         batches++;

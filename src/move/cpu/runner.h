@@ -31,7 +31,6 @@ typedef struct axm_runner {
     /* The next tile. */
     int64_t indices[AXM_MAX_LOOPS];
     int64_t origins[AXM_OPERAND_COUNT];
-    axm_lookahead ahead;
 
     /* This tile. If it streams, it moves a few columns beyond its own: see stream_row_parts(). */
     axm_tile tile;

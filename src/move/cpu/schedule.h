@@ -9,18 +9,11 @@
 /* Bytes: of scratch on the stack, of scratch that a caller lends, and of a schedule's tables. */
 #if defined(AXM_SMALL)
 enum { AXM_STACK_SCRATCH = 2048, AXM_MOST_SCRATCH = 0, AXM_TABLE_BYTES = 0 };
-enum { AXM_MOST_LINES = 0, AXM_RUNNERS_UP = 1, AXM_HAS_TILES = false };
+enum { AXM_RUNNERS_UP = 1, AXM_HAS_TILES = false };
 #else
 enum { AXM_STACK_SCRATCH = 24576, AXM_MOST_SCRATCH = 320 << 10, AXM_TABLE_BYTES = 16384 };
-enum { AXM_MOST_LINES = 1280, AXM_RUNNERS_UP = 3, AXM_HAS_TILES = true };
+enum { AXM_RUNNERS_UP = 3, AXM_HAS_TILES = true };
 #endif
-
-/* An offset in each cache line that a tile touches on one side, if it prefetches them. */
-typedef struct axm_lines {
-    const int32_t *offsets;
-    ptrdiff_t count;
-    ptrdiff_t rate; /* see axm_lines_ahead */
-} axm_lines;
 
 typedef struct axm_schedule {
     axm_proposal winner;
@@ -29,8 +22,6 @@ typedef struct axm_schedule {
     bool fills; /* it writes the pad value, and reads nothing */
     bool converts;
     axm_kernel kernel;
-    void *own_tables; /* from the strategy's prepare() */
-    int64_t source_reach;
     int64_t scalar_count; /* in all tiles, without row padding */
 
     /* The same for every tile, as they count from its start. */
@@ -39,7 +30,7 @@ typedef struct axm_schedule {
     const ptrdiff_t *target_rows;
     const ptrdiff_t *sets_by_row;    /* of parameters; NULL if all rows have the same */
     const ptrdiff_t *sets_by_scalar; /* where they are spread; NULL if all of a row have the same */
-    axm_lines lines[2];
+    void *own_tables;                /* from the strategy's prepare() */
 
     const struct axm_schedule *steps; /* NULL, or those that it runs on each block */
     int step_count;
@@ -47,8 +38,8 @@ typedef struct axm_schedule {
 
 typedef struct axm_scheduler axm_scheduler;
 
-/* The bytes that a proposal's tables need. Its lists of lines make do with what is left. */
-ptrdiff_t axm_tables_size(const axm_proposal *proposal, bool converts);
+/* The bytes that a proposal's tables need. */
+ptrdiff_t axm_tables_size(const axm_proposal *proposal);
 
 /* Binds the winner that a scheduler has left. `tables` is aligned, and lasts as long as the plan.
  */

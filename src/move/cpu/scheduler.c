@@ -1,7 +1,6 @@
 #include "move/cpu/scheduler.h"
 
 #include "move/cpu/rules.h"
-#include "move/cpu/scratch_map.h"
 #include "move/cpu/strategy.h"
 
 enum { TINY_BYTES = 2048 };
@@ -16,11 +15,13 @@ static void add_runner_up(axm_schedule *schedule, axm_choice choice) {
     }
 }
 
+static int rank_of(const axm_choice *choice, const axm_strategy *forced) {
+    return choice->strategy == forced ? 2 : choice->strategy->is_preferred;
+}
+
 static bool beats(const axm_choice *offered, const axm_choice *best, const axm_strategy *forced) {
-    if (AXM_HAS_TILES && (offered->strategy == forced) != (best->strategy == forced)) {
-        return offered->strategy == forced;
-    }
-    return offered->instructions < best->instructions;
+    const int lead = AXM_HAS_TILES ? rank_of(offered, forced) - rank_of(best, forced) : 0;
+    return lead != 0 ? lead > 0 : offered->instructions < best->instructions;
 }
 
 void axm_offer(axm_scheduler *scheduler, const axm_proposal *proposal) {
@@ -77,7 +78,7 @@ bool axm_offer_tiling(axm_scheduler *scheduler, axm_proposal *proposal) {
     order_tiles(t, choice->order);
     axm_map_scratch(proposal, scheduler);
     if (choice->scratch_bytes > scheduler->scratch_room ||
-        axm_tables_size(proposal, scheduler->converts) > scheduler->table_room) {
+        axm_tables_size(proposal) > scheduler->table_room) {
         return false;
     }
     choice->instructions = axm_count_instructions(proposal, scheduler);

@@ -1,9 +1,11 @@
-#include "move/cpu/scratch_map.h"
+/* Lays out the scratch that a tile passes through. */
+#include "move/cpu/rules.h"
 
 #include "support/arithmetic.h"
 
 enum {
     STRIP_BYTES = 4096, /* it stays in the L1 cache beside the lines that pass through */
+    LONG_ROW = 32,      /* scalars to convert, which are worth a call of their own */
     MOST_STRIP_ROWS = 256,
     CONVERTED_AT_ONCE = 512 /* scalars */
 };
@@ -46,7 +48,7 @@ static void map_strip(axm_proposal *c) {
         const ptrdiff_t most = axm_min(s->strip_rows + axm_max(least - 1, 0), all_rows);
         s->strip_at = reserve(c, most * pitch + AXM_LANE);
         s->strip_table_at = reserve(c, most * (ptrdiff_t)sizeof(ptrdiff_t));
-    } else {
+    } else if (!axm_prefetches(&c->choice)) {
         s->strip_rows = all_rows;
     }
 }
@@ -58,14 +60,14 @@ static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
     const bool direct = c->choice.store == AXM_STORE_DIRECT;
     const bool columns_vary = axm_parameters_vary(t, &t->element, &t->columns);
     const bool rows_vary = axm_parameters_vary(t, &t->rows, &t->batches);
-    const bool is_long = scalars >= AXM_LONG_ROW;
+    const bool is_long = scalars >= LONG_ROW;
     const bool listed = is_long && t->scalars == 1 && t->columns.count == 1 &&
                         axm_step_of(t, &t->columns, AXM_PARAMETERS) == 1 &&
                         axm_lists_parameters(&scheduler->plan->problem);
     const bool rows_apart = !s->has_strip && axm_step_of(t, &t->batches, AXM_SOURCE) !=
                                                  scalars * scheduler->source_size;
     s->converts_by_row = rows_apart || listed || (is_long && direct && t->adjacent_rows == 1) ||
-                         (rows_vary && scalars >= (columns_vary ? 1 : 4) * AXM_LONG_ROW);
+                         (rows_vary && scalars >= (columns_vary ? 1 : 4) * LONG_ROW);
     s->parameters = listed ? AXM_LISTED_SETS : AXM_ONE_SET;
     if (!listed && (columns_vary || (rows_vary && !s->converts_by_row))) {
         s->parameters = AXM_SPREAD_SETS;
@@ -99,14 +101,15 @@ void axm_map_scratch(axm_proposal *proposal, const axm_scheduler *scheduler) {
     axm_scratch_map *s = &proposal->map;
     const axm_store store = proposal->choice.store;
     proposal->choice.scratch_bytes = 0;
-    s->keeps_lines_whole = t->columns.tile_count > 1 && store == AXM_STORE_STREAMED;
+    s->keeps_lines_whole =
+        t->columns.tile_count > 1 && store == AXM_STORE_STREAMED && !proposal->kernel.can_stream;
     s->columns = axm_most_of(&t->columns);
     if (s->keeps_lines_whole) {
         s->columns = axm_max(s->columns, t->columns.per_tile +
                                              axm_divide_up(AXM_LINE - 1, t->target_element_size));
     }
-    s->has_strip =
-        (scheduler->converts || store != AXM_STORE_DIRECT) && !proposal->kernel.only_copies;
+    s->has_strip = (scheduler->converts || store != AXM_STORE_DIRECT) &&
+                   !proposal->kernel.only_copies && !proposal->kernel.can_stream;
     s->parameters = AXM_ONE_SET;
     if (proposal->choice.load == AXM_LOAD_BUFFERED) {
         map_load(proposal);

@@ -6,12 +6,14 @@
 #ifndef AXM_MOVE_CPU_STRATEGY_H
 #define AXM_MOVE_CPU_STRATEGY_H
 
+#include "move/cpu/rules.h"
 #include "move/cpu/runner.h"
 #include "move/cpu/scheduler.h"
 #include "support/text.h"
 
 struct axm_strategy {
     const char *name;
+    bool is_preferred; /* where it applies, memory sets the pace, and instructions do not count */
     bool decodes; /* only these are asked about a nest with an encoded side: see axm_is_encoded() */
 
     /*
@@ -34,7 +36,7 @@ struct axm_strategy {
     /* Moves a tile, or a strip of one. */
     void (*rearrange)(const axm_runner *runner, const axm_tile *tile);
 
-    /* Optional, without rearrange(). Fills the winner's tables, of the scheduler's `table_room`. */
+    /* Optional. Fills the winner's own tables: `table_bytes`, or without tiles all the room. */
     void (*prepare)(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables);
 
     /* Optional. Appends what else it has decided. */
@@ -53,9 +55,11 @@ extern const axm_strategy axm_convert_first_strategy;
 extern const axm_strategy axm_copy_strategy;
 extern const axm_strategy axm_gather_strategy;
 extern const axm_strategy axm_general_strategy;
+extern const axm_strategy axm_lines_strategy;
 extern const axm_strategy axm_loops_strategy;
 extern const axm_strategy axm_planes_strategy;
 extern const axm_strategy axm_repeat_strategy;
+extern const axm_strategy axm_rotate_strategy;
 extern const axm_strategy axm_shuffle_strategy;
 extern const axm_strategy axm_staged_strategy;
 extern const axm_strategy axm_strided_strategy;

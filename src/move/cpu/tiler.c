@@ -136,9 +136,33 @@ void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
     }
 }
 
+/* The steps of a chain's loops but for the last. */
+static int64_t steps_inside(const axm_tiler *t, const axm_chain *c) {
+    return c->count > 0 ? c->size / t->loops[c->loops[c->count - 1]].extent : 1;
+}
+
+/* The two sides grow in turn, so that the shorter takes a loop that would continue either. */
+void axm_tiler_take_lines(axm_tiler *t, int64_t row_bytes) {
+    const ptrdiff_t size = axm_tiler_element_bytes(t);
+    const int64_t row_step = t->columns.size * size;
+    axm_chain *columns = &t->columns;
+    for (int64_t steps = 2; steps <= AXM_TILE_SIDE; steps *= 2) {
+        grow(t, &t->rows, AXM_SOURCE, row_step, steps, -1);
+        grow(t, columns, AXM_TARGET, size, axm_min(steps * row_step / size, AXM_TILE_SIDE), -1);
+    }
+    /* Tiles cut only the last loop, after as many steps as make whole lines. */
+    const int64_t inner = size * steps_inside(t, columns);
+    const int64_t least = inner * AXM_LINE / axm_min(inner & -inner, AXM_LINE);
+    /* Rows that are out of line with one another overlap the next tile, so they are longer. */
+    const bool in_line = columns->size * size % AXM_LINE == 0;
+    columns->tile_extent = axm_min(
+        axm_max(row_bytes, in_line ? least : AXM_TILE_SIDE / 2 * size) / size, AXM_TILE_SIDE);
+    t->rows.tile_extent = AXM_TILE_SIDE;
+}
+
 /* Tiles cut only the last loop of a chain, so the others alone must fit in one. */
 static void shorten(axm_tiler *t, axm_chain *c) {
-    while (c->count > 1 && c->size / t->loops[c->loops[c->count - 1]].extent > c->tile_extent) {
+    while (steps_inside(t, c) > c->tile_extent) {
         give_back_last(t, c);
     }
 }

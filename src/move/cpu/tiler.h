@@ -43,7 +43,7 @@ typedef struct axm_tile_shape {
 } axm_tile_shape;
 
 /* Runs long enough for the processor to see a stream, in a tile that fits any L2 cache. */
-#define AXM_USUAL_TILE ((axm_tile_shape){.row_bytes = 256, .column_bytes = 1024})
+#define AXM_USUAL_TILE ((axm_tile_shape){.row_bytes = 512, .column_bytes = 1024})
 
 /* Starts, or starts again, with every loop free. */
 void axm_tiler_start(axm_tiler *t, axm_scheduler *scheduler, const axm_strategy *strategy);
@@ -61,6 +61,9 @@ bool axm_tiler_take_element(axm_tiler *t);
 
 /* Takes columns along the target and rows along the source, so that both use whole lines. */
 void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape);
+
+/* The same for whole lines: rows of about `row_bytes`, and columns as long as a tile allows. */
+void axm_tiler_take_lines(axm_tiler *t, int64_t row_bytes);
 
 /* Adds batches and offers the tile, and then smaller ones, until one fits the scratch. */
 void axm_tiler_offer(axm_tiler *t);

@@ -39,8 +39,7 @@ static void store(axm_runner *r, const uint8_t *source, ptrdiff_t pitch, ptrdiff
                      .target = r->tile.target,
                      .target_rows = r->tile.target_rows + first,
                      .count = count,
-                     .size = size,
-                     .ahead = r->tile.ahead};
+                     .size = size};
     if (t->target_column_step != t->target_element_size) {
         for (ptrdiff_t row = 0; row < count; row++) {
             put(r, &(axm_rows){.source = source + row * pitch,
@@ -148,16 +147,12 @@ static void convert(axm_runner *r, const uint8_t *source, uint8_t *target, ptrdi
         parameters = spread_parameters(r, first, count);
         pitch = s->spread_pitch;
     }
-    const bool repeats = s->parameters == AXM_REPEATED_SETS;
-    const ptrdiff_t paced = r->tile.ahead != NULL ? AXM_FETCH_STEP : scalars;
+    /* Repeated sets start again after each period. */
+    const ptrdiff_t period = s->parameters == AXM_REPEATED_SETS ? s->period : scalars;
     for (ptrdiff_t done = 0, taken = 0; done < scalars; done += taken) {
-        taken = axm_next_part(scalars - done, repeats ? s->period : paced, AXM_CHUNK);
-        axm_fetch_ahead(r->tile.ahead, taken * t->target_size);
-        cpu->converter.convert(
-            &cpu->conversion,
-            parameters +
-                (pitch != 0 && !repeats ? done / (cpu->parameters == cpu->folded ? 2 : 1) : 0),
-            pitch, source + done * t->source_size, target + done * t->target_size, taken);
+        taken = axm_next_part(scalars - done, period, AXM_CHUNK);
+        cpu->converter.convert(&cpu->conversion, parameters, pitch, source + done * t->source_size,
+                               target + done * t->target_size, taken);
     }
 }
 
@@ -186,7 +181,7 @@ void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, pt
     const bool direct = runner->winner->choice.store == AXM_STORE_DIRECT;
     const ptrdiff_t size = tile->columns * runner->winner->tiling.target_element_size;
     const bool by_row = s->converts_by_row || pitch != tile->columns * tile->element_size;
-    if (direct && by_row && s->parameters == AXM_ONE_SET && tile->ahead == NULL) {
+    if (direct && by_row && s->parameters == AXM_ONE_SET) {
         convert_each_row(runner, rows, pitch, first, count);
         return;
     }

@@ -170,8 +170,8 @@ static void draw_machine(axm_machine *machine) {
     static const axm_cache caches[] = {{128, 2}, {2048, 2}, {1 << 30, 16}};
     machine->caches.l1 = caches[random_between(&lottery, 0, 2)];
     machine->caches.l2 = caches[random_between(&lottery, 0, 2)];
-    machine->prefetch_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
-    machine->stream_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
+    machine->scatters_slowly = random_one_in(&lottery, 2);
+    machine->large_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
 }
 
 /* First as a user would get it. Then each strategy, on a made-up machine and in many tasks. */

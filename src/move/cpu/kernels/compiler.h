@@ -21,7 +21,7 @@
 #if defined(__clang__)
 #define AXM_UNROLLED _Pragma("clang loop unroll(full)")
 #else
-#define AXM_UNROLLED _Pragma("GCC unroll 16")
+#define AXM_UNROLLED _Pragma("GCC unroll 32")
 #endif
 #else
 #define AXM_SPECIALISED static inline
@@ -31,6 +31,7 @@
 #if defined(__GNUC__)
 #define AXM_NEVER_INLINE __attribute__((noinline))
 #define AXM_PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#define AXM_PREFETCH_NEAR(address) __builtin_prefetch(address, 0, 3) /* into the L1 cache */
 #else
 #define AXM_NEVER_INLINE
 #define AXM_PREFETCH(address) ((void)(address))

@@ -70,7 +70,6 @@ AXM_SPECIALISED void gather_sized(const axm_tile *tile, ptrdiff_t size, ptrdiff_
             continue;
         }
         for (ptrdiff_t row = 0; row < t.rows; row++) {
-            axm_fetch_ahead(t.ahead, t.columns * size);
             gather_row(t.target + target_rows[row], source + row * t.source_row_step,
                        t.source_columns, t.columns, size, width, rounded_up);
         }
@@ -111,7 +110,7 @@ static axm_kernel choose_gather(ptrdiff_t size, bool slack) {
     while (2 << log <= size && 2 << log <= GATHER_STEP) {
         log++;
     }
-    const int kind = slack && size <= 2 * GATHER_STEP ? 2 : 1;
+    const int kind = slack && size < 2 * GATHER_STEP ? 2 : 1;
     return (axm_kernel){kernels[log][size == 1 << log ? 0 : kind], TIER};
 }
 
@@ -176,7 +175,7 @@ AXM_SPECIALISED void copy_from(const axm_rows *rows, ptrdiff_t width) {
     }
 }
 
-static void copy_rows(const axm_rows *rows) {
+static void copy(const axm_rows *rows) {
     const ptrdiff_t size = rows->size;
     if (size >= LONG_COPY) {
         copy_sized(rows, size, LONG_COPY);
@@ -192,30 +191,6 @@ static void copy_rows(const axm_rows *rows) {
         copy_from(rows, 2);
     } else {
         copy_sized(rows, 1, 1);
-    }
-}
-
-/* To keep pace with the prefetches, short rows go a few at a time, and long ones in pieces. */
-static void copy(const axm_rows *rows) {
-    if (rows->ahead == NULL) {
-        copy_rows(rows);
-        return;
-    }
-    axm_rows part = *rows;
-    const ptrdiff_t together = axm_max(AXM_FETCH_STEP / rows->size, 1);
-    for (ptrdiff_t row = 0; row < rows->count; row += together) {
-        part.count = axm_min(together, rows->count - row);
-        part.source_rows = rows->source_rows != NULL ? rows->source_rows + row : NULL;
-        part.target_rows = rows->target_rows != NULL ? rows->target_rows + row : NULL;
-        for (ptrdiff_t at = 0; at < rows->size; at += part.size) {
-            part.size = axm_next_part(rows->size - at, AXM_FETCH_STEP, AXM_FETCH_STEP);
-            part.source =
-                rows->source + (at + (part.source_rows != NULL ? 0 : row * rows->source_pitch));
-            part.target =
-                rows->target + (at + (part.target_rows != NULL ? 0 : row * rows->target_pitch));
-            axm_fetch_ahead(rows->ahead, part.count * part.size);
-            copy_rows(&part);
-        }
     }
 }
 

@@ -12,46 +12,8 @@ enum {
     AXM_LINE = 64, /* bytes in a cache line */
     AXM_LANE = 16, /* bytes that one shuffle can reach; wider vectors are several lanes */
     AXM_GATHER_SLACK = 32,
-    AXM_FETCH_STEP = 512, /* bytes that a kernel moves between calls of axm_fetch_ahead() */
     AXM_MAX_SHUFFLE_VECTORS = 8
 };
-
-/* One side's lines in the next tile, at base + each offset from `next` to `end`. */
-typedef struct axm_lines_ahead {
-    const uint8_t *base;
-    const int32_t *next;
-    const int32_t *end;
-    ptrdiff_t rate; /* lines for each 2^AXM_RATE_BITS bytes that are handled */
-} axm_lines_ahead;
-
-/*
- * A burst of prefetches stalls the core, and a pause idles the memory. So each step of a tile says
- * how many bytes it has handled, and the same share of the next tile is fetched.
- */
-typedef struct axm_lookahead {
-    axm_lines_ahead sides[2];
-} axm_lookahead;
-
-enum { AXM_RATE_BITS = 12 };
-
-/* Rounds up, so that like steps fetch alike, and the processor can predict the loop. */
-AXM_SPECIALISED void axm_fetch_lines(axm_lines_ahead *lines, ptrdiff_t bytes) {
-    const ptrdiff_t due = (bytes * lines->rate + (1 << AXM_RATE_BITS) - 1) >> AXM_RATE_BITS;
-    const uint8_t *base = lines->base;
-    const int32_t *next = lines->next;
-    const int32_t *end = due < lines->end - next ? next + due : lines->end;
-    for (; next < end; next++) {
-        AXM_PREFETCH(base + *next);
-    }
-    lines->next = end;
-}
-
-AXM_SPECIALISED void axm_fetch_ahead(axm_lookahead *ahead, ptrdiff_t bytes) {
-    if (ahead != NULL) {
-        axm_fetch_lines(&ahead->sides[0], bytes);
-        axm_fetch_lines(&ahead->sides[1], bytes);
-    }
-}
 
 /*
  * A small piece of a move: batches of rows of columns, where each row is contiguous in the target.
@@ -77,7 +39,6 @@ typedef struct axm_tile {
     ptrdiff_t target_column_step; /* kernels take it to be the element size */
     ptrdiff_t row_block;
     const struct axm_shuffle *shuffle;
-    axm_lookahead *ahead; /* NULL, or told of what the kernel moves */
 } axm_tile;
 
 /*
@@ -101,6 +62,68 @@ typedef struct axm_shuffle {
     uint8_t fill[AXM_MAX_SHUFFLE_VECTORS][AXM_LANE];
 } axm_shuffle;
 
+/*
+ * Each step loads a vector for each element of a short side, and rotates, shuffles and rotates
+ * them. Round r of a rotation takes some bytes from the vector 2^r further on: where the vectors
+ * hold items, those whose mask is 0xFF, and where they hold planes, the others.
+ */
+enum { AXM_LONGEST_SIDE = 21, AXM_MOST_ROUNDS = 5 };
+typedef struct axm_rotations {
+    uint8_t item_masks[AXM_MOST_ROUNDS][AXM_LINE];
+    uint8_t plane_masks[AXM_MOST_ROUNDS][AXM_LINE];
+    uint8_t selectors[AXM_LONGEST_SIDE][AXM_LINE];
+    ptrdiff_t inputs[AXM_LONGEST_SIDE]; /* offsets from a step's first item */
+} axm_rotations;
+
+/* So many steps, each of a vector of every plane. */
+typedef struct axm_rotating {
+    const axm_rotations *rotations;
+    const uint8_t *source;
+    uint8_t *target;
+    const ptrdiff_t *outputs;
+    ptrdiff_t steps;
+    ptrdiff_t
+        source_ahead; /* bytes from a step to the one that it prefetches; 0 for neither side */
+    ptrdiff_t target_ahead; /* 0 for the source alone */
+    bool streams;           /* only if axm_rotation_streams(), and each output starts on a line */
+} axm_rotating;
+
+typedef void axm_rotate_function(const axm_rotating *run);
+
+/* How many rounds move a byte by any distance below `limit`. */
+static inline int axm_rounds_below(int limit) {
+    return (limit > 1) + (limit > 2) + (limit > 4) + (limit > 8) + (limit > 16);
+}
+
+/* A processor can gather only a few streamed lines from their parts at once. */
+static inline bool axm_rotation_streams(int vector_bytes, int count, bool splits) {
+    return vector_bytes == AXM_LINE || (splits && count <= 4);
+}
+
+/*
+ * A sweep: at least a line of the target in each of a few rows. There are as many rows as a line
+ * has columns. The element (row, column) goes
+ *
+ *     from  source + row * row_step + source_columns[column]
+ *     to    target + target_rows[row] + column * the size of a column
+ *
+ * A row whose offset is negative is read but not written. A ragged last line overlaps the one
+ * before.
+ */
+typedef struct axm_sweep {
+    const uint8_t *source;
+    const ptrdiff_t *source_columns;
+    ptrdiff_t row_step;
+    ptrdiff_t columns;
+    uint8_t *target;
+    const ptrdiff_t *target_rows;
+    const ptrdiff_t *last_columns; /* in place of those tables, for each row's last line */
+    const ptrdiff_t *last_rows;
+    const uint8_t *ahead; /* the source of a later sweep, to prefetch */
+} axm_sweep;
+
+typedef void axm_sweep_function(const axm_sweep *sweep);
+
 /* The bytes from an address, plus an offset, to the start of a cache line. */
 static inline ptrdiff_t axm_bytes_to_line(const uint8_t *address, ptrdiff_t offset) {
     return (ptrdiff_t)(-((uintptr_t)address + (uintptr_t)offset) % AXM_LINE);
@@ -116,7 +139,6 @@ typedef struct axm_rows {
     ptrdiff_t target_pitch;
     ptrdiff_t count;
     ptrdiff_t size;
-    axm_lookahead *ahead; /* as in a tile */
 } axm_rows;
 
 /* A function that moves tiles of one kind, and the tier that it is from. */
@@ -161,10 +183,12 @@ typedef struct axm_converter {
     axm_isa isa;
 } axm_converter;
 
-/* Planning calls the first four, to choose a function. An optional entry may be NULL. */
+/* The first few choose a function. An optional entry may be NULL. */
 typedef struct axm_kernels {
     axm_isa isa;
-    int lanes; /* in a vector of the shuffle kernel */
+    int lanes;        /* in a vector of the shuffle kernel */
+    int vector_bytes; /* of the rotate kernel, */
+    int reach;        /* and how many of them one shuffle can reach */
 
     /* For any tile. With `slack`, it may read AXM_GATHER_SLACK bytes past an element. */
     axm_kernel (*gather)(ptrdiff_t element_size, bool slack);
@@ -181,6 +205,15 @@ typedef struct axm_kernels {
     /* Optional. For tiles whose columns are a shuffle's items, and at least one step of them. Most
      * tiles have about `columns`. */
     axm_kernel (*shuffle)(const axm_shuffle *shuffle, ptrdiff_t columns);
+
+    /* Optional. NULL for a side that the tier has no kernel for. */
+    axm_rotate_function *(*rotate)(ptrdiff_t count, ptrdiff_t element_size, bool splits);
+
+    /*
+     * Optional. For columns of 1, 2, 4, 8 or 16 bytes. One that `streams` needs stream() in the
+     * table, and rows of whole lines.
+     */
+    axm_sweep_function *(*sweep)(ptrdiff_t column_size, bool streams);
 
     axm_converter (*converter)(const axm_conversion *conversion);
 
@@ -219,6 +252,22 @@ static inline void axm_repeat(const axm_kernels *kernels, void *target, const vo
                                 .count = 1,
                                 .size = size * count},
                     size);
+}
+
+/* Writes the elements at `count` offsets, end to end. */
+static inline void axm_gather(const axm_kernels *kernels, void *target, const void *source,
+                              const ptrdiff_t *offsets, ptrdiff_t size, ptrdiff_t count) {
+    static const ptrdiff_t at_start = 0;
+    kernels->gather(size, false)
+        .move(&(axm_tile){.source = source,
+                          .target = target,
+                          .element_size = size,
+                          .batches = 1,
+                          .rows = 1,
+                          .columns = count,
+                          .source_batches = &at_start,
+                          .source_columns = offsets,
+                          .target_rows = &at_start});
 }
 
 /* The loads and stores that move one element. With slack, its size is rounded up. */

@@ -38,8 +38,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
                                       .target = tile->target,
                                       .target_rows = tile->target_rows,
                                       .count = tile->batches,
-                                      .size = tile->columns * tile->element_size,
-                                      .ahead = tile->ahead});
+                                      .size = tile->columns * tile->element_size});
 }
 
 /* One plain run is copied in one piece, since the C library chooses its way by the size. */

@@ -46,8 +46,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
                                           .target = tile->target + tile->target_rows[batch],
                                           .target_pitch = tile->target_column_step,
                                           .count = tile->columns,
-                                          .size = tile->element_size,
-                                          .ahead = tile->ahead});
+                                          .size = tile->element_size});
     }
 }
 

@@ -1,5 +1,4 @@
 /* Elements of 1, 2, 4, 8 or 16 bytes, as squares in registers. A ragged edge overlaps the last. */
-#include "move/cpu/footprint.h"
 #include "move/cpu/strategy.h"
 #include "move/cpu/tiler.h"
 

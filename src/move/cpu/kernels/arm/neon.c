@@ -6,7 +6,7 @@
 
 #define TIER AXM_ISA_NEON
 #define CASTS axm_baseline_casts
-enum { LANES = 1 };
+enum { LANES = 1, REACH = AXM_LANE };
 typedef uint8x16_t vector;
 typedef float32x4_t floats;
 typedef int32x4_t integers;
@@ -56,6 +56,16 @@ AXM_SPECIALISED vector interleave_high(vector a, vector b, int size) {
 }
 
 #define stream_vector store_vector
+#define permute_bytes pick_bytes
+
+AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
+    (void)piece;
+    return vbslq_u8(mask, b, a);
+}
+
+AXM_SPECIALISED void transpose_lanes(vector *v) {
+    (void)v;
+}
 
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
     return vqtbl1q_u8(bytes, indices);
@@ -137,17 +147,12 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
     return vminq_f32(value, high);
 }
 
-#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
-#include "move/cpu/kernels/vector/shuffle.h"
-#include "move/cpu/kernels/vector/transpose.h"
+#include "move/cpu/kernels/vector/moves.h"
 
 void axm_kernels_use_neon(axm_kernels *kernels) {
-    kernels->transpose = choose_transpose;
-    kernels->move_cell = move_cell;
-    kernels->cell_lanes = LANES;
-    kernels->shuffle = choose_shuffle;
+    use_moves(kernels);
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;
 }

@@ -28,12 +28,17 @@ AXM_SPECIALISED void interleave(vector *vectors, ptrdiff_t count, int size) {
     }
 }
 
-/* For small steps: adds up their bytes, until they are worth a call of axm_fetch_ahead(). */
-AXM_SPECIALISED void pace(axm_lookahead *ahead, ptrdiff_t *unfetched, ptrdiff_t bytes) {
-    if (ahead != NULL && (*unfetched += bytes) >= AXM_FETCH_STEP) {
-        axm_fetch_ahead(ahead, *unfetched);
-        *unfetched = 0;
+/*
+ * A square is transposed as two halves, which then meet in pairs. Rows are stored as they are
+ * finished, so that sixteen registers are nearly enough for bytes.
+ */
+AXM_SPECIALISED vector finish_row(const vector *halves, int row, int size) {
+    const int half = AXM_LANE / size / 2;
+    if (half == 0) {
+        return halves[0];
     }
+    return row % 2 == 0 ? interleave_low(halves[row / 2], halves[half + row / 2], AXM_LANE / 2)
+                        : interleave_high(halves[row / 2], halves[half + row / 2], AXM_LANE / 2);
 }
 
 /* Changes nothing, but makes GCC add a table's entry in the address, not in an instruction. */

@@ -100,29 +100,22 @@ AXM_SPECIALISED void shuffle_batches(const axm_tile *tile, const axm_shuffle *sh
     const ptrdiff_t source_step = shuffle->source_item_step;
     const ptrdiff_t target_step = shuffle->target_item_step;
     const ptrdiff_t pass = shuffle->items + (LANES - 1) * spacing;
-    const ptrdiff_t item_bytes = t.rows * t.element_size;
-    const ptrdiff_t segment =
-        t.ahead != NULL ? pass * axm_divide_up(2 * AXM_FETCH_STEP, pass * item_bytes) : t.columns;
     for (ptrdiff_t batch = 0; batch < t.batches; batch++) {
-        for (ptrdiff_t first = 0, items = 0; first < t.columns; first += items) {
-            items = axm_next_part(t.columns - first, segment, pass);
-            axm_fetch_ahead(t.ahead, items * item_bytes);
-            const uint8_t *source = t.source + t.source_batches[batch] + first * source_step;
-            uint8_t *target = t.target + t.target_rows[batch * t.rows] + first * target_step;
-            for (ptrdiff_t left = items - pass;;) {
-                shuffle_step(masks, source, spacing * source_step, target, spacing * target_step,
-                             adjacent, vectors, piece);
-                if (__builtin_expect(left >= pass, 1)) {
-                    source += pass * source_step;
-                    target += pass * target_step;
-                    left -= pass;
-                } else if (left > 0) {
-                    source += left * source_step;
-                    target += left * target_step;
-                    left = 0;
-                } else {
-                    break;
-                }
+        const uint8_t *source = t.source + t.source_batches[batch];
+        uint8_t *target = t.target + t.target_rows[batch * t.rows];
+        for (ptrdiff_t left = t.columns - pass;;) {
+            shuffle_step(masks, source, spacing * source_step, target, spacing * target_step,
+                         adjacent, vectors, piece);
+            if (__builtin_expect(left >= pass, 1)) {
+                source += pass * source_step;
+                target += pass * target_step;
+                left -= pass;
+            } else if (left > 0) {
+                source += left * source_step;
+                target += left * target_step;
+                left = 0;
+            } else {
+                break;
             }
         }
     }

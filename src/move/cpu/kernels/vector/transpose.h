@@ -39,19 +39,6 @@ AXM_SPECIALISED uint8_t *run_next(run *r, int i, variant v) {
     return r->base + (i % 4 == 3 ? as_index(3 * r->step) : i % 4 * r->step);
 }
 
-/*
- * A square is transposed as two halves, which then meet in pairs. Rows are stored as they are
- * finished, so that sixteen registers are nearly enough for bytes.
- */
-AXM_SPECIALISED vector finish_row(const vector *halves, int row, variant v) {
-    const int half = AXM_LANE / v.size / 2;
-    if (half == 0) {
-        return halves[0];
-    }
-    return row % 2 == 0 ? interleave_low(halves[row / 2], halves[half + row / 2], AXM_LANE / 2)
-                        : interleave_high(halves[row / 2], halves[half + row / 2], AXM_LANE / 2);
-}
-
 /* Each lane lies `lane_columns` columns and `lane_bytes` bytes on from the one before. */
 AXM_SPECIALISED void load_halves(vector *halves, run columns, ptrdiff_t lane_columns,
                                  ptrdiff_t lane_bytes, variant v) {
@@ -123,7 +110,7 @@ AXM_SPECIALISED void transpose_wide_block(plane p, ptrdiff_t rows, variant v) {
     load_halves(halves, p.columns, side, 0, v);
     AXM_UNROLLED
     for (int i = 0; i < side; i++) {
-        store_vector(run_next(&p.rows, i, v), finish_row(halves, i, v));
+        store_vector(run_next(&p.rows, i, v), finish_row(halves, i, v.size));
         if (i + 1 == rows) {
             return;
         }
@@ -139,7 +126,7 @@ AXM_SPECIALISED void transpose_tall_block(plane p, ptrdiff_t spacing, ptrdiff_t 
     load_halves(halves, p.columns, 0, spacing * v.size, v);
     AXM_UNROLLED
     for (int i = 0; i < side; i++) {
-        finished[i] = finish_row(halves, i, v);
+        finished[i] = finish_row(halves, i, v.size);
         if (i < rows) {
             store_lane(run_next(&p.rows, i, v), finished[i], 0);
         }
@@ -176,10 +163,8 @@ AXM_SPECIALISED bool next_along(plane *p, ptrdiff_t *left, ptrdiff_t *skew, vari
 }
 
 /* Takes `rows` rows, a lane's worth at most, along all the columns, and then the next. */
-AXM_SPECIALISED void transpose_along(const axm_tile *t, ptrdiff_t rows, axm_lookahead *ahead,
-                                     variant v) {
+AXM_SPECIALISED void transpose_along(const axm_tile *t, ptrdiff_t rows, variant v) {
     const ptrdiff_t tile_skew = skew_of(t, v);
-    ptrdiff_t unfetched = 0;
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
         plane strip = plane_of(t, batch, v);
         ptrdiff_t rows_left = t->rows - rows;
@@ -189,7 +174,6 @@ AXM_SPECIALISED void transpose_along(const axm_tile *t, ptrdiff_t rows, axm_look
             ptrdiff_t skew = tile_skew;
             do {
                 transpose_wide_block(p, rows, v);
-                pace(ahead, &unfetched, rows * LANES * AXM_LANE);
             } while (next_along(&p, &left, &skew, v));
         } while (next_block(&strip, &rows_left, rows, DOWN, v));
     }
@@ -205,7 +189,6 @@ AXM_SPECIALISED void transpose_down(const axm_tile *t, ptrdiff_t row_block, vari
             ptrdiff_t columns_left = t->columns - LANES * side;
             ptrdiff_t skew = skew_of(t, v);
             do {
-                axm_fetch_ahead(t->ahead, rows * LANES * AXM_LANE);
                 plane p = strip;
                 ptrdiff_t left = rows - side;
                 do {
@@ -220,7 +203,6 @@ AXM_SPECIALISED void transpose_tall(const axm_tile *t, ptrdiff_t spacing, ptrdif
                                     variant v) {
     const ptrdiff_t side = AXM_LANE / v.size;
     const ptrdiff_t height = (LANES - 1) * spacing + rows;
-    ptrdiff_t unfetched = 0;
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
         plane strip = plane_of(t, batch, v);
         ptrdiff_t rows_left = t->rows - height;
@@ -229,7 +211,6 @@ AXM_SPECIALISED void transpose_tall(const axm_tile *t, ptrdiff_t spacing, ptrdif
             ptrdiff_t left = t->columns - side;
             do {
                 transpose_tall_block(p, spacing, rows, v);
-                pace(t->ahead, &unfetched, height * axm_min(t->columns, side) * v.size);
             } while (next_block(&p, &left, side, ALONG, v));
         } while (next_block(&strip, &rows_left, height, DOWN, v));
     }
@@ -245,13 +226,9 @@ AXM_SPECIALISED void transpose_variant(const axm_tile *tile, variant v) {
             transpose_tall(&t, axm_max(t.rows - side, 0), axm_min(t.rows, side), v);
         }
     } else if (t.rows < side) {
-        transpose_along(&t, t.rows, t.ahead, v);
+        transpose_along(&t, t.rows, v);
     } else if (axm_min(t.row_block, t.rows) * v.size < AXM_LINE) {
-        if (t.ahead != NULL) {
-            transpose_along(&t, side, t.ahead, v);
-        } else {
-            transpose_along(&t, side, NULL, v); /* which leaves it more registers */
-        }
+        transpose_along(&t, side, v);
     } else {
         transpose_down(&t, t.row_block, v);
     }

@@ -6,7 +6,7 @@
 #define X86(name) _mm256_##name
 #define TIER AXM_ISA_AVX2
 #define CASTS axm_avx2_casts
-enum { LANES = 2 };
+enum { LANES = 2, REACH = AXM_LANE };
 typedef __m256i vector;
 typedef float floats __attribute__((vector_size(32)));
 typedef int32_t integers __attribute__((vector_size(32)));
@@ -36,6 +36,27 @@ AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
 
 AXM_SPECIALISED void stream_vector(void *target, vector value) {
     __asm__ volatile("vmovntdq %1, %0" : "=m"(*(vector *)target) : "x"(value));
+}
+
+#define permute_bytes pick_bytes
+
+AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
+    switch (piece) {
+    case 2:
+        return _mm256_blend_epi16(a, b, 0xAA);
+    case 4:
+        return _mm256_blend_epi32(a, b, 0xAA);
+    case 8:
+        return _mm256_blend_epi32(a, b, 0xCC);
+    default:
+        return _mm256_blendv_epi8(a, b, mask);
+    }
+}
+
+AXM_SPECIALISED void transpose_lanes(vector *v) {
+    const vector lows = _mm256_permute2x128_si256(v[0], v[1], 0x20);
+    v[1] = _mm256_permute2x128_si256(v[0], v[1], 0x31);
+    v[0] = lows;
 }
 
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
@@ -120,11 +141,9 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "move/cpu/kernels/x86/interleave.h"
 
 #include "move/cpu/kernels/gather.h"
-#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
-#include "move/cpu/kernels/vector/shuffle.h"
-#include "move/cpu/kernels/vector/transpose.h"
+#include "move/cpu/kernels/vector/moves.h"
 #include "move/cpu/kernels/x86/stream.h"
 
 axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool uniform) {
@@ -140,14 +159,11 @@ void axm_copy_avx2(const axm_rows *rows) {
 }
 
 void axm_kernels_use_avx2(axm_kernels *kernels) {
+    use_moves(kernels);
     kernels->lanes = LANES;
     kernels->gather = choose_gather;
     kernels->copy = axm_copy_avx2;
     kernels->repeat = repeat;
-    kernels->transpose = axm_transpose_avx2;
-    kernels->move_cell = move_cell;
-    kernels->cell_lanes = LANES;
-    kernels->shuffle = axm_shuffle_avx2;
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;
     kernels->stream = stream;

@@ -10,8 +10,9 @@
 #include "move/cpu/kernels/kernels.h"
 
 #define X86(name) _mm512_##name
+#define REACHES_A_LINE
 #define TIER AXM_ISA_AVX512
-enum { LANES = 4 };
+enum { LANES = 4, REACH = AXM_LINE };
 typedef __m512i vector;
 
 AXM_SPECIALISED vector load_lanes(const uint8_t *const *lanes) {
@@ -44,15 +45,32 @@ AXM_SPECIALISED void stream_vector(void *target, vector value) {
 #endif
 }
 
+AXM_SPECIALISED vector permute_bytes(vector bytes, vector indices) {
+    return _mm512_permutexvar_epi8(indices, bytes);
+}
+
+AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
+    (void)piece;
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), a, b);
+}
+
+AXM_SPECIALISED void transpose_lanes(vector *v) {
+    const vector pairs[] = {
+        _mm512_shuffle_i32x4(v[0], v[1], 0x88), _mm512_shuffle_i32x4(v[0], v[1], 0xDD),
+        _mm512_shuffle_i32x4(v[2], v[3], 0x88), _mm512_shuffle_i32x4(v[2], v[3], 0xDD)};
+    v[0] = _mm512_shuffle_i32x4(pairs[0], pairs[2], 0x88);
+    v[1] = _mm512_shuffle_i32x4(pairs[1], pairs[3], 0x88);
+    v[2] = _mm512_shuffle_i32x4(pairs[0], pairs[2], 0xDD);
+    v[3] = _mm512_shuffle_i32x4(pairs[1], pairs[3], 0xDD);
+}
+
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
     return _mm512_shuffle_epi8(bytes, indices);
 }
 
 #include "move/cpu/kernels/x86/interleave.h"
 
-#include "move/cpu/kernels/vector/cells.h"
-#include "move/cpu/kernels/vector/shuffle.h"
-#include "move/cpu/kernels/vector/transpose.h"
+#include "move/cpu/kernels/vector/moves.h"
 
 /* SIMDe, through which machines without AVX-512 test those two, lacks these instructions. */
 #if !defined(AXM_EMULATED_AVX512)
@@ -85,12 +103,11 @@ static void copy_close_rows(const axm_rows *rows) {
         }
     }
     const vector order = _mm512_loadu_si512(picks);
-    for (ptrdiff_t unfetched = 0; r.count > at_once; r.count -= at_once) {
+    for (; r.count > at_once; r.count -= at_once) {
         const vector bytes = _mm512_maskz_loadu_epi8(loaded, r.source);
         _mm512_mask_storeu_epi8(r.target, stored, _mm512_permutexvar_epi8(order, bytes));
         r.source += at_once * r.source_pitch;
         r.target += at_once * r.target_pitch;
-        pace(r.ahead, &unfetched, at_once * r.size);
     }
     axm_copy_avx2(&r);
 }
@@ -110,10 +127,9 @@ static axm_kernel shuffle_long_rows(const axm_shuffle *shuffle, ptrdiff_t column
 }
 
 void axm_kernels_use_avx512(axm_kernels *kernels) {
+    use_moves(kernels);
     kernels->shuffle = shuffle_long_rows;
     kernels->transpose = transpose_wide_rows;
-    kernels->move_cell = move_cell;
-    kernels->cell_lanes = LANES;
 #if !defined(AXM_EMULATED_AVX512)
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;

@@ -6,7 +6,7 @@
 #define X86(name) _mm_##name
 #define TIER AXM_ISA_SSSE3
 #define CASTS axm_baseline_casts
-enum { LANES = 1 };
+enum { LANES = 1, REACH = AXM_LANE };
 typedef __m128i vector;
 typedef float floats __attribute__((vector_size(16)));
 typedef int32_t integers __attribute__((vector_size(16)));
@@ -31,6 +31,17 @@ AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
 
 AXM_SPECIALISED void stream_vector(void *target, vector value) {
     __asm__ volatile("movntdq %1, %0" : "=m"(*(vector *)target) : "x"(value));
+}
+
+#define permute_bytes pick_bytes
+
+AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
+    (void)piece;
+    return a ^ ((a ^ b) & mask);
+}
+
+AXM_SPECIALISED void transpose_lanes(vector *v) {
+    (void)v;
 }
 
 AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
@@ -127,18 +138,13 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 
 #include "move/cpu/kernels/x86/interleave.h"
 
-#include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
-#include "move/cpu/kernels/vector/shuffle.h"
-#include "move/cpu/kernels/vector/transpose.h"
+#include "move/cpu/kernels/vector/moves.h"
 #include "move/cpu/kernels/x86/stream.h"
 
 void axm_kernels_use_ssse3(axm_kernels *kernels) {
-    kernels->transpose = choose_transpose;
-    kernels->move_cell = move_cell;
-    kernels->cell_lanes = LANES;
-    kernels->shuffle = choose_shuffle;
+    use_moves(kernels);
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;
     kernels->stream = stream;
