@@ -63,9 +63,11 @@ static void choose_prefetches(axm_proposal *p, const axm_scheduler *scheduler) {
     const axm_tiling *t = &p->tiling;
     const bool wanted = scheduler->working_set > scheduler->machine->large_above &&
                         !p->kernel.only_writes && !p->kernel.fetches_itself;
+    const bool reads_scratch =
+        scheduler->step == AXM_MOVING_STEP || scheduler->step == AXM_DECODED_STEP;
     const axm_loop_range *along = p->kernel.lists_columns ? &t->rows : &t->columns;
     const int64_t step = axm_step_of(t, along, AXM_SOURCE);
-    p->choice.prefetches[AXM_SOURCE] = wanted && scheduler->step != AXM_MOVING_STEP && step > 0 &&
+    p->choice.prefetches[AXM_SOURCE] = wanted && !reads_scratch && step > 0 &&
                                        step <= axm_max(t->source_element_size, AXM_LINE) &&
                                        along->per_tile * step <= PAGE;
     p->choice.prefetches[AXM_TARGET] =

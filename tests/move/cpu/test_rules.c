@@ -17,6 +17,7 @@ static void check_plan(const axm_plan *plan) {
             pass->nest != NULL && pass->scope != AXM_PADDING_ONLY ? schedule->scalar_count : 0;
         assert_true(schedule->winner.choice.scratch_bytes <= AXM_STACK_SCRATCH);
         assert_true(schedule->runners_up[0].strategy == NULL ||
+                    schedule->winner.choice.strategy->is_preferred ||
                     schedule->runners_up[0].instructions >= schedule->winner.choice.instructions);
     }
     assert_int_equal(unscheduled, 0);

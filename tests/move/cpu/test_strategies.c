@@ -23,6 +23,8 @@ static struct {
     int stores[AXM_STORE_STREAMED + 1];
     int parameters[AXM_SPREAD_SETS + 1];
     int prefetched;
+    int lines[2][2]; /* by whether its rows are in line, and whether it streams */
+    int rotations_streamed;
     int lent;
     int converted_with_padding;
     int converted_in_blocks;
@@ -102,6 +104,11 @@ static void note_paths(const axm_plan *plan) {
         seen.stores[winner->choice.store]++;
         seen.parameters[winner->map.parameters]++;
         seen.prefetched += axm_prefetches(&winner->choice);
+        const bool streams = winner->choice.store == AXM_STORE_STREAMED;
+        seen.lines[winner->kernel.can_stream][streams] +=
+            winner->choice.strategy == &axm_lines_strategy;
+        seen.rotations_streamed +=
+            winner->choice.strategy == &axm_rotate_strategy && winner->kernel.can_stream && streams;
         seen.lent += pass->with_scratch != NULL;
         seen.converted_in_blocks +=
             winner->choice.strategy == &axm_convert_first_strategy && winner->tiling.tile_count > 1;
@@ -174,13 +181,18 @@ static void draw_machine(axm_machine *machine) {
     machine->large_above = random_one_in(&lottery, 2) ? 0 : INT64_MAX;
 }
 
-/* First as a user would get it. Then each strategy, on a made-up machine and in many tasks. */
-static void check_tier(axm_isa isa, const layout_case *c, const buffers *b, size_t skew) {
+static axm_planner planner_for(axm_isa isa) {
     axm_planner planner;
     axm_planner_init(&planner, isa);
 #if defined(AXM_EMULATED_AVX512)
     axm_kernels_use_avx512(&planner.machine.kernels);
 #endif
+    return planner;
+}
+
+/* First as a user would get it. Then each strategy, on a made-up machine and in many tasks. */
+static void check_tier(axm_isa isa, const layout_case *c, const buffers *b, size_t skew) {
+    axm_planner planner = planner_for(isa);
     check_plan(&planner, c, b, skew);
     planner.least_task_bytes = AXM_MAX_ELEMENT_SIZE;
     for (int row = 0; axm_strategies[row] != NULL; row++) {
@@ -271,15 +283,143 @@ static void four_bit_elements(void **state) {
     check_cases(CASE_PACKED | CASE_TILES | CASE_BLOCKS | CASE_SWIZZLE);
 }
 
+/* A plain move between two orders of up to four axes, whose extents suit one kernel. */
+typedef struct shaped_case {
+    const axm_strategy *strategy;
+    axm_dtype dtype;
+    const char *from; /* A to D in order; one of them may be reversed, as in "A-B" */
+    const char *to;
+    int64_t extents[4];
+} shaped_case;
+
+static void move_naively(const shaped_case *s, const uint8_t *source, uint8_t *target,
+                         size_t bytes) {
+    const size_t size = axm_dtype_size(s->dtype);
+    const char *minus = strchr(s->from, '-');
+    const int rank = (int)strlen(s->to);
+    for (size_t at = 0; at < bytes; at += size) {
+        int64_t coordinates[4] = {0};
+        int64_t rest = (int64_t)(at / size);
+        for (int i = rank - 1; i >= 0; i--) {
+            coordinates[s->to[i] - 'A'] = rest % s->extents[s->to[i] - 'A'];
+            rest /= s->extents[s->to[i] - 'A'];
+        }
+        int64_t from = 0;
+        for (int axis = 0; axis < rank; axis++) {
+            const bool reversed = minus != NULL && minus[1] == 'A' + axis;
+            from = from * s->extents[axis] +
+                   (reversed ? s->extents[axis] - 1 - coordinates[axis] : coordinates[axis]);
+        }
+        memcpy(target + at, source + (size_t)from * size, size);
+    }
+}
+
+/* In each tier, streamed and not. The source ends at a guard page, or starts at one. */
+static void check_shaped(const shaped_case *s) {
+    static const size_t skews[] = {0, 16, 48, 8, 4, 2, 1};
+    layout_case c = {.spec = {sizeof c.spec, s->from, s->to, .dtype = s->dtype}};
+    c.source.size = axm_dtype_size(s->dtype);
+    c.spec.shape.rank = c.target.shape.rank = (int)strlen(s->to);
+    for (int i = 0; i < c.spec.shape.rank; i++) {
+        c.spec.shape.extents[i] = s->extents[i];
+        c.target.shape.extents[i] = s->extents[s->to[i] - 'A'];
+        c.source.size *= (size_t)s->extents[i];
+    }
+    c.target.size = c.source.size;
+    const size_t skew = skews[random_between(&lottery, 0, random_one_in(&lottery, 2) ? 2 : 6)];
+    buffers b = {guarded_create(c.source.size, !random_one_in(&lottery, 4)),
+                 guarded_create(c.target.size + skew, random_one_in(&lottery, 4)),
+                 malloc(c.target.size + skew)};
+    assert_non_null(b.expected);
+    for (size_t i = 0; i < b.source.size; i++) {
+        b.source.bytes[i] = (uint8_t)random_bits(&lottery);
+    }
+    memset(b.expected, 0xA5, skew);
+    move_naively(s, b.source.bytes, b.expected + skew, c.target.size);
+    for (axm_isa isa = AXM_ISA_SSSE3; isa <= AXM_ISA_NEON; isa++) {
+        for (int streams = 0; can_test(isa) && streams < 2; streams++) {
+            axm_planner planner = planner_for(isa);
+            planner.least_task_bytes = AXM_MAX_ELEMENT_SIZE;
+            planner.forced = forced = s->strategy;
+            planner.machine.caches.l2.bytes = 1024 << random_between(&lottery, 0, 4);
+            planner.machine.scatters_slowly = random_one_in(&lottery, 2);
+            planner.machine.large_above = streams ? 0 : INT64_MAX;
+            check_plan(&planner, &c, &b, skew);
+        }
+    }
+    free(b.expected);
+    guarded_destroy(&b.source);
+    guarded_destroy(&b.target);
+}
+
+static const axm_dtype sized_types[] = {AXM_U8, AXM_F16, AXM_F32, AXM_F64, AXM_C128};
+
+/* Extents are whole lines more often than not, so that rows are in line, and wrap. */
+static void whole_lines(void **state) {
+    (void)state;
+    static const char *const orders[] = {"ABDC", "ADBC", "DABC", "DCBA", "BDAC",
+                                         "DBAC", "CADB", "ACBD", "CBAD", "BDCA"};
+    static const char *const sources[] = {"A-BCD", "AB-CD", "ABC-D", "ABCD"};
+    lottery = (random_state){seed};
+    for (long i = 0; i < 300 * multiplier; i++) {
+        shaped_case s = {&axm_lines_strategy,
+                         sized_types[i % 5],
+                         sources[axm_min(random_between(&lottery, 0, 15), 3)],
+                         orders[i / 5 % 10],
+                         {0}};
+        const int size = (int)axm_dtype_size(s.dtype);
+        const int side = AXM_LINE / size;
+        for (int axis = 0; axis < 4; axis++) {
+            s.extents[axis] = random_between(&lottery, 1, 3);
+        }
+        /* The innermost axis of each side is long; if they share it, so are the two before. */
+        const int across = s.to[s.to[3] == 'D' ? 2 : 3] - 'A';
+        const int down = s.to[3] == 'D' ? 2 : 3;
+        const int longest = random_one_in(&lottery, 2) ? across : down;
+        for (int n = 0; n < 2; n++) {
+            const int axis = n == 0 ? across : down;
+            const int lines = random_between(&lottery, 1, axis == longest ? 12 + 4 * size : 2);
+            s.extents[axis] = s.to[3] == 'D' ? 3 + lines : lines * side;
+            s.extents[axis] += random_one_in(&lottery, 4) ? random_between(&lottery, 1, side) : 0;
+        }
+        if (s.to[3] == 'D') {
+            s.extents[3] = AXM_LANE / size * random_between(&lottery, 1, 9);
+        }
+        check_shaped(&s);
+    }
+}
+
+/* Every side and size, both ways. Some planes are long and in line, so that they can stream. */
+static void short_sides(void **state) {
+    (void)state;
+    lottery = (random_state){seed};
+    for (long i = 0; i < (AXM_LONGEST_SIDE - 1) * 4 * 4 * multiplier; i++) {
+        const axm_dtype dtype = sized_types[i % 4];
+        const int size = (int)axm_dtype_size(dtype);
+        const bool splits = i / 4 % 2 == 0;
+        const int64_t side = 2 + i / 16 % (AXM_LONGEST_SIDE - 1);
+        const int64_t items = i / 8 % 2 == 0 ? random_between(&lottery, 64, 700) / size
+                                             : 4096 / size + 64 * random_between(&lottery, 0, 1);
+        const char *reversed = splits ? "AB-C" : "A-BC";
+        check_shaped(&(shaped_case){
+            &axm_rotate_strategy,
+            dtype,
+            random_one_in(&lottery, 4) ? reversed : "ABC",
+            "ACB",
+            {items < 1024 / size ? 3 : 1, splits ? items : side, splits ? side : items}});
+    }
+}
+
 static void every_path_was_taken(void **state) {
     (void)state;
     axm_kernels best;
     axm_kernels_select(&best, AXM_ISA_BEST);
     for (int row = 0; axm_strategies[row] != NULL; row++) {
         const axm_strategy *strategy = axm_strategies[row];
-        const bool needs_vectors = strategy == &axm_transpose_strategy ||
-                                   strategy == &axm_shuffle_strategy ||
-                                   strategy == &axm_cells_strategy;
+        const bool needs_vectors =
+            strategy == &axm_transpose_strategy || strategy == &axm_shuffle_strategy ||
+            strategy == &axm_lines_strategy || strategy == &axm_rotate_strategy ||
+            strategy == &axm_cells_strategy;
         if (seen.strategies[row] <= 3 && !(needs_vectors && best.transpose == NULL)) {
             fail_msg("%s was hardly run", strategy->name);
         }
@@ -291,6 +431,10 @@ static void every_path_was_taken(void **state) {
     assert_true(seen.prefetched > 5);
     assert_true(seen.converted_in_blocks > 5);
     assert_true(seen.checked_apart > 50);
+    if (best.stream != NULL) {
+        assert_true(seen.lines[true][true] > 50 && seen.lines[false][true] > 10);
+        assert_true(seen.rotations_streamed > 5);
+    }
     if (best.transpose != NULL) {
         assert_true(seen.loads[AXM_LOAD_BUFFERED] > 5);
         assert_true(seen.parameters[AXM_LISTED_SETS] > 0);
@@ -300,6 +444,7 @@ static void every_path_was_taken(void **state) {
             assert_true(seen.rounds[i] > 0 &&
                         seen.half_steps[i % AXM_COUNT_OF(seen.half_steps)] > 0);
         }
+        assert_true(seen.lines[true][false] > 20);
         assert_true(seen.converted_with_padding > 5);
     }
 }
@@ -317,6 +462,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(permutations),      cmocka_unit_test(blocks_merges_and_reversals),
         cmocka_unit_test(conversions),       cmocka_unit_test(pitches_steps_and_swizzles),
-        cmocka_unit_test(four_bit_elements), cmocka_unit_test(every_path_was_taken)};
+        cmocka_unit_test(four_bit_elements), cmocka_unit_test(whole_lines),
+        cmocka_unit_test(short_sides),       cmocka_unit_test(every_path_was_taken)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

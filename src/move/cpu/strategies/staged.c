@@ -175,7 +175,7 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *whole, void *ta
     nest.fills = whole->nest->fills;
     if (t->source_element_size > 0) {
         axm_block_in_scratch(&nest, t, AXM_SOURCE, AXM_SOURCE, t->source_size);
-        machine.prefetch_above = INT64_MAX;
+        machine.large_above = t->target_element_size > 0 ? INT64_MAX : machine.large_above;
     }
     if (t->target_element_size > 0) {
         axm_block_in_scratch(&nest, t, AXM_TARGET, AXM_TARGET, t->target_size);
