@@ -101,8 +101,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         .table_bytes = sizeof(side_tables) + AXM_LINE,
         .fetches_itself = true,
         .can_stream = axm_rotation_streams(kernels->vector_bytes, (int)s.count, s.splits) &&
-                      !scheduler->converts && plane_bytes >= LEAST_STREAMED &&
-                      axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
+                      !scheduler->converts && axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
     return plane_bytes >= kernels->vector_bytes &&
            kernels->rotate(s.count, s.size, s.splits) != NULL;
 }
@@ -165,13 +164,12 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void
     own->prefetches[AXM_SOURCE] = machine->kernels.vector_bytes == AXM_LINE
                                       ? scheduler->working_set > machine->caches.l2.bytes
                                       : is_large && s.count > 4;
-    own->prefetches[AXM_TARGET] =
-        is_large && winner->choice.store == AXM_STORE_DIRECT && !winner->map.has_strip;
+    own->prefetches[AXM_TARGET] = is_large && !winner->map.has_strip;
 }
 
 /* Stores that straddle cost double, so a long row gets in line after so many items; or -1. */
 static ptrdiff_t items_to_line(const axm_tile *t, const uint8_t *target, ptrdiff_t items) {
-    for (ptrdiff_t i = 0; i < items && t->columns >= 8 * items; i++) {
+    for (ptrdiff_t i = 0; i < (t->columns >= 8 * items ? items : 1); i++) {
         if (axm_bytes_to_line(target, i * t->element_size) == 0) {
             return i;
         }
@@ -197,13 +195,15 @@ static void rearrange(const axm_runner *runner, const axm_tile *t) {
     const ptrdiff_t starts[] = {0, skew, t->columns - items};
     const ptrdiff_t steps[] = {axm_divide_up(skew, items), (t->columns - skew) / items,
                                (t->columns - skew) % items > 0};
-    const bool streams = runner->winner->kernel.can_stream && in_line >= 0 &&
+    const bool few_ends = steps[0] + steps[2] == 0 || t->columns * s.size >= LEAST_STREAMED;
+    const bool streams = runner->winner->kernel.can_stream && in_line >= 0 && few_ends &&
                          runner->winner->choice.store == AXM_STORE_STREAMED;
     axm_rotating run = {
         .rotations = &own->rotations,
         .outputs = outputs,
         .source_ahead = own->prefetches[AXM_SOURCE] ? AHEAD * (s.splits ? s.count : 1) : 0,
-        .target_ahead = own->prefetches[AXM_TARGET] ? AHEAD * (s.splits ? 1 : s.count) : 0};
+        .target_ahead =
+            own->prefetches[AXM_TARGET] && !streams ? AHEAD * (s.splits ? 1 : s.count) : 0};
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
         const uint8_t *source = t->source + t->source_batches[batch];
         uint8_t *target = t->target + t->target_rows[batch * t->rows];

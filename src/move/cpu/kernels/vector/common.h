@@ -41,6 +41,16 @@ AXM_SPECIALISED vector finish_row(const vector *halves, int row, int size) {
                         : interleave_high(halves[row / 2], halves[half + row / 2], AXM_LANE / 2);
 }
 
+/* Each lane lies `pitch` bytes after the one before. */
+AXM_SPECIALISED vector load_spaced(const uint8_t *first, ptrdiff_t pitch) {
+    const uint8_t *lanes[LANES];
+    AXM_UNROLLED
+    for (int lane = 0; lane < LANES; lane++) {
+        lanes[lane] = first + lane * pitch;
+    }
+    return load_lanes(lanes);
+}
+
 /* Changes nothing, but makes GCC add a table's entry in the address, not in an instruction. */
 AXM_SPECIALISED ptrdiff_t as_index(ptrdiff_t offset) {
     __asm__("" : "+r"(offset));

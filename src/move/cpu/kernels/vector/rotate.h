@@ -64,8 +64,8 @@ AXM_SPECIALISED void rotate_step(const axm_rotating *run, short_side s) {
     AXM_UNROLLED
     for (int i = 0; i < s.count; i++) {
         const uint8_t *first = run->source + as_index(r->inputs[i]);
-        const uint8_t *const lanes[] = {first, first + s.count * AXM_LANE, first, first};
-        vectors[i] = apart && s.splits ? load_lanes(lanes) : load_vector(first);
+        vectors[i] =
+            apart && s.splits ? load_spaced(first, s.count * AXM_LANE) : load_vector(first);
     }
     rotate(vectors, r, s.splits, s);
     AXM_UNROLLED
@@ -94,11 +94,14 @@ AXM_SPECIALISED void rotate_steps(const axm_rotating *rotating, short_side s) {
     /* The same for a few vectors' tables, which then stay in registers. */
     axm_rotations few;
     ptrdiff_t outputs[FEW];
-    if (s.count <= FEW && LANES == 4) {
+    if (s.count <= FEW) {
+        AXM_UNROLLED
+        for (int round = 0; round < AXM_MOST_ROUNDS; round++) {
+            store_vector(few.item_masks[round], load_vector(run.rotations->item_masks[round]));
+            store_vector(few.plane_masks[round], load_vector(run.rotations->plane_masks[round]));
+        }
         AXM_UNROLLED
         for (int i = 0; i < s.count; i++) {
-            store_vector(few.item_masks[i], load_vector(run.rotations->item_masks[i]));
-            store_vector(few.plane_masks[i], load_vector(run.rotations->plane_masks[i]));
             store_vector(few.selectors[i], load_vector(run.rotations->selectors[i]));
             few.inputs[i] = run.rotations->inputs[i];
             outputs[i] = run.outputs[i];

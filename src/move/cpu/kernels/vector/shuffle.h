@@ -20,24 +20,19 @@ typedef struct shuffle_masks {
 /* Which side, if any, has its lanes next to one another. */
 typedef enum adjacency { ADJACENT_IN_SOURCE, ADJACENT_IN_TARGET, APART } adjacency;
 
-AXM_SPECIALISED vector load_repeated(const uint8_t *bytes) {
-    const uint8_t *const lanes[] = {bytes, bytes, bytes, bytes};
-    return load_lanes(lanes);
-}
-
 AXM_SPECIALISED void load_masks(shuffle_masks *masks, const axm_tile *tile, int vectors,
                                 int piece) {
     const axm_shuffle *shuffle = tile->shuffle;
     const int picks = piece != 0 ? 1 : vectors;
     AXM_UNROLLED
     for (int n = 0; n < vectors; n++) {
-        const byte_vector selectors = (byte_vector)load_repeated(shuffle->selectors[n]);
+        const byte_vector selectors = (byte_vector)load_spaced(shuffle->selectors[n], 0);
         AXM_UNROLLED
         for (int i = 0; i < picks; i++) {
             const byte_vector own = selectors - (uint8_t)(i * AXM_LANE);
             masks->picks[n][i] = (vector)(own | (byte_vector)(own >= AXM_LANE));
         }
-        masks->fill[n] = load_repeated(shuffle->fill[n]);
+        masks->fill[n] = load_spaced(shuffle->fill[n], 0);
         masks->inputs[n] = shuffle->inputs[n];
         masks->outputs[n] =
             tile->target_rows[shuffle->rows[n]] - tile->target_rows[0] + shuffle->outputs[n];
@@ -51,13 +46,9 @@ AXM_SPECIALISED void shuffle_step(const shuffle_masks *masks, const uint8_t *sou
     vector inputs[AXM_MAX_SHUFFLE_VECTORS];
     AXM_UNROLLED
     for (int i = 0; i < vectors; i++) {
-        const ptrdiff_t offset = as_index(masks->inputs[i]);
-        const uint8_t *lanes[LANES];
-        AXM_UNROLLED
-        for (int lane = 0; lane < LANES; lane++) {
-            lanes[lane] = source + lane * source_pitch + offset;
-        }
-        inputs[i] = adjacent == ADJACENT_IN_SOURCE ? load_vector(lanes[0]) : load_lanes(lanes);
+        const uint8_t *first = source + as_index(masks->inputs[i]);
+        inputs[i] =
+            adjacent == ADJACENT_IN_SOURCE ? load_vector(first) : load_spaced(first, source_pitch);
         inputs[i] = piece != 0 ? pick_bytes(inputs[i], masks->picks[i][0]) : inputs[i];
     }
     if (piece != 0) {
