@@ -242,11 +242,9 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
 ptrdiff_t axm_batches_with_margin(const axm_runner *runner, const axm_tile *tile,
                                   ptrdiff_t margin) {
     const ptrdiff_t room = runner->job.source_end - tile->source - margin;
-    ptrdiff_t reach = 0; /* where a kernel that reads spare columns finds them */
-    for (ptrdiff_t i = 0; i < tile->columns; i++) {
-        reach = axm_max(reach, tile->source_columns[i]);
-    }
-    reach += axm_max((tile->rows - 1) * tile->source_row_step, 0) + tile->element_size;
+    const ptrdiff_t reach = runner->job.schedule->furthest_column +
+                            axm_max((tile->rows - 1) * tile->source_row_step, 0) +
+                            tile->element_size;
     ptrdiff_t batches = 0;
     while (batches < tile->batches && tile->source_batches[batches] + reach <= room) {
         batches++;

@@ -59,6 +59,10 @@ static void list_tables(axm_schedule *s, ptrdiff_t *next) {
     for (ptrdiff_t i = filled; i < n.columns; i++) {
         *next++ = 0;
     }
+    s->furthest_column = 0;
+    for (ptrdiff_t i = 0; i < filled; i++) {
+        s->furthest_column = axm_max(s->furthest_column, s->source_columns[i]);
+    }
     s->sets_by_scalar = list(&next, n.sets_by_scalar, t, &t->element, &t->columns, AXM_PARAMETERS);
 }
 

@@ -27,6 +27,7 @@ typedef struct axm_schedule {
     /* The same for every tile, as they count from its start. */
     const ptrdiff_t *source_batches;
     const ptrdiff_t *source_columns;
+    ptrdiff_t furthest_column; /* of those */
     const ptrdiff_t *target_rows;
     const ptrdiff_t *sets_by_row;    /* of parameters; NULL if all rows have the same */
     const ptrdiff_t *sets_by_scalar; /* where they are spread; NULL if all of a row have the same */

@@ -177,6 +177,7 @@ static inline bool axm_conversion_uses(const axm_conversion *conversion, ptrdiff
 enum { AXM_INNER_FACTOR, AXM_INNER_TERM, AXM_OUTER_FACTOR, AXM_OUTER_TERM };
 
 typedef struct axm_cell axm_cell;
+typedef struct axm_lookahead axm_lookahead;
 
 typedef struct axm_converter {
     axm_convert_function *convert;

@@ -40,7 +40,7 @@ typedef struct division {
 
 typedef struct tables {
     axm_cell cell;
-    axm_lines lines[2];
+    axm_lines_ahead lines[2]; /* without their bases */
     int32_t line_offsets[2][AXM_CELL_LANES];
 } tables;
 
@@ -321,7 +321,8 @@ static void list_lines(tables *t, const division *d, axm_operand side) {
         offsets[i] += (int32_t)piece - 1;
     }
     const int64_t bytes = (cell->halves.count + cell->bytes.count + cell->lanes.count) * AXM_LANE;
-    t->lines[side] = (axm_lines){offsets, count, axm_divide_up(count << AXM_RATE_BITS, bytes)};
+    t->lines[side] = (axm_lines_ahead){NULL, offsets, offsets + count,
+                                       axm_divide_up(count << AXM_RATE_BITS, bytes)};
 }
 
 static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *memory) {
@@ -401,14 +402,9 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
         ptrdiff_t later[2];
         locate(at, job, cell);
         locate(later, job, axm_min(cell + 1, end - 1));
-        const uint8_t *const bases[] = {job->source + later[AXM_SOURCE],
-                                        job->target + later[AXM_TARGET]};
-        axm_lookahead ahead;
-        for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
-            const axm_lines *lines = &t->lines[side];
-            ahead.sides[side] = (axm_lines_ahead){bases[side], lines->offsets,
-                                                  lines->offsets + lines->count, lines->rate};
-        }
+        axm_lookahead ahead = {{t->lines[AXM_SOURCE], t->lines[AXM_TARGET]}};
+        ahead.sides[AXM_SOURCE].base = job->source + later[AXM_SOURCE];
+        ahead.sides[AXM_TARGET].base = job->target + later[AXM_TARGET];
         job->cpu->kernels.move_cell(&t->cell, job->source + at[AXM_SOURCE],
                                     job->target + at[AXM_TARGET], job->scratch,
                                     axm_prefetches(choice) ? &ahead : NULL);

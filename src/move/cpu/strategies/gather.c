@@ -45,9 +45,7 @@ static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels)
 }
 
 static void rearrange(const axm_runner *runner, const axm_tile *tile) {
-    const ptrdiff_t size = tile->element_size;
-    const bool needs_slack = (size & (size - 1)) != 0 && size < 2 * AXM_GATHER_SLACK;
-    if (!needs_slack || axm_batches_with_margin(runner, tile, AXM_GATHER_SLACK) == tile->batches) {
+    if (axm_batches_with_margin(runner, tile, AXM_GATHER_SLACK) == tile->batches) {
         runner->job.schedule->kernel.move(tile);
     } else {
         runner->kernels->gather(tile->element_size, false).move(tile);

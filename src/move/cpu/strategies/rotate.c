@@ -97,12 +97,16 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         axm_rounds_below((int)(in_lanes ? s.places : s.count)) + axm_rounds_below((int)s.shared) +
         4 + kernels->vector_bytes / kernels->reach + (in_lanes && s.count > 14 ? 3 : 0);
     proposal->kernel = (axm_assessment){
-        .instructions = (double)(t->batches.per_tile * (30 + steps * s.count * each)),
+        .instructions = (double)(t->batches.per_tile * (100 + steps * s.count * each)),
         .table_bytes = sizeof(side_tables) + AXM_LINE,
         .fetches_itself = true,
         .can_stream = axm_rotation_streams(kernels->vector_bytes, (int)s.count, s.splits) &&
                       !scheduler->converts && axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
-    return plane_bytes >= kernels->vector_bytes &&
+    /* A split keeps a line of each plane open, so those must fit the L1 cache's sets. */
+    const bool crowds = !(proposal->kernel.can_stream && axm_streams(scheduler)) &&
+                        axm_steps_before_conflict(t, &t->rows, AXM_TARGET,
+                                                  &scheduler->machine->caches.l1) < s.count;
+    return !crowds && plane_bytes >= kernels->vector_bytes &&
            kernels->rotate(s.count, s.size, s.splits) != NULL;
 }
 

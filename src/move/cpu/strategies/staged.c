@@ -54,9 +54,9 @@ static void saturate(uint8_t *values, axm_dtype dtype, ptrdiff_t count) {
 static void move_pieces(const axm_cpu_job *job, axm_operand side, uint8_t *held,
                         const ptrdiff_t *offsets, ptrdiff_t count, ptrdiff_t size) {
     const axm_conversion *types = &job->cpu->plan.problem.conversion;
-    axm_rows rows = {job->source, offsets, size, held, NULL, size, count, size, NULL};
+    axm_rows rows = {job->source, offsets, size, held, NULL, size, count, size};
     if (side == AXM_TARGET) {
-        rows = (axm_rows){held, NULL, size, job->target, offsets, size, count, size, NULL};
+        rows = (axm_rows){held, NULL, size, job->target, offsets, size, count, size};
     }
     if (!axm_dtype_is_packed(side == AXM_SOURCE ? types->from : types->to)) {
         job->cpu->kernels.copy(&rows);

@@ -121,11 +121,18 @@ static AXM_NEVER_INLINE vector *move_slice(const axm_cell *cell, const axm_cell_
     }
 }
 
+/* For small steps: adds up their bytes, until they are worth a call of axm_fetch_ahead(). */
+AXM_SPECIALISED void pace(axm_lookahead *ahead, ptrdiff_t *unfetched, ptrdiff_t bytes) {
+    if (ahead != NULL && (*unfetched += bytes) >= 8 * AXM_LINE) {
+        axm_fetch_ahead(ahead, *unfetched);
+        *unfetched = 0;
+    }
+}
+
 /* Stores whole lines from the first that the run reaches, and the lanes around them one by one. */
 AXM_SPECIALISED void move_run(uint8_t *target, const uint8_t *source, const int32_t *next,
                               const int32_t *end, axm_lookahead *ahead, ptrdiff_t *unfetched,
                               bool streams) {
-    enum { LINE_LANES = AXM_LINE / AXM_LANE };
     for (; next < end && (uintptr_t)target % AXM_LINE >= AXM_LANE; target += AXM_LANE) {
         memcpy(target, source + *next++, AXM_LANE);
     }

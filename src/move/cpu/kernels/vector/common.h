@@ -6,6 +6,8 @@
 #include "move/cpu/kernels/kernels.h"
 #include "support/arithmetic.h"
 
+enum { LINE_LANES = AXM_LINE / AXM_LANE };
+
 /*
  * Interleaves `count` vectors, lane by lane, in pieces of `size` bytes: log2(count) times, the
  * first half is zipped with the second. When a lane holds `count` pieces, that is a transpose.

@@ -8,7 +8,7 @@
  */
 #include "move/cpu/kernels/vector/common.h"
 
-enum { LINE_LANES = AXM_LINE / AXM_LANE, LINE_VECTORS = LINE_LANES / LANES };
+enum { LINE_VECTORS = LINE_LANES / LANES };
 
 /* For each vector of a line, the two halves of a lane's worth of columns: see finish_row(). */
 typedef struct line_squares {
@@ -100,7 +100,7 @@ AXM_SPECIALISED void transpose_lines(const axm_sweep *b, int size, bool streams)
 }
 
 /* Columns that are a lane wide need no shuffle: each line loads its four into place. */
-AXM_SPECIALISED void gather_lanes(const axm_sweep *b, ptrdiff_t row, bool streams) {
+AXM_SPECIALISED void sweep_lanes(const axm_sweep *b, ptrdiff_t row, bool streams) {
     const uint8_t *source = b->source + row * b->row_step;
     const uint8_t *ahead = b->ahead + row * b->row_step;
     /* Of rows that share a line of the source, each fetches another column's. */
@@ -129,7 +129,7 @@ AXM_SPECIALISED void sweep_sized(const axm_sweep *sweep, int size, bool streams)
     const ptrdiff_t width = AXM_LINE / size;
     if (size == AXM_LANE) {
         for (ptrdiff_t row = 0; row < LINE_LANES; row++) {
-            gather_lanes(&b, row, streams);
+            sweep_lanes(&b, row, streams);
         }
         return;
     }
