@@ -5,18 +5,6 @@
 #include "layout/layout.h"
 #include "support/text.h"
 
-bool axm_signs_look_like_hyphens(const axm_layout *layout) {
-    bool has_sign = false;
-    for (int i = 0; i < layout->factor_count; i++) {
-        const axm_factor *factor = &layout->factors[i];
-        if (factor->axis != AXM_UNIT_AXIS && factor->block == 0 && factor->reversed != (i > 0)) {
-            return false;
-        }
-        has_sign |= factor->reversed;
-    }
-    return has_sign;
-}
-
 /* The first minus sign, unless it is spaced as a sign is, as in "O -I" or "-HW"; or NULL. */
 static const char *find_hyphen(const char *text) {
     const char *minus = strchr(text, '-');
@@ -73,7 +61,8 @@ static bool has_words(const char *text) {
     return is_spaced && evidence >= 2 && strchr(text, '@') == NULL;
 }
 
-axm_status axm_check_notation(const char *text, const axm_layout *layout, axm_error *error) {
+axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *error) {
+    AXM_TRY(axm_layout_parse_literally(layout, text, error));
     const bool is_hyphenated = has_hyphens(text, layout);
     if (!is_hyphenated && !has_words(text)) {
         return AXM_OK;

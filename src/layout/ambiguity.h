@@ -9,11 +9,8 @@
 #include <axismap/dtype.h>
 #include <axismap/layout.h>
 
-/* axm_layout_parse() without axm_check_notation(), for text that a file has recorded. */
+/* For text that a file has recorded: takes "N-H-W-C" and "seq dim", unlike axm_layout_parse(). */
 axm_status axm_layout_parse_literally(axm_layout *layout, const char *text, axm_error *error);
-
-/* Refuses "N-H-W-C", "seq dim" and "b h p1 w". `layout` is what `text` says literally. */
-axm_status axm_check_notation(const char *text, const axm_layout *layout, axm_error *error);
 
 /* Whether the axes after the first factor, and only they, are reversed, as in "N-H-W-C". */
 bool axm_signs_look_like_hyphens(const axm_layout *layout);

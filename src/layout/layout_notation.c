@@ -313,9 +313,16 @@ axm_status axm_layout_parse_literally(axm_layout *layout, const char *text, axm_
     return AXM_OK;
 }
 
-axm_status axm_layout_parse(axm_layout *layout, const char *text, axm_error *error) {
-    AXM_TRY(axm_layout_parse_literally(layout, text, error));
-    return axm_check_notation(text, layout, error);
+bool axm_signs_look_like_hyphens(const axm_layout *layout) {
+    bool has_sign = false;
+    for (int i = 0; i < layout->factor_count; i++) {
+        const axm_factor *factor = &layout->factors[i];
+        if (factor->axis != AXM_UNIT_AXIS && factor->block == 0 && factor->reversed != (i > 0)) {
+            return false;
+        }
+        has_sign |= factor->reversed;
+    }
+    return has_sign;
 }
 
 static void print_factor(axm_text *out, const axm_factor *factor, bool is_spaced) {

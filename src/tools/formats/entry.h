@@ -5,6 +5,8 @@
 #include <axismap/layout.h>
 #include <axismap/tensor.h>
 
+#include "support/error.h"
+
 /* One tensor in a file. Its strings belong to the format, and live as long as the reader. */
 typedef struct axm_entry {
     const char *name;      /* "" in a format without names */
@@ -30,7 +32,13 @@ static inline int64_t axm_row_count(const axm_shape *shape) {
 }
 
 /* Puts the tensor's name before the message of a failure. Returns `status`. */
-axm_status axm_entry_add_context(const axm_entry *entry, axm_status status, axm_error *error);
+static inline axm_status axm_entry_add_context(const axm_entry *entry, axm_status status,
+                                               axm_error *error) {
+    if (status != AXM_OK && entry->name[0] != '\0') {
+        axm_error_prefix(error, "tensor \"%.160s\": ", entry->name);
+    }
+    return status;
+}
 
 /* Fails, saying why, if the entry's elements cannot be read. */
 axm_status axm_entry_check(const axm_entry *entry, axm_error *error);

@@ -90,6 +90,7 @@ struct axm_format {
     const char *extensions[3]; /* in lower case, with the dot; NULL after the last */
     bool is_nameless;          /* it holds one tensor, without a name */
     bool is_flat;     /* it is read and written as flat.h does, whatever the shape of a slab */
+    bool is_stream;   /* Arrow's, without a footer */
     bool has_records; /* it keeps axm_target's `record` */
     axm_dtype packed_dtype; /* the 4-bit type that it has a name for, if any */
 

@@ -25,18 +25,10 @@ static inline bool axm_rows_are_whole_bytes(const axm_shape *shape) {
 }
 
 /*
- * The views below have a 4-bit type, so they are row-major, and only their type, shape and buffer
- * count. This one copies a view of integers into scratch memory.
+ * Copies a view of integers into scratch memory. A view of a 4-bit type is row-major, and only its
+ * type, shape and buffer count.
  */
 axm_status axm_view_carried(const axm_tensor *carrier, axm_dtype dtype, axm_scratch *scratch,
                             axm_tensor *view, axm_error *error);
-
-/* As axm_reader_read(), for all rows of a 4-bit entry, or for some that are whole bytes. */
-axm_status axm_read_packed(axm_reader *reader, const axm_entry *entry, int64_t first_row,
-                           int64_t row_count, axm_tensor *view, axm_error *error);
-
-/* For any rows. Each element gets a byte, of a type that holds it exactly: i8, u8 or f8e4m3. */
-axm_status axm_read_widened(axm_reader *reader, const axm_entry *entry, int64_t first_row,
-                            int64_t row_count, axm_tensor *slab, axm_error *error);
 
 #endif

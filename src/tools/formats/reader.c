@@ -5,6 +5,7 @@
 
 #include <axismap/plan.h>
 
+#include "layout/element.h"
 #include "support/context.h"
 #include "support/text.h"
 #include "tools/formats/flat.h"
@@ -13,13 +14,6 @@
 
 /* How much of a message a list of names may take, and one name. */
 enum { LIST_SIZE = 200, NAME_SIZE = 80 };
-
-axm_status axm_entry_add_context(const axm_entry *entry, axm_status status, axm_error *error) {
-    if (status != AXM_OK && entry->name[0] != '\0') {
-        axm_error_prefix(error, "tensor \"%.160s\": ", entry->name);
-    }
-    return status;
-}
 
 axm_status axm_entry_check(const axm_entry *entry, axm_error *error) {
     if (entry->dtype != AXM_NO_DTYPE) {
@@ -123,11 +117,53 @@ static axm_status read_rows(axm_reader *reader, const axm_entry *entry, int64_t 
     return AXM_OK;
 }
 
+axm_status axm_read_packed(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                           int64_t row_count, axm_tensor *view, axm_error *error) {
+    const bool is_whole = row_count == axm_row_count(&entry->shape);
+    if (entry->carrier != NULL) {
+        axm_tensor rows;
+        AXM_TRY(read_rows(reader, entry->carrier, first_row,
+                          is_whole ? axm_row_count(&entry->carrier->shape) : row_count, &rows,
+                          error));
+        return axm_view_carried(&rows, entry->dtype, &reader->packed, view, error);
+    }
+    const int64_t row_size = is_whole ? 0 : entry->size / axm_row_count(&entry->shape);
+    axm_shape shape = entry->shape;
+    shape.extents[0] = row_count;
+    AXM_TRY(axm_scratch_tensor(&reader->packed, entry->dtype, &shape, view, error));
+    return axm_input_read(&reader->input, entry->offset + first_row * row_size, view->buffer,
+                          view->buffer_size, error);
+}
+
+/* For any rows. Each element gets a byte, of a type that holds it exactly: i8, u8 or f8e4m3. */
+static axm_status read_widened(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                               int64_t row_count, axm_tensor *slab, axm_error *error) {
+    const axm_dtype wide = axm_dtype_widened(entry->dtype);
+    uint8_t values[16];
+    for (uint8_t code = 0; code < 16; code++) {
+        AXM_TRY(axm_element_from_double(wide, axm_element_to_double(entry->dtype, &code, 0),
+                                        &values[code], error));
+    }
+    const bool is_cut = axm_rows_are_whole_bytes(&entry->shape);
+    axm_tensor view;
+    AXM_TRY(axm_read_packed(reader, entry, is_cut ? first_row : 0,
+                            is_cut ? row_count : axm_row_count(&entry->shape), &view, error));
+    axm_shape shape = entry->shape;
+    shape.extents[0] = row_count;
+    AXM_TRY(axm_scratch_tensor(&reader->gathered, wide, &shape, slab, error));
+    const int64_t count = (int64_t)slab->buffer_size;
+    const int64_t first = is_cut || count == 0 ? 0 : count / row_count * first_row;
+    for (int64_t i = 0; i < count; i++) {
+        ((uint8_t *)slab->buffer)[i] = values[axm_load_half(view.buffer, first + i)];
+    }
+    return AXM_OK;
+}
+
 axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
                            int64_t row_count, axm_tensor *slab, axm_error *error) {
     AXM_TRY(axm_entry_check(entry, error));
     if (axm_dtype_is_packed(entry->dtype)) {
-        return axm_read_widened(reader, entry, first_row, row_count, slab, error);
+        return read_widened(reader, entry, first_row, row_count, slab, error);
     }
     return read_rows(reader, entry, first_row, row_count, slab, error);
 }

@@ -31,6 +31,10 @@ axm_status axm_reader_read(axm_reader *reader, const axm_entry *entry, int64_t f
 axm_status axm_reader_load_rows(axm_reader *reader, const axm_entry *entry, int64_t first_row,
                                 int64_t row_count, axm_tensor *tensor, axm_error *error);
 
+/* Views packed elements: for all rows of a 4-bit entry, or some that are whole bytes. */
+axm_status axm_read_packed(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                           int64_t row_count, axm_tensor *view, axm_error *error);
+
 /*
  * Reads the tensor, and fails with AXM_INVALID if an integer type would change any value, or a
  * floating type would make a finite one infinite, or all of them zero. The message ends in

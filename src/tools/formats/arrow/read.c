@@ -245,6 +245,7 @@ const axm_format axm_arrow_file_format = {
 const axm_format axm_arrow_stream_format = {
     .name = "arrow-stream",
     .extensions = {".arrows"},
+    .is_stream = true,
     .recognises = recognises_stream,
     .open = open_table,
     .close = close_table,

@@ -53,8 +53,7 @@ static axm_ipc_output output_for(const axm_format *format, axm_output *output) {
     return (axm_ipc_output){.size = sizeof(axm_ipc_output),
                             .write = write_bytes,
                             .context = output,
-                            .format =
-                                format == &axm_arrow_stream_format ? AXM_IPC_STREAM : AXM_IPC_FILE};
+                            .format = format->is_stream ? AXM_IPC_STREAM : AXM_IPC_FILE};
 }
 
 static axm_status write_slab(axm_ipc_writer *writer, const axm_tensor_type *type,
