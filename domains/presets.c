@@ -157,6 +157,16 @@ static const axm_preset presets[] = {
     {"mxfp4:scales", "RC 32r@1 4r@32 4c", 0, RUN},
 
     {"ncnn:mat", "C(HW%?)", 16, RUN},
+
+#if !defined(AXM_SMALL)
+    /* K-major tiles in a GPU's shared memory. The swizzles are those of 16-bit elements. */
+    {"wgmma:sw32", "KM?k^1,3,3", 32, RUN},
+    {"wgmma:sw64", "KM?k^2,3,3", 64, RUN},
+    {"wgmma:sw128", "KM?k^3,3,3", 128, RUN},
+    {"wgmma:sw32.b", "KN?k^1,3,3", 32, RUN},
+    {"wgmma:sw64.b", "KN?k^2,3,3", 64, RUN},
+    {"wgmma:sw128.b", "KN?k^3,3,3", 128, RUN},
+#endif
 };
 
 const axm_preset *axm_preset_at(size_t position) {

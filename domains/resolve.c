@@ -227,6 +227,17 @@ static axm_status expand(axm_layout *layout, const axm_preset *preset, axm_dtype
     axm_text text = {notation, sizeof notation, 0};
     axm_text_append(&text, "%.*s%d%s", (int)(mark - preset->layout), preset->layout, elements,
                     mark + 1);
+#if !defined(AXM_SMALL)
+    if (strchr(notation, '^') != NULL) {
+        /* The swizzle is written for 16-bit elements, and must move the same bytes of any type. */
+        AXM_TRY(axm_layout_parse(layout, notation, error));
+        layout->swizzle.base += 2;
+        for (int width = 4; width < bits; width *= 2) {
+            layout->swizzle.base--;
+        }
+        return AXM_OK;
+    }
+#endif
     /* Only Ascend's blocks have 32 bytes. Huawei's host tools give them 16 elements or more. */
     if (preset->block_bytes == 32 && elements < 16) {
         return AXM_FAIL(

@@ -3,6 +3,7 @@
 #define AXISMAP_AXISMAP_H
 
 /* In axismap::core, which needs the C library alone. */
+#include <axismap/access.h>
 #include <axismap/base.h>
 #include <axismap/codec.h>
 #include <axismap/depthwise.h>

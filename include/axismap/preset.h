@@ -11,7 +11,7 @@ AXM_BEGIN_DECLARATIONS
 typedef struct axm_preset {
     const char *name;
     const char *layout;   /* the notation, where "?" is as many elements as fill `block_bytes` */
-    uint16_t block_bytes; /* 0 if the layout has no "?" */
+    uint16_t block_bytes; /* 0 if the layout has no "?"; else any swizzle is shown for 16 bits */
     bool was_run;         /* compared with the real framework, not only with its documentation */
 } axm_preset;
 

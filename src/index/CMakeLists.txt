@@ -1,9 +1,12 @@
 target_sources(axismap_core_objects PRIVATE
+  access.c
+  banks.c
   emitter.c
   expression.c
   extent_formulas.c
   languages/arrays.c
   languages/c.c
+  languages/c_loops.c
   languages/cute.c
   languages/einops.c
   languages/index_code.c
@@ -12,6 +15,8 @@ target_sources(axismap_core_objects PRIVATE
   languages/python.c
   languages/torch.c
   languages/tvm.c
+  pattern.c
+  picture.c
   print.c
   print_steps.c
   steps.c)

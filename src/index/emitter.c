@@ -16,6 +16,7 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "layout/extents.h"
 #include "support/sized.h"
 
@@ -23,19 +24,15 @@ static axm_formula formula_of(const axm_emitter *e, int64_t extent) {
     return axm_extent_formula(&e->symbols, extent);
 }
 
-/* Turns a coordinate into its position along the stored axis, and a position into a coordinate. */
-static axm_formula mirror(axm_emitter *e, const axm_map *map, int axis, axm_formula value) {
-    axm_arena *arena = &e->arena;
-    const axm_formula last =
-        axm_difference(arena, formula_of(e, map->extents[axis]), axm_constant(arena, 1));
-    return axm_map_reverses(map, axis) ? axm_difference(arena, last, value) : value;
+static axm_formula mirror(const axm_map *map, int axis, axm_formula value) {
+    return axm_map_reverses(map, axis) ? axm_mirror_formula(map, axis, value) : value;
 }
 
 /* A digit's value, from its coordinate. The top digit of an axis needs no remainder. */
 static axm_formula value_of(axm_emitter *e, const axm_map *map, const axm_digit *digit,
                             bool is_top) {
     axm_arena *arena = &e->arena;
-    axm_formula value = mirror(e, map, digit->axis, axm_letter(arena, (char)('a' + digit->axis)));
+    axm_formula value = mirror(map, digit->axis, axm_letter(arena, (char)('a' + digit->axis)));
     value = axm_quotient(arena, value, formula_of(e, digit->step));
     return is_top ? value : axm_remainder(arena, value, formula_of(e, digit->extent));
 }
@@ -144,7 +141,7 @@ static void find_coordinates(axm_emitter *e, const axm_map *map) {
                 position = axm_sum(arena, position, axm_times(arena, values[i], step));
             }
         }
-        e->coordinates[place] = mirror(e, map, axis, position);
+        e->coordinates[place] = mirror(map, axis, position);
         e->padded_bits |= (map->padded_bits >> axis & 1) << place;
     }
 }
@@ -234,21 +231,45 @@ static axm_status read_axes(axm_emitter *e, const char *axes, axm_error *error) 
     return axm_layout_check_order(&e->layout, is_list ? e->axes : axes, error);
 }
 
-static axm_status read_index_bits(axm_emitter *e, int bits, axm_error *error) {
-    e->index_bits = bits != 0 ? bits : 64;
-    if (e->index_bits != 32 && e->index_bits != 64) {
-        return AXM_FAIL(error, AXM_INVALID, "an index has 32 or 64 bits, not %d", bits);
-    }
+static axm_status check_size(const axm_emitter *e, const axm_layout *layout, axm_error *error) {
     int64_t size = 0;
-    AXM_TRY(axm_least_size(&e->layout, &e->known, &size, error));
-    const axm_swizzle swizzle = e->layout.swizzle;
-    const int64_t swizzled_run = (int64_t)1 << (swizzle.bits + swizzle.base);
-    size = size > swizzled_run ? size : swizzled_run;
+    AXM_TRY(axm_least_size(layout, &e->known, &size, error));
+    size = axm_max(size, (int64_t)1 << (layout->swizzle.bits + layout->swizzle.base));
     if (e->index_bits == 32 && size > INT32_MAX) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "layout \"%s\" stores at least %" PRId64
                         " elements, which would overflow an i32 index; use i64",
-                        axm_layout_spelling(&e->layout).text, size);
+                        axm_layout_spelling(layout).text, size);
+    }
+    return AXM_OK;
+}
+
+static axm_status read_index_bits(axm_emitter *e, int bits, axm_error *error) {
+    e->index_bits = bits != 0 || e->converts ? bits : 64;
+    if (bits != 0 && bits != 32 && bits != 64) {
+        return AXM_FAIL(error, AXM_INVALID, "an index has 32 or 64 bits, not %d", bits);
+    }
+    return check_size(e, &e->layout, error);
+}
+
+static axm_status read_target(axm_emitter *e, const axm_emit_spec *spec, axm_error *error) {
+    AXM_TRY(axm_layout_resolve(&e->target, spec->to, spec->dtype, error));
+    AXM_TRY(axm_layout_check_same_axes(&e->layout, &e->target, error));
+    AXM_TRY(axm_layout_refuse_tokens(&e->layout, "^", "an emitted conversion", error));
+    AXM_TRY(axm_layout_refuse_tokens(&e->target, "^", "an emitted conversion", error));
+    AXM_TRY(check_size(e, &e->target, error));
+    if (axm_dtype_bits(spec->dtype) == 0) {
+        return AXM_FAIL(error, AXM_WRONG_TYPE,
+                        "a conversion needs its element type, as in --dtype u8");
+    }
+    if (axm_dtype_size(spec->dtype) == 0) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED,
+                        "an emitted conversion cannot take %s, which is half a byte; use a plan",
+                        axm_dtype_name(spec->dtype));
+    }
+    e->dtype = spec->dtype;
+    if (spec->pad != NULL) {
+        memcpy(e->pad, spec->pad, axm_dtype_size(e->dtype));
     }
     return AXM_OK;
 }
@@ -260,10 +281,14 @@ static axm_status init(axm_emitter *e, const axm_emit_spec *given, axm_error *er
         return AXM_FAIL(error, AXM_INVALID, "give a layout");
     }
     e->known = spec.extents != NULL ? *spec.extents : (axm_extents){0};
+    e->converts = spec.to != NULL;
+    e->command = "emit";
+    AXM_TRY(axm_check_layouts(spec.layout, spec.to, &e->known, error));
     AXM_TRY(axm_layout_resolve(&e->layout, spec.layout, spec.dtype, error));
     AXM_TRY(read_name(e, spec.name != NULL ? spec.name : "x", error));
     AXM_TRY(read_axes(e, spec.axes, error));
     AXM_TRY(read_index_bits(e, spec.index_bits, error));
+    AXM_TRY(e->converts ? read_target(e, &spec, error) : AXM_OK);
     build(e);
     return e->arena.failed ? AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for index code")
                            : AXM_OK;

@@ -30,10 +30,17 @@ struct axm_emitter {
     axm_layout layout;
     axm_extents known;
     axm_symbols symbols;
-    axm_map map; /* coalesced */
-    int index_bits;
+    axm_map map;         /* coalesced */
+    int index_bits;      /* 0 for ptrdiff_t */
+    const char *command; /* that the first comment names */
     char name[AXM_MAX_NAME_LENGTH + 1];
     axm_layout_text spelling;
+
+    /* If the code is a conversion from `layout`. */
+    bool converts;
+    axm_layout target;
+    axm_dtype dtype;
+    unsigned char pad[16];
 
     /* In the order of the coordinates. */
     char axes[AXM_MAX_AXES + 1];

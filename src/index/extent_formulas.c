@@ -60,6 +60,62 @@ axm_formula axm_extent_formula(const axm_symbols *symbols, int64_t extent) {
     return formula;
 }
 
+axm_formula axm_mirror_formula(const axm_map *map, int axis, axm_formula value) {
+    axm_arena *arena = map->symbols->arena;
+    const axm_formula extent = axm_extent_formula(map->symbols, map->extents[axis]);
+    return axm_difference(arena, axm_difference(arena, extent, axm_constant(arena, 1)), value);
+}
+
+/* What a digit adds to an offset. `value` counts the axis in units of `unit`, which divides the
+ * step. */
+static axm_formula term_of(const axm_map *map, const axm_digit *digit, axm_formula value,
+                           int64_t unit, bool is_top) {
+    axm_arena *arena = map->symbols->arena;
+    value = axm_quotient(arena, value, axm_constant(arena, digit->step / unit));
+    value = is_top ? value : axm_remainder(arena, value, axm_constant(arena, digit->extent));
+    return axm_times(arena, value, axm_extent_formula(map->symbols, digit->stride));
+}
+
+axm_formula axm_offset_formula(const axm_map *map, const axm_map *reader,
+                               const axm_formula *values) {
+    axm_arena *arena = map->symbols->arena;
+    axm_map fine = *map;
+    axm_map pieces = *reader;
+    const uint32_t mirrored_bits = map->reversed_bits ^ reader->reversed_bits;
+    const uint32_t whole_bits = mirrored_bits | axm_map_refine(&fine, &pieces, ~mirrored_bits);
+    axm_formula offset = axm_constant(arena, 0);
+    axm_formula positions[AXM_MAX_AXES] = {0};
+    const axm_digit *piece = pieces.digits;
+    for (int i = 0; i < reader->count; i++) {
+        const axm_digit *d = &reader->digits[i];
+        if ((whole_bits >> d->axis & 1) != 0) {
+            const axm_formula part = axm_times(arena, values[i], axm_constant(arena, d->step));
+            const axm_formula above = positions[d->axis];
+            positions[d->axis] = above != NULL ? axm_sum(arena, above, part) : part;
+            piece++;
+            continue;
+        }
+        for (const axm_digit *top = piece; piece == top || piece[-1].step != d->step; piece++) {
+            const axm_digit *stored = axm_map_find(&fine, d->axis, piece->step);
+            if (stored != NULL) {
+                offset =
+                    axm_sum(arena, offset, term_of(map, stored, values[i], d->step, piece == top));
+            }
+        }
+    }
+    for (const axm_digit *d = fine.digits; d < fine.digits + fine.count; d++) {
+        axm_formula position = positions[d->axis];
+        if (position != NULL) {
+            const bool is_top = axm_map_above(&fine, d->axis, d->step) == NULL;
+            position = (mirrored_bits >> d->axis & 1) != 0
+                           ? axm_mirror_formula(map, d->axis, position)
+                           : position;
+            offset = axm_sum(arena, offset, term_of(map, d, position, 1, is_top));
+        }
+    }
+    return offset;
+}
+
 void axm_shape_formulas(const axm_map *map, const int64_t *pitches, axm_formula_list *shape) {
     axm_arena *arena = map->symbols->arena;
     shape->count = map->rank;

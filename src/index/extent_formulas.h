@@ -26,6 +26,16 @@ axm_extents axm_name_extents(axm_symbols *symbols, axm_arena *arena, const axm_l
 
 axm_formula axm_extent_formula(const axm_symbols *symbols, int64_t extent);
 
+/* Turns a coordinate into its position along the stored axis, and a position into a coordinate. */
+axm_formula axm_mirror_formula(const axm_map *map, int axis, axm_formula value);
+
+/*
+ * An offset in `map`, before its swizzle, where the coordinates come as the digits of `reader`,
+ * which have these values. Where the maps can be refined, only single digits get divided.
+ */
+axm_formula axm_offset_formula(const axm_map *map, const axm_map *reader,
+                               const axm_formula *values);
+
 /* The stored shape. `pitches` has a "%n" or 0 for each dimension, or is NULL. */
 void axm_shape_formulas(const axm_map *map, const int64_t *pitches, axm_formula_list *shape);
 

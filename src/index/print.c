@@ -12,6 +12,12 @@ static const struct {
 
 axm_status axm_emitter_print(const axm_emitter *emitter, const char *language, char *text,
                              size_t size, size_t *length, axm_error *error) {
+    if (emitter->converts && !axm_same_word(language, "c")) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED,
+                        "a whole conversion is emitted only in c, not \"%.64s\"; its steps can be "
+                        "had for numpy, torch and einops, as from axismap explain --lang",
+                        language);
+    }
     for (size_t i = 0; i < AXM_COUNT_OF(languages); i++) {
         if (axm_same_word(language, languages[i].name)) {
             axm_text out = {text, size, 0};

@@ -18,6 +18,8 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
+
 /* A reshape to `wanted` is added only before the next other step, so two in a row become one. */
 typedef struct builder {
     axm_steps *steps;
@@ -313,6 +315,7 @@ axm_status axm_steps_create(axm_steps **steps, const char *from, const char *to,
     axm_layout source;
     axm_layout target;
     *steps = NULL;
+    AXM_TRY(axm_check_layouts(from, to, extents != NULL ? extents : &(axm_extents){0}, error));
     AXM_TRY(axm_layout_resolve(&source, from, dtype, error));
     AXM_TRY(axm_layout_resolve(&target, to, dtype, error));
     return axm_steps_between(steps, &source, &target, extents, error);

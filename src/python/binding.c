@@ -207,3 +207,20 @@ void axm_py_append(PyObject **list, PyObject *item) {
     }
     Py_XDECREF(item);
 }
+
+PyObject *axm_py_from_writer(axm_status (*write)(const void *, axm_text *, axm_error *),
+                             const void *context) {
+    axm_text text = {NULL, 0, 0};
+    axm_error error;
+    if (!axm_py_ok(write(context, &text, &error), &error)) {
+        return NULL;
+    }
+    text = (axm_text){PyMem_Malloc(text.length + 1), text.length + 1, 0};
+    if (text.buffer == NULL) {
+        return PyErr_NoMemory();
+    }
+    PyObject *made =
+        axm_py_ok(write(context, &text, &error), &error) ? PyUnicode_FromString(text.buffer) : NULL;
+    PyMem_Free(text.buffer);
+    return made;
+}

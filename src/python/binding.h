@@ -7,7 +7,10 @@
 
 #include <axismap/plan.h>
 
+#include "support/text.h"
+
 /* Each file's functions, and the one class. */
+extern PyMethodDef axm_py_access_functions[];
 extern PyMethodDef axm_py_arrow_array_functions[];
 extern PyMethodDef axm_py_arrow_column_functions[];
 extern PyMethodDef axm_py_arrow_type_functions[];
@@ -56,6 +59,10 @@ PyObject *axm_py_from_list(const int64_t *values, size_t count);
 PyObject *axm_py_from_shape(const axm_shape *shape);
 PyObject *axm_py_from_permutation(const axm_permutation *permutation);
 PyObject *axm_py_from_extents(const axm_extents *extents);
+
+/* The text that `write` makes. It is called twice, first to measure. */
+PyObject *axm_py_from_writer(axm_status (*write)(const void *, axm_text *, axm_error *),
+                             const void *context);
 
 /* Appends a new reference, which may be NULL. On failure drops `*list` and leaves it NULL. */
 void axm_py_append(PyObject **list, PyObject *item);

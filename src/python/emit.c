@@ -7,6 +7,8 @@
 #include <axismap/steps.h>
 
 #include "index/expression.h"
+#include "layout/element.h"
+#include "python/plan_spec.h"
 
 static const char emitter_name[] = "axismap.emitter";
 
@@ -56,11 +58,16 @@ static int to_emitter(PyObject *object, void *emitter) {
 
 static PyObject *emitter_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_extents extents;
-    axm_emit_spec spec = {.size = sizeof spec, .extents = &extents};
+    PyObject *number = NULL;
+    char pad[AXM_MAX_ELEMENT_SIZE] = {0};
+    axm_emit_spec spec = {.size = sizeof spec, .extents = &extents, .pad = pad};
     axm_emitter *emitter = NULL;
     axm_error error;
-    if (!PyArg_ParseTuple(arguments, "sO&zsi", &spec.layout, axm_py_to_extents, &extents,
-                          &spec.axes, &spec.name, &spec.index_bits) ||
+    if (!PyArg_ParseTuple(arguments, "sO&zsizO&O", &spec.layout, axm_py_to_extents, &extents,
+                          &spec.axes, &spec.name, &spec.index_bits, &spec.to, axm_py_to_dtype,
+                          &spec.dtype, &number) ||
+        (number != Py_None && spec.dtype != AXM_NO_DTYPE &&
+         !axm_py_read_pad(number, spec.dtype, pad)) ||
         !axm_py_ok(axm_emitter_create(&emitter, &spec, &error), &error)) {
         return NULL;
     }
@@ -71,24 +78,22 @@ static PyObject *emitter_create(PyObject *Py_UNUSED(module), PyObject *arguments
     return capsule;
 }
 
+typedef struct code {
+    const axm_emitter *emitter;
+    const char *language;
+} code;
+
+static axm_status write_code(const void *context, axm_text *text, axm_error *error) {
+    const code *asked = context;
+    return axm_emitter_print(asked->emitter, asked->language, text->buffer, text->size,
+                             &text->length, error);
+}
+
 static PyObject *emitter_print(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const axm_emitter *emitter = NULL;
-    const char *language = NULL;
-    size_t length = 0;
-    axm_error error;
-    if (!PyArg_ParseTuple(arguments, "O&s", to_emitter, &emitter, &language) ||
-        !axm_py_ok(axm_emitter_print(emitter, language, NULL, 0, &length, &error), &error)) {
-        return NULL;
-    }
-    char *text = PyMem_Malloc(length + 1);
-    if (text == NULL) {
-        return PyErr_NoMemory();
-    }
-    const axm_status status =
-        axm_emitter_print(emitter, language, text, length + 1, &length, &error);
-    PyObject *code = axm_py_ok(status, &error) ? PyUnicode_FromString(text) : NULL;
-    PyMem_Free(text);
-    return code;
+    code asked;
+    return PyArg_ParseTuple(arguments, "O&s", to_emitter, &asked.emitter, &asked.language)
+               ? axm_py_from_writer(write_code, &asked)
+               : NULL;
 }
 
 static PyObject *from_digits(const axm_index_formulas *formulas) {

@@ -1,6 +1,8 @@
 /* Layouts, presets and indexers. A layout travels as its notation, and an indexer as a capsule. */
 #include "python/binding.h"
 
+#include <string.h>
+
 #include <axismap/preset.h>
 
 #include "layout/layout.h"
@@ -100,8 +102,7 @@ static void destroy_indexer(PyObject *capsule) {
     PyMem_Free(PyCapsule_GetPointer(capsule, indexer_name));
 }
 
-/* Gives (capsule, size, origin, strides), of which the last is None if no strides give the offsets.
- */
+/* Gives (capsule, size, origin, strides). The strides are None if the layout has none. */
 static PyObject *indexer_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_layout layout;
     axm_extents extents;
@@ -161,6 +162,34 @@ static PyObject *indexer_coordinates(PyObject *Py_UNUSED(module), PyObject *argu
     return axm_py_from_list(coordinates, (size_t)indexer->axis_count);
 }
 
+/*
+ * Fills in the coordinates of offsets, or the reverse, with -1 for padding. Both are int64 arrays,
+ * with a row of coordinates for each offset. The caller has checked their ranges.
+ */
+static PyObject *indexer_fill(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const axm_indexer *indexer = NULL;
+    Py_buffer offsets;
+    Py_buffer rows;
+    int inverts = 0;
+    if (!PyArg_ParseTuple(arguments, "O&w*w*p", to_indexer, &indexer, &offsets, &rows, &inverts)) {
+        return NULL;
+    }
+    const int count = indexer->axis_count;
+    const bool fits = rows.len == offsets.len * count;
+    int64_t *offset = offsets.buf;
+    int64_t *row = rows.buf;
+    for (Py_ssize_t i = 0; fits && i < offsets.len / 8; i++, row += count) {
+        if (!inverts) {
+            offset[i] = axm_indexer_offset(indexer, count, row);
+        } else if (!axm_indexer_coordinates(indexer, count, offset[i], row)) {
+            memset(row, 0xFF, (size_t)count * sizeof *row);
+        }
+    }
+    PyBuffer_Release(&offsets);
+    PyBuffer_Release(&rows);
+    return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "the arrays differ in size");
+}
+
 PyMethodDef axm_py_layout_functions[] = {
     {"presets", presets, METH_NOARGS, NULL},
     {"layout_resolve", layout_resolve, METH_VARARGS, NULL},
@@ -171,5 +200,6 @@ PyMethodDef axm_py_layout_functions[] = {
     {"indexer_create", indexer_create, METH_VARARGS, NULL},
     {"indexer_offset", indexer_offset, METH_VARARGS, NULL},
     {"indexer_coordinates", indexer_coordinates, METH_VARARGS, NULL},
+    {"indexer_fill", indexer_fill, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -8,11 +8,11 @@ PyMODINIT_FUNC PyInit__core(void);
 
 static int fill_module(PyObject *module) {
     PyMethodDef *const tables[] = {
-        axm_py_arrow_array_functions, axm_py_arrow_column_functions, axm_py_arrow_type_functions,
-        axm_py_checkpoint_functions,  axm_py_codec_functions,        axm_py_compare_functions,
-        axm_py_emit_functions,        axm_py_graph_functions,        axm_py_layout_functions,
-        axm_py_ambiguity_functions,   axm_py_operand_functions,      axm_py_plan_functions,
-        axm_py_remap_functions};
+        axm_py_access_functions,     axm_py_arrow_array_functions, axm_py_arrow_column_functions,
+        axm_py_arrow_type_functions, axm_py_checkpoint_functions,  axm_py_codec_functions,
+        axm_py_compare_functions,    axm_py_emit_functions,        axm_py_graph_functions,
+        axm_py_layout_functions,     axm_py_ambiguity_functions,   axm_py_operand_functions,
+        axm_py_plan_functions,       axm_py_remap_functions};
     for (size_t i = 0; i < AXM_COUNT_OF(tables); i++) {
         if (PyModule_AddFunctions(module, tables[i]) != 0) {
             return -1;

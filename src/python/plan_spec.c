@@ -31,7 +31,7 @@ static bool read_real_pad(PyObject *pad, axm_dtype dtype, void *element) {
            axm_py_ok(axm_element_from_double(dtype, value, element, &error), &error);
 }
 
-static bool read_pad(PyObject *pad, axm_dtype dtype, char *element) {
+bool axm_py_read_pad(PyObject *pad, axm_dtype dtype, char *element) {
     if (!PyComplex_Check(pad) || (dtype != AXM_C64 && dtype != AXM_C128)) {
         return read_real_pad(pad, dtype, element);
     }
@@ -116,7 +116,7 @@ static bool read_arguments(PyObject *tuple, arguments *read) {
         return false;
     }
     if (pad != Py_None) {
-        if (!read_pad(pad, axm_spec_target_dtype(spec), read->pad)) {
+        if (!axm_py_read_pad(pad, axm_spec_target_dtype(spec), read->pad)) {
             return false;
         }
         spec->pad = read->pad;

@@ -5,6 +5,9 @@
 
 #include <axismap/plan.h>
 
+/* Reads a number as one element of this type, or raises. */
+bool axm_py_read_pad(PyObject *pad, axm_dtype dtype, char *element);
+
 /* Makes the plan that a Spec of _spec.py describes. NULL, with an exception, on failure. */
 axm_plan *axm_py_plan_from_spec(PyObject *tuple);
 

@@ -1,6 +1,7 @@
 """Each language's own tool reads the emitted code, and must find what NumPy does."""
 
 import inspect
+import os
 import re
 import runpy
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from axismap import Layout
+from axismap import Access, Layout
 from emitted_program import write_program
 from index_cases import cases, conversions, explain_arguments
 
@@ -41,6 +42,17 @@ def test_nvcc(tmp_path):
     command = ["nvcc", "-x", "cu", "--Werror", "all-warnings", source, "-o", tmp_path / "check"]
     subprocess.run(command, check=True)
     assert subprocess.check_output([tmp_path / "check"]) == b""
+
+
+def test_nvcc_takes_conversions_and_accesses(tmp_path):
+    kernel = """__global__ void kernel(const float *x, float *y, int c) {
+        a_convert(x, y + b_offset(threadIdx.x, 0, 0, 1), c, 5);
+    }"""
+    conversion = Layout("CW").emit("c", name="a", to="-W(C8c%3)", dtype="c64")
+    access = Access("ldmatrix:x4.a", "MK^3,3,3", {"M": 16, "K": 64}).emit("c", "b", "i32")
+    (tmp_path / "kernel.cu").write_text(conversion + access + kernel)
+    command = ["nvcc", "--Werror", "all-warnings", "-cubin", "kernel.cu"]
+    assert subprocess.check_output(command, cwd=tmp_path, stderr=subprocess.STDOUT) == b""
 
 
 def test_pycute():
@@ -167,9 +179,32 @@ def test_triton_compiles_wide_loads(layout, language, bits, loads, tmp_path):
     """Each of 128 threads loads 32 elements. Triton's interpreter must be off, hence a process."""
     code = Layout(layout).emit(language, "RC", {"C": 64}, index=f"i{bits}")
     (tmp_path / "kernel.py").write_text(triton_code(code, language) + TRITON_COPY)
-    output = subprocess.check_output([sys.executable, tmp_path / "kernel.py"], text=True)
+    compiling = os.environ | {"TRITON_INTERPRET": "0"}
+    output = subprocess.check_output(
+        [sys.executable, tmp_path / "kernel.py"], text=True, env=compiling
+    )
     assert len(re.findall(r"ld\.global", output)) == loads
     assert ("xi64>" in output) == (bits == 64)
+
+
+TRITON_LANES = """
+@triton.jit
+def offsets(out):
+    lane, reg = tl.arange(0, 32)[:, None], tl.arange(0, 8)[None, :]
+    tl.store(out + lane * 8 + reg, x_offset(lane, reg, 1, 2))
+"""
+
+
+@pytest.mark.parametrize("tile", ["MK^3,3,3", "M(K%72)", "MK8k"])
+def test_triton_gives_a_lanes_offsets(tile, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    import torch
+
+    access = Access("mma:m16n8k16.a", tile, {"M": 32, "K": 64})
+    (tmp_path / "kernel.py").write_text(access.emit("triton") + TRITON_LANES)
+    out = torch.zeros((32, 8), dtype=torch.int64)
+    runpy.run_path(str(tmp_path / "kernel.py"))["offsets"][(1,)](out)
+    np.testing.assert_array_equal(out.numpy(), access.accesses[0].offsets[1, 2])
 
 
 def test_python_widens_torchs_integers():

@@ -1,16 +1,20 @@
-/* "FROM;TO;EXTENTS", as index code and as steps in every language. The steps must reach TO's shape.
+/*
+ * "FROM;TO;EXTENTS", as index code, as loops, and as steps, which must reach TO's shape. FROM is
+ * also tried as a tile, with TO as its pattern.
  */
 #include <stdlib.h>
 #include <string.h>
 
+#include <axismap/access.h>
 #include <axismap/emit.h>
 
 #include "fuzz.h"
 #include "index/steps.h"
 
-static void emit(const char *layout, const axm_extents *extents, int index_bits) {
+static void emit(const char *layout, const char *to, const axm_extents *extents, int index_bits) {
     static const char *const languages[] = {"c", "python", "mlir", "tvm", "cute", "triton"};
-    const axm_emit_spec spec = {sizeof spec, layout, AXM_F32, index_bits, .extents = extents};
+    const axm_emit_spec spec = {sizeof spec,        layout,  AXM_F32, index_bits,
+                                .extents = extents, .to = to};
     axm_emitter *emitter = NULL;
     if (axm_emitter_create(&emitter, &spec, NULL) != AXM_OK) {
         return;
@@ -51,6 +55,17 @@ static void convert(const char *from, const char *to, const axm_extents *extents
     axm_steps_destroy(steps);
 }
 
+static void access_tile(const char *tile, const char *pattern, const axm_extents *extents) {
+    const axm_access_spec spec = {sizeof spec, &pattern, 1, tile, extents, .dtype = AXM_F16};
+    axm_access *access = NULL;
+    size_t length = 0;
+    if (axm_access_create(&access, &spec, NULL) == AXM_OK) {
+        (void)axm_access_print(access, "c", NULL, 0, &length, NULL);
+        (void)axm_access_draw(access, NULL, 64, NULL, 0, &length, NULL);
+    }
+    axm_access_destroy(access);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *from = calloc(size + 3, 1);
     if (from == NULL) {
@@ -63,7 +78,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     *given++ = '\0';
     axm_extents extents;
     if (axm_extents_parse(&extents, given, NULL) == AXM_OK) {
-        emit(from, &extents, size % 2 == 0 ? 32 : 64);
+        emit(from, NULL, &extents, size % 2 == 0 ? 32 : 64);
+        emit(from, to, &extents, 0);
+        access_tile(from, to, &extents);
         convert(from, to, &extents);
     }
     free(from);

@@ -1,4 +1,5 @@
 /* The C interface. The Python tests beside this one run the code of each language. */
+#include <axismap/access.h>
 #include <axismap/emit.h>
 #include <axismap/steps.h>
 
@@ -80,7 +81,7 @@ static void printing_is_like_snprintf(void **state) {
     axm_emitter *emitter = NULL;
     assert_ok(axm_emitter_create(&emitter, &(axm_emit_spec){sizeof(axm_emit_spec), .layout = "HW"},
                                  &error));
-    char whole[256];
+    char whole[1024];
     char cut[5];
     size_t length = 0;
     assert_ok(axm_emitter_print(emitter, "python", whole, sizeof whole, &length, &error));
@@ -103,6 +104,23 @@ static void a_spec_is_checked(void **state) {
     spec.index_bits = 16;
     assert_fails(axm_emitter_create(&emitter, &spec, &error), "32 or 64");
     assert_null(emitter);
+}
+
+static void layouts_with_two_readings_are_refused(void **state) {
+    (void)state;
+    axm_emitter *emitter = NULL;
+    axm_steps *steps = NULL;
+    axm_access *access = NULL;
+    axm_emit_spec spec = {sizeof spec, "mnn:NC4HW4", .dtype = AXM_F32};
+    assert_fails(axm_emitter_create(&emitter, &spec, &error), "two meanings");
+    spec.layout = "H-W";
+    spec.to = "W-H";
+    assert_fails(axm_emitter_create(&emitter, &spec, &error), "minus sign");
+    assert_fails(axm_steps_create(&steps, "NCHW", "mnn:NC4HW4", AXM_F32, NULL, &error),
+                 "two meanings");
+    const char *const pattern = "CW C=4 W=1";
+    const axm_access_spec tile = {sizeof tile, &pattern, 1, "mnn:NC4HW4", .dtype = AXM_F32};
+    assert_fails(axm_access_create(&access, &tile, &error), "two meanings");
 }
 
 static void steps_end_in_null(void **state) {
@@ -133,9 +151,40 @@ static axm_status make_both(void *context, axm_error *error) {
     return AXM_OK;
 }
 
+static axm_status make_conversion(void *context, axm_error *error) {
+    (void)context;
+    const axm_emit_spec spec = {sizeof spec, "-A(B3a C%5)D 2b@1 4b@2 8c", AXM_F32,
+                                .to = "3b D(C B%7)A 4c 2c 3d"};
+    axm_emitter *emitter = NULL;
+    size_t length = 0;
+    AXM_TRY(axm_emitter_create(&emitter, &spec, error));
+    const axm_status status = axm_emitter_print(emitter, "c", NULL, 0, &length, error);
+    axm_emitter_destroy(emitter);
+    return status;
+}
+
+static axm_status make_access(void *context, axm_error *error) {
+    (void)context;
+    const char *const patterns[] = {"ldmatrix:x4.a", "mma:m16n8k16.a"};
+    axm_extents extents;
+    AXM_TRY(axm_extents_parse(&extents, "M=16 K=64", error));
+    const axm_access_spec spec = {sizeof spec, patterns, 2, "MK", &extents, AXM_F16, .solve = true};
+    axm_access *access = NULL;
+    size_t length = 0;
+    AXM_TRY(axm_access_create(&access, &spec, error));
+    assert_string_equal(axm_access_tile(access), "MK^3,3,3");
+    assert_int_equal(axm_access_at(access, 1)->offsets[5 * 8 + 2], 586);
+    assert_null(axm_access_at(access, 2));
+    const axm_status status = axm_access_draw(access, NULL, 100, NULL, 0, &length, error);
+    axm_access_destroy(access);
+    return status;
+}
+
 static void memory_may_run_out(void **state) {
     (void)state;
     assert_true(fail_each_allocation(make_both, NULL) > 4);
+    assert_true(fail_each_allocation(make_conversion, NULL) > 4);
+    assert_true(fail_each_allocation(make_access, NULL) > 4);
 }
 
 int main(void) {
@@ -143,6 +192,7 @@ int main(void) {
         cmocka_unit_test(trees_agree_with_the_reference_and_the_core),
         cmocka_unit_test(printing_is_like_snprintf),
         cmocka_unit_test(a_spec_is_checked),
+        cmocka_unit_test(layouts_with_two_readings_are_refused),
         cmocka_unit_test(steps_end_in_null),
         cmocka_unit_test(memory_may_run_out),
     };

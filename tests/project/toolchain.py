@@ -22,7 +22,7 @@ PUBLIC_HEADERS = {
     "move/cuda": "cuda",
     "move/threads": "thread_pool",
     "move": "isa plan",
-    "index": "emit expression indexer32 steps view",
+    "index": "access emit expression indexer32 steps view",
     "graph": "graph remap",
     "domains": "depthwise feature filter matrix preset",
     "layout": "codec domain dtype indexer layout permutation shape tensor",

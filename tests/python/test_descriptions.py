@@ -51,6 +51,36 @@ def test_an_indexer_finds_what_a_plan_moved(notation):
             assert indexer.translate(offset, plain) == value
 
 
+@pytest.mark.parametrize("notation", ["NHWC", "NC-HW4c", "N(HW%8)C2c", "NHW(C8c)^1,1,2"])
+def test_an_indexer_takes_and_gives_arrays(notation):
+    x = np.arange(2 * 5 * 3 * 7).reshape(2, 5, 3, 7)
+    stored = axismap.convert(x, "NCHW", notation, pad=-1)
+    indexer, plain = Indexer(notation, EXTENTS), Indexer("NCHW", EXTENTS)
+    offsets = indexer.offset(**dict(zip("NCHW", np.indices(x.shape, np.int8, True), strict=True)))
+    np.testing.assert_array_equal(stored.ravel()[offsets], x, strict=True)
+    assert indexer.offset(N=1, C=[4, 0], H=2, W=6).tolist() == offsets[1, [4, 0], 2, 6].tolist()
+
+    everywhere = np.arange(stored.size, dtype=np.uint16).reshape(stored.shape).T
+    at = indexer.coordinates(everywhere)
+    found = np.where(at["W"] < 0, -1, x[at["N"], at["C"], at["H"], at["W"]])
+    np.testing.assert_array_equal(found, stored.T)
+    np.testing.assert_array_equal(indexer.translate(everywhere, plain), stored.T, strict=True)
+    assert indexer.translate([], plain).shape == (0,)
+
+
+def test_an_indexer_checks_arrays():
+    indexer = Indexer("RC", {"R": 400000, "C": 8192})
+    assert indexer.offset(R=np.array([300000], np.int32), C=0).tolist() == [2457600000]
+    for bad in ([0, -1], [8192], np.array([2**64 - 1], np.uint64)):
+        with pytest.raises(ValueError, match="outside the extents"):
+            indexer.offset(R=0, C=bad)
+    with pytest.raises(ValueError, match="offset -1 is outside"):
+        indexer.coordinates([5, -1])
+    for bad in ([0.5], [True], np.ma.array([1, 2], mask=[True, False])):
+        with pytest.raises(TypeError, match="integer"):
+            indexer.coordinates(bad)
+
+
 def test_an_indexer_gives_constants_and_checks_its_arguments():
     indexer = Indexer("HW-C", {"h": 2, "w": 5, "c": 3})
     assert (indexer.origin, indexer.strides) == (2, {"H": 15, "W": 3, "C": -1})

@@ -1,11 +1,12 @@
-/* A header of three inline functions, for C, C++ and CUDA device code. */
+/* Headers of inline functions, for C, C++ and CUDA device code. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "index/languages/index_code.h"
+#include "layout/extents.h"
+#include "support/byte_order.h"
 
-static const char preamble[] = "#include <stdbool.h>\n"
-                               "#include <stdint.h>\n"
+static const char preamble[] = "#include <stdint.h>\n"
                                "\n"
                                "#ifndef AXISMAP_INDEX_FUNCTION\n"
                                "#if defined(__CUDACC__) || defined(__HIPCC__)\n"
@@ -16,7 +17,7 @@ static const char preamble[] = "#include <stdbool.h>\n"
                                "#endif\n";
 
 static const char *integer_type(const axm_emitter *e) {
-    return e->index_bits == 32 ? "int32_t " : "int64_t ";
+    return e->index_bits == 0 ? "ptrdiff_t " : e->index_bits == 32 ? "int32_t " : "int64_t ";
 }
 
 /* Closes a list of parameters with the unknown extents, which get a line of their own. */
@@ -29,11 +30,11 @@ static void print_extents(const axm_emitter *e, axm_text *text, size_t column, b
 }
 
 /* Returns the column of the first parameter. */
-static size_t print_head(const axm_emitter *e, axm_text *text, const char *comment,
-                         const char *result, const char *function) {
+static size_t print_head(axm_text *text, const char *comment, const char *result, const char *name,
+                         const char *function) {
     axm_text_append(text, "\n/* %s */\nAXISMAP_INDEX_FUNCTION\n", comment);
     const size_t start = text->length;
-    axm_text_append(text, "%s%s_%s(", result, e->name, function);
+    axm_text_append(text, "%s%s_%s(", result, name, function);
     return text->length - start;
 }
 
@@ -53,20 +54,26 @@ static void print_unused(axm_text *text, const char *letters, const axm_formula_
     }
 }
 
-static void print_offset(const axm_emitter *e, axm_text *text) {
-    const axm_formula_list body = {1, {e->formulas.offset}};
-    const size_t column = print_head(e, text, "Where an element lies, counted in elements.",
-                                     integer_type(e), "offset");
-    axm_print_letters(text, integer_type(e), e->coordinate_letters);
-    print_extents(e, text, column, e->axes[0] == '\0');
-    print_unused(text, e->coordinate_letters, &body);
-    print_unused(text, e->unknown_axes, &body);
+static void print_offset(const axm_emitter *e, const axm_offset_function *function,
+                         axm_text *text) {
+    const axm_formula *parameters = function->parameters.items;
+    const size_t column =
+        print_head(text, function->comment, integer_type(e), function->name, "offset");
+    for (int i = 0; i < function->coordinate_count; i++) {
+        axm_text_append(text, "%s%s%s", i > 0 ? ", " : "", integer_type(e), parameters[i]->symbol);
+    }
+    print_extents(e, text, column, function->coordinate_count == 0);
+    for (int i = 0; i < function->parameters.count; i++) {
+        if (!axm_formula_uses(function->offset, parameters[i]->symbol)) {
+            axm_text_append(text, "    (void)%s;\n", parameters[i]->symbol);
+        }
+    }
     if (e->layout.swizzle.bits == 0) {
         axm_text_append(text, "    return ");
-        axm_formula_print(text, &axm_c_syntax, e->formulas.offset);
+        axm_formula_print(text, &axm_c_syntax, function->offset);
     } else {
         axm_text_append(text, "    const %soffset = ", integer_type(e));
-        axm_formula_print(text, &axm_c_syntax, e->formulas.offset);
+        axm_formula_print(text, &axm_c_syntax, function->offset);
         axm_text_append(text, ";\n    return ");
         axm_print_swizzle(e, text);
     }
@@ -74,7 +81,7 @@ static void print_offset(const axm_emitter *e, axm_text *text) {
 }
 
 static void print_size(const axm_emitter *e, axm_text *text) {
-    print_head(e, text, "The stored elements, padding included.", integer_type(e), "size");
+    print_head(text, "The stored elements, padding included.", integer_type(e), e->name, "size");
     print_extents(e, text, 0, true);
     print_unused(text, e->unknown_axes, &(axm_formula_list){1, {e->formulas.size}});
     axm_text_append(text, "    return ");
@@ -119,8 +126,8 @@ static void print_coordinates(const axm_emitter *e, axm_text *text) {
         body.items[body.count++] = e->gaps[i].right;
     }
     const size_t column = print_head(
-        e, text, "The coordinates at an offset below the size, in that order. False for padding.",
-        "bool ", "coordinates");
+        text, "The coordinates at an offset below the size, in that order. False for padding.",
+        "bool ", e->name, "coordinates");
     axm_text_append(text, "%soffset, %s*out", integer_type(e), integer_type(e));
     print_extents(e, text, column, false);
     axm_text_append(text, "%s%s", any_uses(&body, "offset") ? "" : "    (void)offset;\n",
@@ -141,38 +148,115 @@ static void print_coordinates(const axm_emitter *e, axm_text *text) {
     axm_text_append(text, ";\n}\n");
 }
 
-/* With this in the guard, two different headers of one name clash, and neither is skipped. */
-static uint32_t fingerprint(const axm_emitter *e) {
-    char description[AXM_LAYOUT_TEXT_SIZE + 1024];
-    axm_text text = {description, sizeof description, 0};
-    axm_text_append(&text, "%s %s %d", e->spelling.text, e->axes, e->index_bits);
-    for (const char *axis = e->axes; *axis != '\0'; axis++) {
-        axm_text_append(&text, " %" PRId64, axm_extents_get(&e->known, *axis));
+/* The bits of `size` bytes, as a literal. */
+static void print_bits(const unsigned char *bytes, size_t size, axm_text *text) {
+    axm_text_append(text, "0x");
+    for (size_t i = 0; i < size; i++) {
+        axm_text_append(text, "%02X", bytes[axm_machine_is_big_endian() ? i : size - 1 - i]);
     }
-    uint32_t hash = 2166136261U; /* FNV-1a */
-    for (const char *at = description; *at != '\0'; at++) {
-        hash = (hash ^ (unsigned char)*at) * 16777619U;
+}
+
+/* Elements move as unsigned integers, which keep every bit, and may alias the caller's own type. */
+static axm_status print_conversion(const axm_emitter *e, axm_text *text, axm_error *error) {
+    const bool is_complex = e->dtype == AXM_C64 || e->dtype == AXM_C128;
+    const size_t size = axm_dtype_size(e->dtype) / (is_complex ? 2 : 1);
+    axm_text_append(text,
+                    "\n#ifndef AXISMAP_MAY_ALIAS\n#ifdef __GNUC__\n"
+                    "#define AXISMAP_MAY_ALIAS __attribute__((__may_alias__))\n"
+                    "#else\n#define AXISMAP_MAY_ALIAS\n#endif\n#endif\n\n"
+                    "typedef %suint%d_t %s %s_element; /* the bits of one %s */\n",
+                    is_complex ? "struct AXISMAP_MAY_ALIAS { " : "", (int)size * 8,
+                    is_complex ? "real, imaginary; }" : "AXISMAP_MAY_ALIAS", e->name,
+                    axm_dtype_name(e->dtype));
+    const size_t column =
+        print_head(text, "Writes the whole target, with its padding. The two must not overlap.",
+                   "void ", e->name, "convert");
+    axm_text_append(text, "const void *__restrict source, void *__restrict target");
+    print_extents(e, text, column, false);
+    axm_text_append(text,
+                    "    const %s_element *from = (const %s_element *)source;\n"
+                    "    %s_element *to = (%s_element *)target;\n"
+                    "    const %s_element pad = %s",
+                    e->name, e->name, e->name, e->name, e->name, is_complex ? "{" : "");
+    print_bits(e->pad, size, text);
+    if (is_complex) {
+        axm_text_append(text, ", ");
+        print_bits(e->pad + size, size, text);
+    }
+    axm_text_append(text, "%s;\n", is_complex ? "}" : "");
+    if (e->map.size == 0) {
+        print_unused(text, e->unknown_axes, &(axm_formula_list){0});
+    }
+    AXM_TRY(axm_print_c_loops(e, integer_type(e), text, error));
+    axm_text_append(text, "}\n");
+    return AXM_OK;
+}
+
+/* FNV-1a */
+static uint32_t mix(uint32_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 16777619U;
     }
     return hash;
 }
 
-axm_status axm_print_c(const axm_emitter *emitter, axm_text *text, axm_error *error) {
-    (void)error;
-    const uint32_t hash = fingerprint(emitter);
-    const bool has_i = strchr(emitter->unknown_axes, 'I') != NULL;
+/* With this in the guard, two different headers of one name clash, and neither is skipped. */
+static uint32_t fingerprint(const axm_emitter *e, const axm_offset_function *functions,
+                            size_t count) {
+    char description[2 * AXM_LAYOUT_TEXT_SIZE + 1024];
+    axm_text text = {description, sizeof description, 0};
+    axm_text_append(&text, "%s %s %d %s %s %d", e->spelling.text, e->axes, e->index_bits,
+                    axm_extents_print(&e->layout, &e->known).text,
+                    axm_layout_spelling(&e->target).text, (int)e->dtype);
+    uint32_t hash = mix(mix(2166136261U, description, strlen(description)), e->pad, sizeof e->pad);
+    for (size_t i = 0; i < count; i++) {
+        hash = mix(hash, functions[i].comment, strlen(functions[i].comment));
+    }
+    return hash;
+}
+
+static void open_header(const axm_emitter *e, const axm_offset_function *functions, size_t count,
+                        axm_text *text) {
+    const uint32_t hash = fingerprint(e, functions, count);
     axm_text_append(text, "/* ");
-    axm_print_description(emitter, text);
+    axm_print_description(e, text);
+    if (e->converts) {
+        axm_text_append(text, ", to \"%s\"", axm_layout_spelling(&e->target).text);
+    }
     axm_text_append(text,
-                    ". From axismap emit. */\n"
+                    ". From axismap %s. */\n"
                     "#ifndef AXISMAP_INDEX_%s_%08" PRIX32 "\n"
-                    "#define AXISMAP_INDEX_%s_%08" PRIX32 "\n\n%s",
-                    emitter->name, hash, emitter->name, hash, preamble);
-    if (has_i) {
+                    "#define AXISMAP_INDEX_%s_%08" PRIX32 "\n\n#include <%s.h>\n%s",
+                    e->command, e->name, hash, e->name, hash, e->converts ? "stddef" : "stdbool",
+                    preamble);
+    if (strchr(e->unknown_axes, 'I') != NULL) {
         axm_text_append(text, "\n#pragma push_macro(\"I\") /* complex.h has one */\n#undef I\n");
     }
-    print_offset(emitter, text);
-    print_size(emitter, text);
-    print_coordinates(emitter, text);
-    axm_text_append(text, "\n%s#endif\n", has_i ? "#pragma pop_macro(\"I\")\n" : "");
+}
+
+static void close_header(const axm_emitter *e, axm_text *text) {
+    axm_text_append(text, "\n%s#endif\n",
+                    strchr(e->unknown_axes, 'I') != NULL ? "#pragma pop_macro(\"I\")\n" : "");
+}
+
+void axm_print_c_offsets(const axm_emitter *emitter, const axm_offset_function *functions,
+                         size_t count, axm_text *text) {
+    open_header(emitter, functions, count, text);
+    for (size_t i = 0; i < count; i++) {
+        print_offset(emitter, &functions[i], text);
+    }
+    close_header(emitter, text);
+}
+
+axm_status axm_print_c(const axm_emitter *emitter, axm_text *text, axm_error *error) {
+    open_header(emitter, NULL, 0, text);
+    if (emitter->converts) {
+        AXM_TRY(print_conversion(emitter, text, error));
+    } else {
+        print_offset(emitter, &emitter->function, text);
+        print_size(emitter, text);
+        print_coordinates(emitter, text);
+    }
+    close_header(emitter, text);
     return AXM_OK;
 }

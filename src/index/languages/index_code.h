@@ -17,7 +17,12 @@ axm_printer axm_print_tvm;
 typedef void axm_offsets_printer(const axm_emitter *emitter, const axm_offset_function *functions,
                                  size_t count, axm_text *text);
 
+axm_offsets_printer axm_print_c_offsets;
 axm_offsets_printer axm_print_triton_offsets;
+
+/* A conversion's statements, given `from`, `to` and `pad`. `integer` is a type and a space. */
+axm_status axm_print_c_loops(const axm_emitter *emitter, const char *integer, axm_text *text,
+                             axm_error *error);
 
 /* Prints: Layout "NCHW8c" with C=20, stored as [N, 3, H, W, 8]. */
 void axm_print_description(const axm_emitter *emitter, axm_text *text);

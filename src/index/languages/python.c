@@ -13,7 +13,7 @@ static void print_head(const axm_offset_function *function, axm_text *text) {
 static void print_comment(const axm_emitter *e, axm_text *text) {
     axm_text_append(text, "# ");
     axm_print_description(e, text);
-    axm_text_append(text, ". From axismap emit.\n");
+    axm_text_append(text, ". From axismap %s.\n", e->command);
 }
 
 /* Arrays compute in their own type, so int32 coordinates would wrap. No operator widens them all.

@@ -6,6 +6,7 @@
 """
 
 from . import _core, graph, remap
+from ._access import Access, PatternAccess
 from ._checkpoint import TensorChange, convert_checkpoint
 from ._codec import DEPTHWISE, FEATURE, FILTER, MATRIX, Axis, Decoder, Domain, Encoder
 from ._compare import Detection, Difference, Fit, Mismatch, detect, diff
@@ -24,6 +25,7 @@ __all__ = [
     "FEATURE",
     "FILTER",
     "MATRIX",
+    "Access",
     "Axis",
     "AxismapWarning",
     "Decoder",
@@ -35,6 +37,7 @@ __all__ = [
     "Indexer",
     "Layout",
     "Mismatch",
+    "PatternAccess",
     "Plan",
     "PlanSide",
     "Preset",

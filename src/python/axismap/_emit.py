@@ -1,12 +1,16 @@
-"""Index code, and a conversion's steps."""
+"""Index code, a conversion's steps, and pictures."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from . import _core, _dtype
 from ._symbols import number_of
+
+NOTEBOOK_CELLS = 2048
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,15 @@ def steps(source: str, target: str, extents: Mapping[str, object] | None) -> tup
     return tuple(Step(kind, tuple(arguments), tuple(shape)) for kind, arguments, shape in found)
 
 
+def index_bits(index: _dtype.DTypeLike) -> int:
+    if index is None:
+        return 0
+    bits = None if isinstance(index, int) else {"i32": 32, "i64": 64}.get(_dtype.name_of(index))
+    if bits is None:
+        raise ValueError(f"index={index!r} is no type for an index; use i32 or i64")
+    return bits
+
+
 def index_code(
     layout: str,
     lang: str,
@@ -45,13 +58,27 @@ def index_code(
     extents: Mapping[str, object] | None,
     name: str,
     index: _dtype.DTypeLike,
+    to: str | None,
+    dtype: _dtype.DTypeLike,
+    pad: complex | None,
 ) -> str:
     if not isinstance(lang, str) or not isinstance(name, str) or not isinstance(axes, str | None):
         raise TypeError("lang, axes and name are text, as in emit('c', axes='NCHW', name='x')")
-    bits = None if isinstance(index, int) else {"i32": 32, "i64": 64}.get(_dtype.name_of(index))
-    if bits is None:
-        raise ValueError(f"index={index!r} is no type for an index; use i32 or i64")
-    emitter = _core.emitter_create(layout, _numbers(extents), axes, name, bits)
-    if lang.lower() == "json":
+    if (to is None) != (dtype is None) or (to is None and pad is not None):
+        raise TypeError("a conversion needs both to= and dtype=, as in to='CHW', dtype='u8'")
+    type_name = None if dtype is None else _dtype.name_of(dtype)
+    pad = pad.item() if isinstance(pad, np.generic) else pad
+    emitter = _core.emitter_create(
+        layout, _numbers(extents), axes, name, index_bits(index), to, type_name, pad
+    )
+    if lang.lower() == "json" and to is None:
         return json.dumps(_core.emitter_formulas(emitter), separators=(",", ":")) + "\n"
     return _core.emitter_print(emitter, lang)
+
+
+def picture(source: str, target: str | None, extents: dict[str, int]) -> str | None:
+    """For a notebook, which shows the repr instead if no small extents suit the layout."""
+    try:
+        return _core.layouts_draw(source, target, extents, NOTEBOOK_CELLS)
+    except ValueError:
+        return None

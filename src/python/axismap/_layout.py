@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _dtype, _emit
 from ._symbols import UNKNOWN, Extent, number_of, numbers_of
@@ -92,15 +95,24 @@ class Layout:
         axes: str | None = None,
         extents: Mapping[str, object] | None = None,
         name: str = "x",
-        index: _dtype.DTypeLike = "i64",
+        index: _dtype.DTypeLike = None,
+        *,
+        to: "LayoutLike | None" = None,
+        dtype: _dtype.DTypeLike = None,
+        pad: complex | None = None,
     ) -> str:
-        """Index code in "c", "python", "mlir", "tvm", "cute" or "json", as `axismap emit` prints.
+        """Index code in "c", "python", "triton", "mlir", "tvm", "cute" or "json".
 
         Coordinates come in the order of `axes`, by default the layout's own. An axis that is not in
         `extents` becomes a parameter. `name` starts the code's names, and `index` may be "i32".
+        With `to` and `dtype`, it is a whole conversion in C, which fills any padding with `pad`.
         """
-        _core.check_layouts(text_of(self), None, _emit._numbers(extents))
-        return _emit.index_code(self.notation, lang, axes, extents, name, index)
+        target = None if to is None else text_of(to)
+        _core.check_layouts(text_of(self), target, _emit._numbers(extents))
+        return _emit.index_code(self.notation, lang, axes, extents, name, index, target, dtype, pad)
+
+    def _repr_svg_(self) -> str | None:
+        return _emit.picture(self.notation, None, {})
 
     def __str__(self) -> str:
         return self.notation
@@ -135,9 +147,29 @@ def _counts_bytes(preset: str) -> bool:
     return False
 
 
+Integers: TypeAlias = NDArray[np.int64]
+
+
+def _is_array(value: object) -> bool:
+    return not isinstance(value, int) and np.ndim(value) > 0  # type: ignore[arg-type]
+
+
+def _below(values: ArrayLike, limit: int, what: str, limit_name: str) -> Integers:
+    array = np.asarray(values)
+    if np.ma.is_masked(values) or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(f"each {what} must be an integer, and none masked")
+    for value in (int(array.min()), int(array.max())) if array.size else ():
+        if not 0 <= value < limit:
+            raise ValueError(f"{what} {value} is outside the {limit_name}")
+    return array.astype(np.int64, order="C")
+
+
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Indexer:
-    """A layout bound to true extents. Offsets and strides count elements."""
+    """A layout bound to true extents. Offsets and strides count elements.
+
+    Its calls take integers, or arrays of them. Arrays give int64 arrays, with -1 for padding.
+    """
 
     layout: Layout
     extents: Mapping[str, int]
@@ -164,27 +196,58 @@ class Indexer:
         )
         _core.check_layouts(text_of(layout), None, dict(self.extents))
 
-    def offset(self, **coordinates: int) -> int:
-        """The offset of an element: `indexer.offset(N=0, C=1, H=2, W=3)`."""
+    @overload
+    def offset(self, **coordinates: int) -> int: ...
+    @overload
+    def offset(self, **coordinates: ArrayLike) -> Integers: ...
+    def offset(self, **coordinates: Any) -> int | Integers:
+        """The offset of an element: `indexer.offset(N=0, C=1, H=2, W=3)`. Arrays broadcast."""
         given = {axis.upper(): value for axis, value in coordinates.items()}
         if len(given) != len(coordinates) or given.keys() != set(self.layout.axes):
             raise ValueError(f"give one coordinate for each of {', '.join(self.layout.axes)}")
+        if any(map(_is_array, given.values())):
+            columns = [
+                _below(given[axis], extent, f"{axis} coordinate", f"extents {self.extents}")
+                for axis, extent in self.extents.items()
+            ]
+            rows = np.ascontiguousarray(np.stack(np.broadcast_arrays(*columns), axis=-1))
+            offsets = np.empty(rows.shape[:-1], np.int64)
+            _core.indexer_fill(self._handle, offsets, rows, False)
+            return offsets
         offset = _core.indexer_offset(self._handle, [given[axis] for axis in self.layout.axes])
         if offset is None:
             raise ValueError(f"the coordinates {given} are outside the extents {self.extents}")
         return offset
 
-    def coordinates(self, offset: int) -> dict[str, int] | None:
+    @overload
+    def coordinates(self, offset: int) -> dict[str, int] | None: ...
+    @overload
+    def coordinates(self, offset: ArrayLike) -> dict[str, Integers]: ...
+    def coordinates(self, offset: Any) -> Mapping[str, int | Integers] | None:
         """The coordinates at an offset, or None for padding."""
+        if _is_array(offset):
+            offsets = _below(offset, self.size, "offset", f"{self.size} stored elements")
+            rows = np.empty((*offsets.shape, len(self.extents)), np.int64)
+            _core.indexer_fill(self._handle, offsets, rows, True)
+            return dict(zip(self.layout.axes, np.moveaxis(rows, -1, 0), strict=True))
         found = _core.indexer_coordinates(self._handle, offset)
         return None if found is None else dict(zip(self.layout.axes, found, strict=True))
 
-    def translate(self, offset: int, target: "Indexer") -> int | None:
+    @overload
+    def translate(self, offset: int, target: "Indexer") -> int | None: ...
+    @overload
+    def translate(self, offset: ArrayLike, target: "Indexer") -> Integers: ...
+    def translate(self, offset: Any, target: "Indexer") -> int | Integers | None:
         """The same element's offset in `target`, or None for padding."""
         if self.extents != target.extents:
             raise ValueError(f"the extents {self.extents} and {target.extents} differ")
-        coordinates = self.coordinates(offset)
-        return None if coordinates is None else target.offset(**coordinates)
+        at: Any = self.coordinates(offset)
+        if not _is_array(offset):
+            return None if at is None else target.offset(**at)
+        is_element = next(iter(at.values()), -np.asarray(offset, np.int64)) >= 0
+        found = np.full(np.shape(offset), -1, np.int64)
+        found[is_element] = target.offset(**{axis: each[is_element] for axis, each in at.items()})
+        return found
 
     def __repr__(self) -> str:
         return f"Indexer({self.layout.notation!r}, {self.extents})"

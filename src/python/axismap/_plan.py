@@ -127,6 +127,9 @@ class Plan(_core.Plan):
         """The move as graph operators, without any cast or arithmetic. A swizzle has none."""
         return _emit.steps(self._source.layout, self._target.layout, self._extents)
 
+    def _repr_svg_(self) -> str | None:
+        return _emit.picture(self._source.layout, self._target.layout, self._extents)
+
     def __repr__(self) -> str:
         reads, writes = (f"{s.layout} {s.dtype} {s.shape}" for s in (self._source, self._target))
         return f"<Plan from {reads} to {writes}>"

@@ -1,5 +1,6 @@
 # All of the command but main(), so that tests can call it.
 add_library(axismap_commands STATIC
+  commands/access.c
   commands/convert.c
   commands/detect.c
   commands/diff.c

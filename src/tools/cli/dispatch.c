@@ -8,9 +8,9 @@
 #include "tools/cli/printing/print.h"
 
 static const axm_command *const commands[] = {
-    &axm_convert_command, &axm_info_command, &axm_explain_command,
-    &axm_index_command,   &axm_emit_command, &axm_presets_command,
-    &axm_weights_command, &axm_diff_command, &axm_detect_command,
+    &axm_convert_command, &axm_info_command,   &axm_explain_command, &axm_index_command,
+    &axm_emit_command,    &axm_access_command, &axm_presets_command, &axm_weights_command,
+    &axm_diff_command,    &axm_detect_command,
 };
 
 static void print_overview(void) {
@@ -76,7 +76,7 @@ static axm_status find_command(const char *name, const axm_command **command, ax
 
 static axm_status check_usage(const axm_command *command, const axm_options *options,
                               axm_error *error) {
-    const unsigned missing = command->required & ~options->given;
+    const uint64_t missing = command->required & ~options->given;
     if (options->operand_count > command->max_operands) {
         axm_error_set(error, "\"%.160s\" is an argument too many",
                       options->operands[command->max_operands]);

@@ -12,8 +12,8 @@ typedef struct axm_command {
     const char *summary;  /* one short line, for the list of commands */
     const char *details;  /* whole lines of at most 80 columns, for its own help */
     const char *examples; /* likewise, each indented by two spaces */
-    unsigned options;     /* the AXM_OPTION_ bits that it takes */
-    unsigned required;    /* those that it cannot do without */
+    uint64_t options;     /* the AXM_OPTION_ bits that it takes */
+    uint64_t required;    /* those that it cannot do without */
     int min_operands;
     int max_operands;
 
@@ -24,6 +24,7 @@ typedef struct axm_command {
     axm_status (*run)(const axm_options *options, int *exit_status, axm_error *error);
 } axm_command;
 
+extern const axm_command axm_access_command;
 extern const axm_command axm_convert_command;
 extern const axm_command axm_detect_command;
 extern const axm_command axm_diff_command;

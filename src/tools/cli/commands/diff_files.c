@@ -271,7 +271,7 @@ static axm_status report_as_json(files *both, axm_error *error) {
 
 static axm_status report(files *both, int *exit_status, axm_error *error) {
     const axm_options *options = both->options;
-    const unsigned for_one = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_OFFSET |
+    const uint64_t for_one = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_OFFSET |
                              AXM_OPTIONS_ARITHMETIC | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH;
     if (axm_option_given(options, for_one)) {
         return AXM_FAIL(error, AXM_INVALID, "--%s describes one tensor; choose it with --tensor",

@@ -10,13 +10,12 @@
 #include "support/text.h"
 #include "tools/cli/options/values.h"
 
-enum {
-    REPEATABLE = AXM_OPTION_AXIS | AXM_OPTION_RULE | AXM_OPTION_RULES | AXM_OPTION_METADATA,
-    HELP_COLUMN = 21
-};
+#define REPEATABLE (AXM_OPTION_AXIS | AXM_OPTION_RULE | AXM_OPTION_RULES | AXM_OPTION_METADATA)
+
+enum { HELP_COLUMN = 21 };
 
 typedef struct option {
-    unsigned bit;
+    uint64_t bit;
     const char *name;
     const char *value; /* what help calls it; NULL if it takes none */
     const char *help;
@@ -27,6 +26,7 @@ static const option known_options[] = {
     {AXM_OPTION_TO, "to", "L", "the layout, or preset, of the target or the second file"},
     {AXM_OPTION_RULE, "rule", "RULE", "a rule, as above; may be repeated"},
     {AXM_OPTION_RULES, "rules", "FILE", "rules, one a line; # starts a comment"},
+    {AXM_OPTION_TILE, "tile", "L", "the layout, or preset, of a tile in shared memory"},
     {AXM_OPTION_AXIS, "axis", "C=20", "an axis's true extent, where the shape leaves it open"},
     {AXM_OPTION_PAD, "pad", "V", "the value of padding; by default the zero point, or 0"},
     {AXM_OPTION_SHAPE, "shape", "1,3,8,8", "the stored shape, where no file gives it"},
@@ -43,6 +43,9 @@ static const option known_options[] = {
     {AXM_OPTION_RTOL, "rtol", "X", "see --atol; both are 0 by default"},
     {AXM_OPTION_THREADS, "threads", "N", "1 by default; 0 means one for each processor"},
     {AXM_OPTION_DRY_RUN, "dry-run", NULL, "check and print, but write nothing"},
+    {AXM_OPTION_SOLVE, "solve", NULL, "give the tile its best swizzle or pitch"},
+    {AXM_OPTION_SVG, "svg", "FILE", "draw the tile"},
+    {AXM_OPTION_COLOUR, "colour", "BY", "colour it by lane or by bank; by default both are drawn"},
     {AXM_OPTION_JSON, "json", NULL, "print one JSON object"},
     {AXM_OPTION_MAX_BATCH, "max-batch", "BYTES",
      "limit on an Arrow batch, decompressed; by default 2 GiB"},
@@ -58,7 +61,7 @@ static const option known_options[] = {
     {AXM_OPTION_AFRESH, "afresh", NULL, "trust a given layout over the one that its file has"},
 };
 
-const char *axm_option_name(unsigned bits) {
+const char *axm_option_name(uint64_t bits) {
     size_t i = 0;
     while (i + 1 < AXM_COUNT_OF(known_options) && (known_options[i].bit & bits) == 0) {
         i++;
@@ -66,7 +69,7 @@ const char *axm_option_name(unsigned bits) {
     return known_options[i].name;
 }
 
-void axm_options_print_help(unsigned accepted) {
+void axm_options_print_help(uint64_t accepted) {
     for (size_t i = 0; i < AXM_COUNT_OF(known_options); i++) {
         const option *known = &known_options[i];
         if ((known->bit & accepted) != 0) {
@@ -99,7 +102,7 @@ static axm_status set_index(axm_options *options, const char *text, axm_error *e
     return AXM_OK;
 }
 
-static axm_status set_value(axm_options *options, unsigned bit, const char *text,
+static axm_status set_value(axm_options *options, uint64_t bit, const char *text,
                             axm_error *error) {
     switch (bit) {
     case AXM_OPTION_FROM:
@@ -159,6 +162,15 @@ static axm_status set_value(axm_options *options, unsigned bit, const char *text
     case AXM_OPTION_NAME:
         options->name = text;
         return AXM_OK;
+    case AXM_OPTION_TILE:
+        options->tile = text;
+        return AXM_OK;
+    case AXM_OPTION_SVG:
+        options->svg = text;
+        return AXM_OK;
+    case AXM_OPTION_COLOUR:
+        options->colour = text;
+        return AXM_OK;
     case AXM_OPTION_INDEX:
         return set_index(options, text, error);
     default:
@@ -170,7 +182,7 @@ static bool is_option(const char *word) {
     return word[0] == '-' && word[1] == '-';
 }
 
-static const option *find_option(const char *word, unsigned accepted) {
+static const option *find_option(const char *word, uint64_t accepted) {
     const size_t length = strcspn(word + 2, "=");
     for (size_t i = 0; i < AXM_COUNT_OF(known_options); i++) {
         const option *known = &known_options[i];
@@ -190,7 +202,7 @@ static axm_status set_option(axm_options *options, const option *known, const ch
         return AXM_FAIL(error, AXM_INVALID,
                         "--tensor is given three times; give one for each file");
     }
-    if (!is_for_each_file && axm_option_given(options, known->bit & ~(unsigned)REPEATABLE)) {
+    if (!is_for_each_file && axm_option_given(options, known->bit & ~REPEATABLE)) {
         return AXM_FAIL(error, AXM_INVALID, "--%s is given twice; give it once", known->name);
     }
     options->given |= known->bit;
@@ -209,7 +221,7 @@ static axm_status set_option(axm_options *options, const option *known, const ch
     return status;
 }
 
-axm_status axm_options_parse(axm_options *options, const char *command, unsigned accepted,
+axm_status axm_options_parse(axm_options *options, const char *command, uint64_t accepted,
                              int word_count, char *const *words, axm_error *error) {
     *options = (axm_options){.accepted = accepted, .threads = 1};
     options->operands = calloc((size_t)word_count + 1, sizeof *options->operands);

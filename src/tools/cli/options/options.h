@@ -9,56 +9,59 @@
 
 #include "tools/formats/transfer.h"
 
-/* Bits, in the order that help lists them. */
-enum {
-    AXM_OPTION_FROM = 1 << 0,
-    AXM_OPTION_TO = 1 << 1,
-    AXM_OPTION_RULE = 1 << 2,
-    AXM_OPTION_RULES = 1 << 3,
-    AXM_OPTION_AXIS = 1 << 4,
-    AXM_OPTION_PAD = 1 << 5,
-    AXM_OPTION_SHAPE = 1 << 6,
-    AXM_OPTION_DTYPE = 1 << 7,
-    AXM_OPTION_TENSOR = 1 << 8,
-    AXM_OPTION_CAST = 1 << 9,
-    AXM_OPTION_MEAN = 1 << 10,
-    AXM_OPTION_STD = 1 << 11,
-    AXM_OPTION_SCALE = 1 << 12,
-    AXM_OPTION_ZERO_POINT = 1 << 13,
-    AXM_OPTION_ALONG = 1 << 14,
-    AXM_OPTION_OFFSET = 1 << 15,
-    AXM_OPTION_ATOL = 1 << 16,
-    AXM_OPTION_RTOL = 1 << 17,
-    AXM_OPTION_THREADS = 1 << 18,
-    AXM_OPTION_DRY_RUN = 1 << 19,
-    AXM_OPTION_JSON = 1 << 20,
-    AXM_OPTION_MAX_BATCH = 1 << 21,
-    AXM_OPTION_LANG = 1 << 22,
-    AXM_OPTION_AXES = 1 << 23,
-    AXM_OPTION_NAME = 1 << 24,
-    AXM_OPTION_INDEX = 1 << 25,
-    AXM_OPTION_METADATA = 1 << 26,
-    AXM_OPTION_ALLOW_UNMATCHED = 1 << 27,
-    AXM_OPTION_ROUNDING = 1 << 28,
-    AXM_OPTION_SWAP_BYTES = 1 << 29,
-    AXM_OPTION_AFRESH = 1 << 30,
+/* Bits of a uint64_t, which has more than an enum. */
+#define AXM_OPTION_FROM (UINT64_C(1) << 0)
+#define AXM_OPTION_TO (UINT64_C(1) << 1)
+#define AXM_OPTION_RULE (UINT64_C(1) << 2)
+#define AXM_OPTION_RULES (UINT64_C(1) << 3)
+#define AXM_OPTION_AXIS (UINT64_C(1) << 4)
+#define AXM_OPTION_PAD (UINT64_C(1) << 5)
+#define AXM_OPTION_SHAPE (UINT64_C(1) << 6)
+#define AXM_OPTION_DTYPE (UINT64_C(1) << 7)
+#define AXM_OPTION_TENSOR (UINT64_C(1) << 8)
+#define AXM_OPTION_CAST (UINT64_C(1) << 9)
+#define AXM_OPTION_MEAN (UINT64_C(1) << 10)
+#define AXM_OPTION_STD (UINT64_C(1) << 11)
+#define AXM_OPTION_SCALE (UINT64_C(1) << 12)
+#define AXM_OPTION_ZERO_POINT (UINT64_C(1) << 13)
+#define AXM_OPTION_ALONG (UINT64_C(1) << 14)
+#define AXM_OPTION_OFFSET (UINT64_C(1) << 15)
+#define AXM_OPTION_ATOL (UINT64_C(1) << 16)
+#define AXM_OPTION_RTOL (UINT64_C(1) << 17)
+#define AXM_OPTION_THREADS (UINT64_C(1) << 18)
+#define AXM_OPTION_DRY_RUN (UINT64_C(1) << 19)
+#define AXM_OPTION_JSON (UINT64_C(1) << 20)
+#define AXM_OPTION_MAX_BATCH (UINT64_C(1) << 21)
+#define AXM_OPTION_LANG (UINT64_C(1) << 22)
+#define AXM_OPTION_AXES (UINT64_C(1) << 23)
+#define AXM_OPTION_NAME (UINT64_C(1) << 24)
+#define AXM_OPTION_INDEX (UINT64_C(1) << 25)
+#define AXM_OPTION_METADATA (UINT64_C(1) << 26)
+#define AXM_OPTION_ALLOW_UNMATCHED (UINT64_C(1) << 27)
+#define AXM_OPTION_ROUNDING (UINT64_C(1) << 28)
+#define AXM_OPTION_SWAP_BYTES (UINT64_C(1) << 29)
+#define AXM_OPTION_AFRESH (UINT64_C(1) << 30)
+#define AXM_OPTION_TILE (UINT64_C(1) << 31)
+#define AXM_OPTION_SOLVE (UINT64_C(1) << 32)
+#define AXM_OPTION_SVG (UINT64_C(1) << 33)
+#define AXM_OPTION_COLOUR (UINT64_C(1) << 34)
 
-    /* What describes a raw file, and what converts elements. */
-    AXM_OPTIONS_RAW = AXM_OPTION_SHAPE | AXM_OPTION_DTYPE,
-    AXM_OPTIONS_ARITHMETIC = AXM_OPTION_CAST | AXM_OPTION_MEAN | AXM_OPTION_STD | AXM_OPTION_SCALE |
-                             AXM_OPTION_ZERO_POINT | AXM_OPTION_ALONG,
+/* What describes a raw file, and what converts elements. */
+#define AXM_OPTIONS_RAW (AXM_OPTION_SHAPE | AXM_OPTION_DTYPE)
+#define AXM_OPTIONS_ARITHMETIC                                                                     \
+    (AXM_OPTION_CAST | AXM_OPTION_MEAN | AXM_OPTION_STD | AXM_OPTION_SCALE |                       \
+     AXM_OPTION_ZERO_POINT | AXM_OPTION_ALONG)
 
-    /* What `diff` and `detect` share. */
-    AXM_OPTIONS_COMPARE = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_TENSOR | AXM_OPTION_ATOL |
-                          AXM_OPTION_RTOL | AXM_OPTION_MAX_BATCH | AXM_OPTION_SCALE |
-                          AXM_OPTION_ZERO_POINT | AXM_OPTION_ALONG | AXM_OPTION_JSON |
-                          AXM_OPTION_ROUNDING | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH
-};
+/* What `diff` and `detect` share. */
+#define AXM_OPTIONS_COMPARE                                                                        \
+    (AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_TENSOR | AXM_OPTION_ATOL | AXM_OPTION_RTOL |   \
+     AXM_OPTION_MAX_BATCH | AXM_OPTION_SCALE | AXM_OPTION_ZERO_POINT | AXM_OPTION_ALONG |          \
+     AXM_OPTION_JSON | AXM_OPTION_ROUNDING | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH)
 
 /* An option that was not given is zero or NULL, but for `threads`. Strings point into argv. */
 typedef struct axm_options {
-    unsigned accepted; /* AXM_OPTION_ bits */
-    unsigned given;
+    uint64_t accepted; /* AXM_OPTION_ bits */
+    uint64_t given;
     const char **operands;
     int operand_count;
 
@@ -89,9 +92,12 @@ typedef struct axm_options {
     const char *axes;
     const char *name;
     int index_bits;
+    const char *tile;
+    const char *svg;
+    const char *colour;
 } axm_options;
 
-static inline bool axm_option_given(const axm_options *options, unsigned any_of) {
+static inline bool axm_option_given(const axm_options *options, uint64_t any_of) {
     return (options->given & any_of) != 0;
 }
 
@@ -99,16 +105,16 @@ static inline bool axm_option_given(const axm_options *options, unsigned any_of)
  * Parses the words after the name of `command`, which takes the options in `accepted`. Whether this
  * succeeds or not, call axm_options_release() in the end.
  */
-axm_status axm_options_parse(axm_options *options, const char *command, unsigned accepted,
+axm_status axm_options_parse(axm_options *options, const char *command, uint64_t accepted,
                              int word_count, char *const *words, axm_error *error);
 
 void axm_options_release(axm_options *options);
 
 /* The name, without its dashes, of the first option among `bits`. */
-const char *axm_option_name(unsigned bits);
+const char *axm_option_name(uint64_t bits);
 
 /* Lists the options in `accepted`, a line each. */
-void axm_options_print_help(unsigned accepted);
+void axm_options_print_help(uint64_t accepted);
 
 /* A spec with what --axis and the arithmetic options say. It points into `options`. */
 axm_plan_spec axm_options_spec(const axm_options *options);

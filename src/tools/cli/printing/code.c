@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "index/emitter.h"
 #include "layout/cast.h"
 #include "support/json/json.h"
 #include "tools/cli/options/values.h"
@@ -125,21 +126,10 @@ static cJSON *conversion_json(const axm_steps *steps, const literal *pad) {
         object);
 }
 
-static axm_status print_json(cJSON *root, axm_error *error) {
-    char *text = cJSON_PrintUnformatted(root);
-    cJSON_Delete(root);
-    if (text == NULL) {
-        return fail_no_memory(error);
-    }
-    printf("%s\n", text);
-    cJSON_free(text);
-    return AXM_OK;
-}
-
 axm_status axm_print_index_code(const axm_emitter *emitter, const char *language,
                                 axm_error *error) {
-    if (axm_same_word(language, "json")) {
-        return print_json(index_json(axm_emitter_formulas(emitter)), error);
+    if (axm_same_word(language, "json") && !emitter->converts) {
+        return axm_print_json_value(index_json(axm_emitter_formulas(emitter)), error);
     }
     size_t length = 0;
     AXM_TRY(axm_emitter_print(emitter, language, NULL, 0, &length, error));
@@ -180,7 +170,7 @@ axm_status axm_print_steps(const axm_steps *steps, const char *language, const c
     literal number;
     AXM_TRY(read_literal(pad != NULL ? pad : "0", dtype, &number, error));
     if (axm_same_word(language, "json")) {
-        return print_json(conversion_json(steps, &number), error);
+        return axm_print_json_value(conversion_json(steps, &number), error);
     }
     char in_python[sizeof number.text + 16];
     (void)snprintf(in_python, sizeof in_python, number.is_finite ? "%s" : "float(\"%s\")",

@@ -38,6 +38,13 @@ def test_the_digits(axismap_cli):
     }
 
 
+def test_a_conversion(axismap_cli):
+    options = "--to=CHW4c", "--lang=c", "--dtype=f32", "--pad=1", "--axis=C=3", "--axes=WHC"
+    header = axismap_cli("emit", "HWC", *options).stdout
+    assert "ptrdiff_t W, ptrdiff_t H) {" in header
+    assert "pad = 0x3F800000;" in header
+
+
 def test_a_preset(axismap_cli):
     assert "((o*I + i)*H + h)*W + w" in axismap_cli("emit", "torch:conv", "--lang=python").stdout
 
@@ -54,6 +61,16 @@ def test_a_preset(axismap_cli):
         (["HW", "--lang", "c", "--axes", "H,H"], "each of"),
         (["HW", "--lang", "cuda"], "c serves C++ and CUDA"),
         (["HW^1,0,1", "--lang", "mlir"], '"^"'),
+        (["HW", "--to=WH^1,0,1", "--lang=c", "--dtype=u8"], '"^"'),
+        (["HW^1,0,1", "--to=WH", "--lang=c", "--dtype=u8"], '"^"'),
+        (["HW", "--to=WH", "--lang=c"], "--dtype"),
+        (["HW", "--to=WH", "--lang=c", "--dtype=int4"], "int4"),
+        (["HW", "--to=WH", "--lang=json", "--dtype=u8"], "only in c"),
+        (["HW", "--to=WC", "--lang=c", "--dtype=u8"], "same axes"),
+        (["H-W", "--to=W-H", "--lang=c", "--dtype=u8"], "minus sign"),
+        (["HW", "--to=WH", "--lang=c", "--dtype=u8", "--pad=256"], "--pad"),
+        (["HW", "--to=WH", "--lang=c", "--dtype=u8", "--pad=0; exit(1)"], "one number"),
+        (["HW", "--lang=c", "--pad=1"], "--to"),
     ],
 )
 def test_errors(axismap_cli, arguments, words):
