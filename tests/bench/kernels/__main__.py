@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import conversions
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 BUILD = Path(os.environ.get("AXISMAP_BUILD_DIR", ROOT / "build" / "test"))
@@ -43,7 +45,13 @@ def main():
     parser.add_argument("shapes", nargs="*", default=["1,64,56,56", "2,100,29,31"], help="N,C,H,W")
     parser.add_argument("--compiler", action="append", help="by default gcc and clang")
     parser.add_argument("--flags", default="", help="more for the compiler, as in --flags=-mavx2")
+    parser.add_argument("--conversions", action="store_true", help=conversions.__doc__)
     options = parser.parse_args()
+    if options.conversions:
+        conversions.compare(
+            BUILD, options.compiler or ["gcc", "clang"], FLAGS + options.flags.split()
+        )
+        return
     for compiler in options.compiler or ["gcc", "clang"]:
         program = build(compiler, options.flags.split())
         for shape in options.shapes:
