@@ -114,6 +114,7 @@ typedef struct axm_assessment {
     bool only_copies;      /* its rows lie whole in the source, so scratch would add nothing */
     bool only_writes;      /* it reads next to nothing, so prefetching cannot help */
     bool fetches_itself;   /* it prefetches what it is about to move */
+    bool fetches_next;     /* and the next tile too */
     bool can_stream;       /* by itself, without a strip */
     bool must_buffer_load;
     bool must_buffer_store;

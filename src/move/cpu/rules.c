@@ -1,9 +1,20 @@
 #include "move/cpu/rules.h"
 
+enum { PAGE = 4096 };
+
 /* Tensors that outgrow their share of the L3 cache push themselves out of it. */
 bool axm_streams(const axm_scheduler *scheduler) {
     return scheduler->machine->kernels.stream != NULL && scheduler->step != AXM_CONVERTING_STEP &&
            scheduler->working_set > scheduler->machine->large_above;
+}
+
+/* A second pass over each line pays only once most lines come from memory. */
+static bool is_far_beyond_cache(const axm_scheduler *scheduler) {
+    return scheduler->working_set / 2 > scheduler->machine->large_above;
+}
+
+bool axm_streams_from_strips(const axm_scheduler *scheduler) {
+    return axm_streams(scheduler) && is_far_beyond_cache(scheduler);
 }
 
 int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
@@ -42,10 +53,11 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
      * The lines at a run's two ends cannot stream, so it needs a few more between them. A plain
      * move streams from scratch only in strips, as memory would idle while a whole tile was made.
      */
-    const bool in_strips = p->kernel.least_rows > 0 || p->kernel.only_copies ||
-                           p->kernel.only_writes || scheduler->converts;
-    if (axm_streams(scheduler) &&
-        (p->kernel.can_stream || (in_strips && target_run(t) >= 4 * AXM_LINE))) {
+    const bool adds_no_strip = p->kernel.only_copies || scheduler->converts;
+    const bool can_copy = adds_no_strip ? axm_streams(scheduler)
+                                        : axm_streams_from_strips(scheduler) &&
+                                              (p->kernel.least_rows > 0 || p->kernel.only_writes);
+    if (p->kernel.can_stream ? axm_streams(scheduler) : can_copy && target_run(t) >= 4 * AXM_LINE) {
         return AXM_STORE_STREAMED;
     }
     /* A conversion reads its rows from scratch already, and writes each in one go. */
@@ -59,9 +71,8 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
  * the processor follows by itself. A block in scratch is in the cache already.
  */
 static void choose_prefetches(axm_proposal *p, const axm_scheduler *scheduler) {
-    enum { PAGE = 4096 };
     const axm_tiling *t = &p->tiling;
-    const bool wanted = scheduler->working_set > scheduler->machine->large_above &&
+    const bool wanted = (p->choice.store == AXM_STORE_STREAMED || is_far_beyond_cache(scheduler)) &&
                         !p->kernel.only_writes && !p->kernel.fetches_itself;
     const bool reads_scratch =
         scheduler->step == AXM_MOVING_STEP || scheduler->step == AXM_DECODED_STEP;
@@ -79,9 +90,11 @@ void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
     axm_choice *choice = &p->choice;
     /*
      * A load stalls the core and a store need not, so it is the source that is taken in order. But
-     * a narrow tile's neighbour comes first, while the pages of their many rows are still mapped.
+     * where narrow tiles share the pages of many rows, they follow one another, while those are
+     * mapped.
      */
-    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.rows.tile_count > 1;
+    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.rows.tile_count > 1 &&
+                           target_run(&p->tiling) >= PAGE;
     choice->order = scheduler->working_set > scheduler->machine->caches.l2.bytes && !is_narrow
                         ? AXM_SOURCE
                         : AXM_TARGET;
@@ -135,7 +148,7 @@ double axm_count_instructions(const axm_proposal *p, const axm_scheduler *schedu
     if (choice->load == AXM_LOAD_BUFFERED) {
         steps += COPIED_LINE * lines + COPIED_ROW * choice->batches * choice->columns;
     }
-    if (axm_streams(scheduler) && choice->store != AXM_STORE_STREAMED) {
+    if (axm_streams(scheduler) && !p->kernel.can_stream) {
         steps += 2 * COPIED_LINE * lines; /* each line of the target is first read from memory */
     }
     if (p->map.has_strip) {

@@ -43,13 +43,6 @@ static void advance(axm_runner *r) {
     }
 }
 
-static void fetch_run(const uint8_t *start, ptrdiff_t bytes) {
-    for (ptrdiff_t at = 0; at < bytes; at += AXM_LINE) {
-        AXM_PREFETCH(start + at);
-    }
-    AXM_PREFETCH(start + bytes - 1);
-}
-
 /*
  * A burst of prefetches stalls the core, and a pause idles the memory. So each strip, whose first
  * row is `row` of `batch`, fetches only the same rows of the next tile.
@@ -64,16 +57,16 @@ static void fetch_ahead(const axm_runner *r, const axm_tile *strip, ptrdiff_t ba
         const uint8_t *source = r->job.source + r->origins[AXM_SOURCE] +
                                 t->source_batches[batch + i] + row * t->source_row_step;
         for (ptrdiff_t column = 0; column < columns; column += in_line) {
-            fetch_run(source + t->source_columns[column], strip->rows * t->source_row_step);
+            axm_fetch_run(source + t->source_columns[column], strip->rows * t->source_row_step);
         }
         if (columns == 0) {
-            fetch_run(source, t->columns * t->source_column_step);
+            axm_fetch_run(source, t->columns * t->source_column_step);
         }
     }
     for (ptrdiff_t i = 0; wanted[AXM_TARGET] && i < strip->batches * strip->rows; i++) {
-        fetch_run(r->job.target + r->origins[AXM_TARGET] +
-                      t->target_rows[batch * t->rows + row + i],
-                  t->columns * t->target_column_step);
+        axm_fetch_run(r->job.target + r->origins[AXM_TARGET] +
+                          t->target_rows[batch * t->rows + row + i],
+                      t->columns * t->target_column_step);
     }
 }
 

@@ -42,6 +42,14 @@ typedef struct axm_runner {
     axm_spread_key spread;
 } axm_runner;
 
+/* Prefetches each line of a run, into the L2 cache. */
+static inline void axm_fetch_run(const uint8_t *start, ptrdiff_t bytes) {
+    for (ptrdiff_t at = 0; at < bytes; at += AXM_LINE) {
+        AXM_PREFETCH(start + at);
+    }
+    AXM_PREFETCH(start + bytes - 1);
+}
+
 void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end);
 
 /* Converts and stores `count` of the tile's rows, from `first`, which lie `pitch` apart. */

@@ -40,7 +40,9 @@ static void map_strip(axm_proposal *c) {
     ptrdiff_t unit = least == 0 ? rows : least;
     if (least > 0 && c->choice.load == AXM_LOAD_DIRECT) {
         unit = axm_max(AXM_LINE / t->source_element_size, least);
-        unit = (unit + least) * pitch > AXM_STACK_SCRATCH - STRIP_BYTES ? least : unit;
+        /* A sweep takes as long however few of its rows are wanted. */
+        const bool is_large = (unit + least) * pitch > AXM_STACK_SCRATCH - STRIP_BYTES;
+        unit = is_large && c->kernel.spare_columns == 0 ? least : unit;
     }
     s->strip_rows = axm_max(axm_min(STRIP_BYTES / pitch, MOST_STRIP_ROWS) / unit, 1) * unit;
     const ptrdiff_t all_rows = rows * axm_most_of(&t->batches);

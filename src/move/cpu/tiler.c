@@ -148,15 +148,20 @@ void axm_tiler_take_lines(axm_tiler *t, int64_t row_bytes) {
     axm_chain *columns = &t->columns;
     for (int64_t steps = 2; steps <= AXM_TILE_SIDE; steps *= 2) {
         grow(t, &t->rows, AXM_SOURCE, row_step, steps, -1);
-        grow(t, columns, AXM_TARGET, size, axm_min(steps * row_step / size, AXM_TILE_SIDE), -1);
+        if (columns->size * size < row_bytes || columns->size * size % AXM_LINE != 0) {
+            grow(t, columns, AXM_TARGET, size, axm_min(steps * row_step / size, AXM_TILE_SIDE), -1);
+        }
     }
     /* Tiles cut only the last loop, after as many steps as make whole lines. */
     const int64_t inner = size * steps_inside(t, columns);
     const int64_t least = inner * AXM_LINE / axm_min(inner & -inner, AXM_LINE);
-    /* Rows that are out of line with one another overlap the next tile, so they are longer. */
-    const bool in_line = columns->size * size % AXM_LINE == 0;
-    columns->tile_extent = axm_min(
-        axm_max(row_bytes, in_line ? least : AXM_TILE_SIDE / 2 * size) / size, AXM_TILE_SIDE);
+    /* Rows that are out of line overlap the next tile's, so they are longer. Short ones stay whole.
+     */
+    const int64_t bytes = columns->size * size;
+    const int64_t wanted =
+        axm_max(row_bytes, bytes % AXM_LINE == 0 ? least : axm_min(8 * AXM_LINE, 256 * size));
+    columns->tile_extent =
+        axm_min(bytes <= 2 * wanted ? columns->size : wanted / size, AXM_TILE_SIDE);
     t->rows.tile_extent = AXM_TILE_SIDE;
 }
 

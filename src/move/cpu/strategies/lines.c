@@ -15,7 +15,6 @@ enum {
     LEAST_JOINED = 1024,    /* bytes of the target between two loose ends */
     FEW_COLUMNS = 128,      /* their rows lie so close that the target's order does not matter */
     SHORT_SOURCE_RUN = 640, /* bytes, which are best read to their end */
-    LINES_AHEAD = 128,      /* to prefetch: about what memory delivers in two of its latencies */
     NOT_WRITTEN = -1        /* a row's offset: see axm_sweep */
 };
 
@@ -104,6 +103,9 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
                                         .spare_columns = side,
                                         .fetches_itself = true,
                                         .can_stream = aligned};
+    /* The next tile must find room in the L2 cache beside this one. */
+    proposal->kernel.fetches_next = scheduler->working_set > scheduler->machine->large_above &&
+                                    lines * AXM_LINE <= scheduler->machine->caches.l2.bytes / 2;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||
 
@@ -111,7 +113,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         return false;
     }
     /* In the cache, squares do as well unless both sides are in whole lines that no set refuses. */
-    return axm_streams(scheduler) ||
+    return (aligned ? axm_streams(scheduler) : axm_streams_from_strips(scheduler)) ||
            (aligned && size < AXM_LANE && axm_steps_by_lines(t, &t->columns, AXM_SOURCE) &&
             axm_steps_before_conflict(t, &t->rows, AXM_TARGET, &scheduler->machine->caches.l1) >=
                 side);
@@ -173,15 +175,23 @@ static void gather_last_lines(const sweeper *s, axm_sweep *sweep, ptrdiff_t *las
     }
 }
 
-/* The source of a row of the runner's tile, or of one beyond it, in the next batch or tile. */
-static const uint8_t *source_ahead(const axm_runner *r, ptrdiff_t batch, ptrdiff_t row) {
-    const axm_tile *whole = &r->tile;
-    for (; row >= whole->rows && batch < whole->batches; row -= whole->rows) {
-        batch++;
+/*
+ * A sweep takes one line from each column, an order in which memory is slow. So the sweep of rows
+ * `first` up to `end`, in the runner's tile, fetches whole columns of the next batch or tile.
+ */
+static void fetch_columns(const sweeper *s, ptrdiff_t batch, ptrdiff_t first, ptrdiff_t end) {
+    const axm_runner *r = s->runner;
+    const axm_tile *t = &r->tile;
+    const uint8_t *next = batch + 1 < t->batches ? t->source + t->source_batches[batch + 1]
+                                                 : r->job.source + r->origins[AXM_SOURCE];
+    const ptrdiff_t in_run = t->source_row_step / t->element_size; /* columns that share one */
+    const ptrdiff_t runs = axm_divide_up(t->columns, in_run);
+    for (ptrdiff_t i = first * runs / t->rows; i < end * runs / t->rows; i++) {
+        const ptrdiff_t in_last = i * in_run - (t->columns - s->side);
+        axm_fetch_run(next + (s->wraps && in_last >= 0 ? s->wrapped[in_last]
+                                                       : t->source_columns[s->shift + i * in_run]),
+                      t->rows * t->source_row_step);
     }
-    return (batch < whole->batches ? whole->source + whole->source_batches[batch]
-                                   : r->job.source + r->origins[AXM_SOURCE]) +
-           row * whole->source_row_step;
 }
 
 /* `steps` has each row's step of the joining loop, or is NULL if they all have the tile's. */
@@ -196,15 +206,13 @@ static void sweep_batch(const sweeper *s, ptrdiff_t batch, const ptrdiff_t *step
     const bool has_loose_ends =
         s->wraps && (steps != NULL ? steps[t->rows - 1] : 0) == s->last_step;
 
-    /* Where a strip lies in the runner's tile. A prefetch is for the end of a load that straddles.
-     */
+    /* Where a strip lies in the runner's tile. */
     const ptrdiff_t whole_batch = t->source_batches + batch - r->tile.source_batches;
     const ptrdiff_t first_row = (t->source - r->tile.source) / step;
-    const ptrdiff_t ahead = first_row + (axm_divide_up(LINES_AHEAD, t->columns) - 1) * side;
-    const ptrdiff_t straddle = step < AXM_LANE ? AXM_LINE - 1 : 0;
 
     /* Loads that straddle two lines read each twice, but avoiding them takes one more sweep. */
-    ptrdiff_t end = straddle > 0 && t->rows >= 8 * side ? axm_bytes_to_line(source, 0) / step : 0;
+    ptrdiff_t end =
+        step < AXM_LANE && t->rows >= 8 * side ? axm_bytes_to_line(source, 0) / step : 0;
     ptrdiff_t rows[2][AXM_LINE];
     axm_sweep sweep = {.source_columns = t->source_columns + s->shift,
                        .row_step = step,
@@ -220,7 +228,10 @@ static void sweep_batch(const sweeper *s, ptrdiff_t batch, const ptrdiff_t *step
         }
         sweep.source = source + read * step;
         sweep.target_rows = sweep.last_rows = end - row < side ? rows[0] : target_rows + read;
-        sweep.ahead = source_ahead(r, whole_batch, end + ahead) + straddle;
+        sweep.ahead = sweep.source + (step < AXM_LANE ? 2 * AXM_LINE - 1 : 2 * side * step);
+        if (r->winner->kernel.fetches_next) {
+            fetch_columns(s, whole_batch, first_row + row, first_row + end);
+        }
         const bool readable = !s->wraps || s->reach <= r->job.source_end - sweep.source;
         if (has_loose_ends || !readable) {
             sweep.columns = t->columns;

@@ -12,7 +12,14 @@ static void propose(axm_scheduler *scheduler) {
     axm_tiler_start(&t, scheduler, &axm_transpose_strategy);
     if (scheduler->machine->kernels.transpose != NULL && axm_tiler_take_element(&t) &&
         AXM_LANE % axm_tiler_element_bytes(&t) == 0) {
-        axm_tiler_take_sides(&t, AXM_USUAL_TILE);
+        /* Columns a power of two apart share a few sets of the L1 cache, so it takes fewer. */
+        const int64_t stride = t.loops[t.element.count].strides[AXM_SOURCE];
+        const int64_t room = axm_steps_in(scheduler->machine->caches.l1.bytes,
+                                          axm_max(stride & -stride, 1), AXM_TILE_SIDE);
+        axm_tile_shape shape = AXM_USUAL_TILE;
+        shape.row_bytes =
+            axm_min(shape.row_bytes, axm_max(room * axm_tiler_element_bytes(&t), 2 * AXM_LINE));
+        axm_tiler_take_sides(&t, shape);
         axm_tiler_offer(&t);
     }
 }
