@@ -93,8 +93,8 @@ void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
      * where narrow tiles share the pages of many rows, they follow one another, while those are
      * mapped.
      */
-    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.rows.tile_count > 1 &&
-                           target_run(&p->tiling) >= PAGE;
+    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.columns.count == 1 &&
+                           p->tiling.rows.tile_count > 1 && target_run(&p->tiling) >= PAGE;
     choice->order = scheduler->working_set > scheduler->machine->caches.l2.bytes && !is_narrow
                         ? AXM_SOURCE
                         : AXM_TARGET;

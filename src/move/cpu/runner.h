@@ -48,6 +48,9 @@ static inline void axm_fetch_run(const uint8_t *start, ptrdiff_t bytes) {
         AXM_PREFETCH(start + at);
     }
     AXM_PREFETCH(start + bytes - 1);
+#if defined(__GNUC__)
+    __asm__ volatile(""); /* or GCC drops every call of a function that only prefetches */
+#endif
 }
 
 void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end);

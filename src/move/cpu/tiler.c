@@ -100,7 +100,8 @@ static void grow_columns(axm_tiler *t, int64_t size, int barred) {
     }
 }
 
-/* A loop that would continue either side goes first to one that is short of a vector. */
+/* A loop that would continue either side goes first to one that is short of a vector or of lines.
+ */
 void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
     const ptrdiff_t size = axm_tiler_element_bytes(t);
     const int64_t lane = axm_steps_in(AXM_LANE, size, AXM_LANE);
@@ -119,6 +120,9 @@ void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
     const int64_t row_step =
         across >= 0 && is_free(t, across) ? axm_abs(t->loops[across].strides[AXM_SOURCE]) : 0;
     grow(t, rows, AXM_SOURCE, row_step, axm_max(lane, 2), -1);
+    if (columns->size * size >= 2 * AXM_LINE) {
+        grow(t, rows, AXM_SOURCE, row_step, 2 * AXM_LINE / size, -1);
+    }
     grow_columns(t, columns->tile_extent, -1);
     grow(t, rows, AXM_SOURCE, row_step, rows->tile_extent, -1);
 

@@ -105,7 +105,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
                                         .can_stream = aligned};
     /* The next tile must find room in the L2 cache beside this one. */
     proposal->kernel.fetches_next = scheduler->working_set > scheduler->machine->large_above &&
-                                    lines * AXM_LINE <= scheduler->machine->caches.l2.bytes / 2;
+                                    lines * AXM_LINE <= scheduler->machine->caches.l2.bytes / 4;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||
 
@@ -228,7 +228,8 @@ static void sweep_batch(const sweeper *s, ptrdiff_t batch, const ptrdiff_t *step
         }
         sweep.source = source + read * step;
         sweep.target_rows = sweep.last_rows = end - row < side ? rows[0] : target_rows + read;
-        sweep.ahead = sweep.source + (step < AXM_LANE ? 2 * AXM_LINE - 1 : 2 * side * step);
+        /* The next sweep, or the end of its loads if those straddle. */
+        sweep.ahead = sweep.source + side * step + (step < AXM_LANE ? AXM_LINE - 1 : 0);
         if (r->winner->kernel.fetches_next) {
             fetch_columns(s, whole_batch, first_row + row, first_row + end);
         }

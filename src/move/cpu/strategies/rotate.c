@@ -102,11 +102,12 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         .fetches_itself = true,
         .can_stream = axm_rotation_streams(kernels->vector_bytes, (int)s.count, s.splits) &&
                       !scheduler->converts && axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
-    /* A split keeps a line of each plane open, so those must fit the L1 cache's sets. */
-    const bool crowds = !(proposal->kernel.can_stream && axm_streams(scheduler)) &&
-                        axm_steps_before_conflict(t, &t->rows, AXM_TARGET,
-                                                  &scheduler->machine->caches.l1) < s.count;
-    return !crowds && plane_bytes >= kernels->vector_bytes &&
+    /* With plain stores, squares are faster for whole lanes, and for planes that crowd a set. */
+    const axm_cache *l1 = &scheduler->machine->caches.l1;
+    const bool suits = (proposal->kernel.can_stream && axm_streams(scheduler)) ||
+                       ((s.count * s.size % AXM_LANE != 0 || scheduler->forced != NULL) &&
+                        axm_steps_before_conflict(t, &t->rows, AXM_TARGET, l1) >= s.count);
+    return suits && plane_bytes >= kernels->vector_bytes &&
            kernels->rotate(s.count, s.size, s.splits) != NULL;
 }
 
