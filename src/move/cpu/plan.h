@@ -14,10 +14,10 @@
  * Take f32 "HW" -> "WH" of [512,256], cast to f16. Its one nest is 256 (4 -> 1024) x 512 (1024 ->
  * 2). Copy finds no run that both sides share. Transpose and gather both propose tiles whose
  * *columns* run along the target's inner loop and whose *rows* run along the source's, so that both
- * sides use whole cache lines: 256 rows of 64 columns. Transpose needs far fewer instructions,
- * and wins. Each tile is transposed into scratch, a *strip*
- * of a few rows at a time, and the rows are converted from there into the target. To see the
- * choice and the runners-up, run `axismap explain HW WH --shape 512,256 --dtype f32 --cast f16`.
+ * sides use whole cache lines: up to 256 rows of 128 columns. Transpose needs far fewer
+ * instructions, and wins. Each tile is transposed into scratch, a *strip* of a few rows at a time,
+ * and the rows are converted from there into the target. To see the choice and the runners-up, run
+ * `axismap explain HW WH --shape 512,256 --dtype f32 --cast f16`.
  *
  * Some strategies have no tiles. They cut a nest into *units* of their own, count their
  * instructions, and run any range of them. docs/architecture.md lists the strategies, and says how

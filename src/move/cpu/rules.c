@@ -49,15 +49,18 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
         return scheduler->converts || p->kernel.must_buffer_store ? AXM_STORE_BUFFERED
                                                                   : AXM_STORE_DIRECT;
     }
+    if (p->kernel.can_stream && axm_streams(scheduler)) {
+        return AXM_STORE_STREAMED;
+    }
     /*
-     * The lines at a run's two ends cannot stream, so it needs a few more between them. A plain
-     * move streams from scratch only in strips, as memory would idle while a whole tile was made.
+     * Other kernels' rows are streamed by a copy: from where they lie, or from scratch. There they
+     * must come in strips, since memory would idle while a whole tile was made. The lines at a
+     * run's two ends cannot stream, so it needs a few more between them.
      */
-    const bool adds_no_strip = p->kernel.only_copies || scheduler->converts;
-    const bool can_copy = adds_no_strip ? axm_streams(scheduler)
-                                        : axm_streams_from_strips(scheduler) &&
-                                              (p->kernel.least_rows > 0 || p->kernel.only_writes);
-    if (p->kernel.can_stream ? axm_streams(scheduler) : can_copy && target_run(t) >= 4 * AXM_LINE) {
+    const bool in_place = p->kernel.only_copies && !scheduler->converts;
+    const bool in_strips = p->kernel.least_rows > 0 || p->kernel.only_writes || scheduler->converts;
+    if (target_run(t) >= 4 * AXM_LINE &&
+        (in_place ? axm_streams(scheduler) : in_strips && axm_streams_from_strips(scheduler))) {
         return AXM_STORE_STREAMED;
     }
     /* A conversion reads its rows from scratch already, and writes each in one go. */
@@ -89,9 +92,8 @@ static void choose_prefetches(axm_proposal *p, const axm_scheduler *scheduler) {
 void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
     axm_choice *choice = &p->choice;
     /*
-     * A load stalls the core and a store need not, so it is the source that is taken in order. But
-     * where narrow tiles share the pages of many rows, they follow one another, while those are
-     * mapped.
+     * A load stalls the core and a store need not, so tiles follow the source. But narrow tiles of
+     * long rows share the same pages of the target, and go side by side while those are in the TLB.
      */
     const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.columns.count == 1 &&
                            p->tiling.rows.tile_count > 1 && target_run(&p->tiling) >= PAGE;

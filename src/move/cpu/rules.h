@@ -16,7 +16,7 @@ double axm_count_instructions(const axm_proposal *proposal, const axm_scheduler 
 /* Whether the target is written past the cache, wherever it has runs that are long enough. */
 bool axm_streams(const axm_scheduler *scheduler);
 
-/* The same, for a plain move whose rows must first be made in scratch. */
+/* The same, for rows that must first be made in scratch. */
 bool axm_streams_from_strips(const axm_scheduler *scheduler);
 
 /* How many of a range's steps have their lines in a cache before one of its sets overflows. */

@@ -61,14 +61,14 @@ static void streaming_follows_the_cache(void **state) {
     const bool can_stream = planner.machine.kernels.stream != NULL;
     axm_machine_set_caches(&planner.machine,
                            (axm_caches){{32 << 10, 8}, {512 << 10, 8}, {96 << 20, 16}});
-    assert_int_not_equal(store_of(&planner, 2000), AXM_STORE_STREAMED);
-    assert_int_equal(store_of(&planner, 4000) == AXM_STORE_STREAMED, can_stream);
+    assert_int_not_equal(store_of(&planner, 5000), AXM_STORE_STREAMED);
+    assert_int_equal(store_of(&planner, 7000) == AXM_STORE_STREAMED, can_stream);
 
     /* A small claim is not believed. */
     axm_machine_set_caches(&planner.machine,
                            (axm_caches){{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}});
     assert_int_not_equal(store_of(&planner, 950), AXM_STORE_STREAMED);
-    assert_int_equal(store_of(&planner, 2000) == AXM_STORE_STREAMED, can_stream);
+    assert_int_equal(store_of(&planner, 2500) == AXM_STORE_STREAMED, can_stream);
 }
 
 /* The portable tier has to split this nest's padding off, and the CUDA library must not see that.

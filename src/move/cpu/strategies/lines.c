@@ -38,10 +38,14 @@ static bool rows_share_alignment(const axm_tiling *t) {
            axm_steps_by_lines(t, &t->outer, AXM_TARGET) && joining_loop(t) != NULL;
 }
 
-/* In bytes of the target. Each of a wide tile's source lines must find room in the L2 cache. */
+/*
+ * A tile's width, in bytes of the target: four lines, or eight shared runs, so that the source is
+ * read in few streams. Memory that scatters slowly gets as many columns as have room for two sweeps
+ * in the L2 cache's sets.
+ */
 static int64_t choose_width(const axm_scheduler *s, const axm_tiler *t, int64_t shared_run) {
     if (shared_run > AXM_LANE) {
-        return axm_max(1024, 8 * shared_run);
+        return axm_max(16 * AXM_LINE, 8 * shared_run);
     }
     const int64_t size = s->source_size;
     const axm_loop *column = &t->loops[0];
@@ -108,11 +112,10 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
                                     lines * AXM_LINE <= scheduler->machine->caches.l2.bytes / 4;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||
-
         (aligned ? row_bytes * joining_loop(t)->extent < LEAST_JOINED : row_bytes < 4 * AXM_LINE)) {
         return false;
     }
-    /* In the cache, squares do as well unless both sides are in whole lines that no set refuses. */
+    /* With plain stores it beats squares only if both sides are in line, and no set overflows. */
     return (aligned ? axm_streams(scheduler) : axm_streams_from_strips(scheduler)) ||
            (aligned && size < AXM_LANE && axm_steps_by_lines(t, &t->columns, AXM_SOURCE) &&
             axm_steps_before_conflict(t, &t->rows, AXM_TARGET, &scheduler->machine->caches.l1) >=
