@@ -11,6 +11,7 @@
  *     "NCHW, _ -> NCHW; in NHWC"          runs only so; "_" is a value that stays as written
  *     "NCHW -> NCHW; in NHWC; in NCHW8c costs 4096"
  *     "NCHW -> NCHW; innermost C costs 100"   runs in any order, and slower in those
+ *     "matmul | matmul NKM; costs 9"      runs in either way: the second swaps its operands
  *     "N(GC)HW -> NGCHW"                  only renames, so it dissolves into the edges
  *
  * The usual rules also have names, which serve at any rank: "elementwise", "reshape",
@@ -154,6 +155,7 @@ typedef struct axm_graph_choice {
     int listed;                         /* which of the rule's "in" clauses, from 0, or -1 */
     bool changed;                       /* some port is not as written */
     bool dissolved;                     /* it only renames: leave it out */
+    int alternative;                    /* which of the rules between "|", from 0 */
 } axm_graph_choice;
 
 /* Reshape the source to `shape`, and transpose that. Each reader reshapes the result. */

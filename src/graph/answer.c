@@ -114,10 +114,10 @@ static void note_view(answer_writer *w, const axm_op_node *node) {
 }
 
 static void write_choice(answer_writer *w, axm_op_node *node, axm_graph_choice *choice) {
-    const axm_op_rule *rule = node->rule;
-    const bool dissolved = rule->kind == AXM_RULE_VIEW;
+    const bool dissolved = node->rule->kind == AXM_RULE_VIEW;
     const axm_arrangement *arrangement =
-        dissolved ? rule->seeds.items[0] : axm_node_arrangement(node);
+        dissolved ? node->rule->seeds.items[0] : axm_node_arrangement(node);
+    const axm_op_rule *rule = arrangement->rule;
     const axm_form *forms = dissolved ? arrangement->forms : axm_node_forms(w->assignment, node);
     axm_graph_port *ports = AXM_NEW(&w->graph->answer_arena, axm_graph_port, rule->term_count);
     const axm_graph_port **pointers =
@@ -125,7 +125,8 @@ static void write_choice(answer_writer *w, axm_op_node *node, axm_graph_choice *
     if (forms == NULL || ports == NULL || pointers == NULL) {
         return;
     }
-    *choice = (axm_graph_choice){rule->term_count, pointers, arrangement->listed, false, dissolved};
+    *choice = (axm_graph_choice){rule->term_count,      pointers,  arrangement->listed,
+                                 rule->alternative > 0, dissolved, rule->alternative};
     for (int t = 0; t < rule->term_count && !axm_assignment_failed(w->assignment); t++) {
         const axm_port *port = &node->ports[t];
         const axm_form *written = &rule->terms[t].written;

@@ -78,15 +78,19 @@ static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *po
     axm_element_order *own = axm_order_between(&a->catalog->orders, port->view, order);
     const bool has_all =
         axm_term_long_axes(&node->rule->terms[port->term]) == axm_rule_long_axes(node->rule);
-    const int bases = own == NULL ? 0 : has_all ? 1 : node->candidates.count;
+    const int bases = own == NULL                           ? 0
+                      : has_all && node->rule->next == NULL ? 1
+                                                            : node->candidates.count;
     for (int b = 0; b < bases && !axm_assignment_failed(a); b++) {
-        axm_arrangement *found = axm_arrangement_match(
-            a->catalog, node->candidates.items[b].arrangement, port->term, own);
+        axm_arrangement *base = node->candidates.items[b].arrangement;
+        axm_arrangement *found = base->rule->kind == AXM_RULE_FREE
+                                     ? axm_arrangement_match(a->catalog, base, port->term, own)
+                                     : NULL;
         if (found == NULL || has_candidate(node, node->candidates.count, found) ||
             !axm_arrangement_weigh(a, found)) {
             continue;
         }
-        if (node->candidates.count == MAX_CANDIDATES) {
+        if (node->candidates.count >= MAX_CANDIDATES) {
             node->cut_off = true;
         } else {
             add_and_offer(a, queue, node, found);
@@ -115,14 +119,17 @@ static void avoid_prices(axm_assignment *a, offer_queue *queue, axm_op_node *nod
 void axm_find_candidates(axm_assignment *a) {
     offer_queue queue = {0};
     for (axm_op_node *node = a->nodes; node < a->nodes + a->node_count; node++) {
-        for (int s = 0; node->rule->kind != AXM_RULE_VIEW && s < node->rule->seeds.count; s++) {
-            add_and_offer(a, &queue, node, node->rule->seeds.items[s]);
+        const int operand_count = node->rule->operand_count;
+        const bool has_prices = node->rule->kind == AXM_RULE_FREE && node->rule->priced.count > 0;
+        for (const axm_op_rule *rule = node->rule; rule != NULL; rule = rule->next) {
+            for (int s = 0; rule->kind != AXM_RULE_VIEW && s < rule->seeds.count; s++) {
+                add_and_offer(a, &queue, node, rule->seeds.items[s]);
+            }
         }
-        if (node->rule->kind == AXM_RULE_FREE && node->rule->priced.count > 0 &&
-            !axm_assignment_failed(a)) {
+        if (has_prices && !axm_assignment_failed(a)) {
             avoid_prices(a, &queue, node);
         }
-        for (int t = 0; t < node->rule->operand_count; t++) {
+        for (int t = 0; t < operand_count; t++) {
             if (node->ports[t].tensor->producer == NULL) {
                 make_offer(a, &queue,
                            (offer){node->ports[t].tensor, &a->catalog->orders.row_major});
@@ -132,7 +139,7 @@ void axm_find_candidates(axm_assignment *a) {
     for (int next = 0; next < queue.count && !axm_assignment_failed(a); next++) {
         const offer made = queue.items[next];
         for (const axm_port *port = made.tensor->ports; port != NULL; port = port->next) {
-            if (port->node->rule->kind == AXM_RULE_FREE) {
+            if (axm_has_free_alternative(port->node->rule)) {
                 take_offer(a, &queue, port, made.order);
             }
         }
@@ -140,13 +147,15 @@ void axm_find_candidates(axm_assignment *a) {
 }
 
 bool axm_add_permutations(axm_assignment *a, axm_op_node *node) {
-    axm_op_rule *rule = node->rule;
     const int known = node->candidates.count;
-    bool added = rule->kind != AXM_RULE_FREE || axm_rule_permute(a->catalog, rule);
-    for (int i = 0; added && i < rule->permutations.count; i++) {
-        added = has_candidate(node, known, rule->permutations.items[i]) ||
-                !axm_arrangement_weigh(a, rule->permutations.items[i]) ||
-                add_candidate(a, node, rule->permutations.items[i]);
+    bool added = true;
+    for (axm_op_rule *rule = node->rule; added && rule != NULL; rule = rule->next) {
+        added = rule->kind != AXM_RULE_FREE || axm_rule_permute(a->catalog, rule);
+        for (int i = 0; added && i < rule->permutations.count; i++) {
+            axm_arrangement *each = rule->permutations.items[i];
+            added = has_candidate(node, known, each) || !axm_arrangement_weigh(a, each) ||
+                    add_candidate(a, node, each);
+        }
     }
     return added;
 }

@@ -193,6 +193,16 @@ static bool meets(const axm_arrangement *arrangement, const axm_priced_clause *c
     return met;
 }
 
+/* No term has all the axes, as in a product of matrices. Such kernels make their own tiles. */
+static bool is_contraction(const axm_op_rule *rule) {
+    const uint32_t long_axes = axm_rule_long_axes(rule);
+    bool found = false;
+    for (int t = 0; !found && t < rule->term_count; t++) {
+        found = (long_axes & ~rule->terms[t].axis_bits) == 0;
+    }
+    return !found;
+}
+
 static int64_t arrangement_time(const axm_assignment *a, const axm_arrangement *arrangement) {
     const axm_op_rule *rule = arrangement->rule;
     int64_t time = arrangement->listed >= 0 ? rule->listed.items[arrangement->listed].cost : 0;
@@ -200,7 +210,8 @@ static int64_t arrangement_time(const axm_assignment *a, const axm_arrangement *
         time += meets(arrangement, &rule->priced.items[i]) ? rule->priced.items[i].cost : 0;
     }
     /* A rule that demands its innermost axes has the same runs in every order. */
-    const bool has_choice = rule->kind == AXM_RULE_FREE && axm_rule_innermost_axes(rule) == 0;
+    const bool has_choice =
+        rule->kind == AXM_RULE_FREE && axm_rule_innermost_axes(rule) == 0 && !is_contraction(rule);
     return axm_time_add(time, has_choice ? limited(a, short_runs_time(a, arrangement)) : 0);
 }
 

@@ -108,21 +108,38 @@ axm_status axm_graph_add_value(axm_graph *graph, const axm_shape *shape, axm_dty
     return finish(graph, AXM_OK, error);
 }
 
-static axm_status make_rule(axm_graph *graph, axm_op_rule **made, const char *text,
-                            const int *values, int operand_count, int count, axm_error *error) {
-    axm_op_rule *rule = AXM_NEW(&graph->arena, axm_op_rule, 1);
-    axm_term *terms = AXM_NEW(&graph->arena, axm_term, count);
-    if (rule == NULL || terms == NULL) {
+static axm_status make_rule(axm_graph *graph, axm_op_rule *rule, const int *values,
+                            axm_error *error) {
+    rule->terms = AXM_NEW(&graph->arena, axm_term, rule->term_count);
+    if (rule->terms == NULL) {
         return AXM_NO_MEMORY;
     }
-    *rule = (axm_op_rule){.operand_count = operand_count, .term_count = count, .terms = terms};
-    rule->text = axm_catalog_text(&graph->catalog, text);
-    for (int t = 0; t < count; t++) {
-        terms[t].shape = graph->values.items[values[t]].shape;
+    for (int t = 0; t < rule->term_count; t++) {
+        rule->terms[t].shape = graph->values.items[values[t]].shape;
     }
-    AXM_TRY(axm_rule_bind(rule, &graph->catalog.orders, text, error));
-    AXM_TRY(axm_rule_seed(&graph->catalog, rule, error));
-    *made = graph->arena.failed ? NULL : rule;
+    AXM_TRY(axm_rule_bind(rule, &graph->catalog.orders, error));
+    return axm_rule_seed(&graph->catalog, rule, error);
+}
+
+static axm_status make_alternatives(axm_graph *graph, axm_op_rule **made, const char *text,
+                                    const int *values, int operand_count, int count,
+                                    axm_error *error) {
+    axm_op_rule *first = NULL;
+    axm_op_rule **link = &first;
+    for (int number = 0; text != NULL; number++, link = &(*link)->next) {
+        const size_t length = strcspn(text, "|");
+        const axm_op_rule rule = {.text = axm_arena_text(&graph->arena, text, length),
+                                  .alternative = number,
+                                  .operand_count = operand_count,
+                                  .term_count = count};
+        *link = axm_arena_copy(&graph->arena, &rule, sizeof rule);
+        AXM_TRY(*link != NULL ? make_rule(graph, *link, values, error) : AXM_NO_MEMORY);
+        text = text[length] == '|' ? text + length + 1 : NULL;
+        if ((*link)->kind == AXM_RULE_VIEW && (number > 0 || text != NULL)) {
+            return AXM_FAIL(error, AXM_INVALID, "a rule that only renames can have no alternative");
+        }
+    }
+    *made = graph->arena.failed ? NULL : first;
     return graph->arena.failed ? AXM_NO_MEMORY : AXM_OK;
 }
 
@@ -146,7 +163,8 @@ static axm_status find_rule(axm_graph *graph, axm_op_rule **rule, const char *te
     }
     axm_op_rule **slot = (axm_op_rule **)(void *)(kept + size);
     const axm_status status =
-        *slot != NULL ? AXM_OK : make_rule(graph, slot, text, values, operand_count, count, error);
+        *slot != NULL ? AXM_OK
+                      : make_alternatives(graph, slot, text, values, operand_count, count, error);
     if (status != AXM_OK && status != AXM_NO_MEMORY) {
         axm_error_prefix(error, "rule \"%.100s\": ", text);
     }
@@ -160,11 +178,13 @@ static bool add_cost(int64_t *sum, int64_t cost) {
 
 static axm_status add_clause_costs(const axm_op_rule *rule, int64_t *sum, axm_error *error) {
     bool fits = true;
-    for (int i = 0; i < rule->listed.count; i++) {
-        fits = fits && add_cost(sum, rule->listed.items[i].cost);
-    }
-    for (int i = 0; i < rule->priced.count; i++) {
-        fits = fits && add_cost(sum, rule->priced.items[i].cost);
+    for (; rule != NULL; rule = rule->next) {
+        for (int i = 0; i < rule->listed.count; i++) {
+            fits = fits && add_cost(sum, rule->listed.items[i].cost);
+        }
+        for (int i = 0; i < rule->priced.count; i++) {
+            fits = fits && add_cost(sum, rule->priced.items[i].cost);
+        }
     }
     return fits ? AXM_OK : AXM_FAIL(error, AXM_LIMIT, "its costs are past the limit of 2^60 bytes");
 }
@@ -246,6 +266,10 @@ axm_status axm_graph_add_operator(axm_graph *graph, const char *name, const char
 
 static axm_status pin(axm_graph *graph, axm_operator *op, int port, const axm_permutation *written,
                       const axm_permutation *codec, axm_error *error) {
+    if (op->rule->next != NULL) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "its rule has alternatives; write the layouts into each");
+    }
     axm_permutation transpose;
     AXM_TRY(written != NULL ? axm_permutation_between(written, codec, &transpose, error)
                             : axm_permutation_invert(codec, &transpose, error));

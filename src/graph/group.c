@@ -10,11 +10,17 @@ static bool varies(const axm_port *port) {
 }
 
 bool axm_port_may_vary(const axm_port *port) {
-    const axm_op_rule *rule = port->node->rule;
-    const uint32_t movable =
-        axm_term_long_axes(&rule->terms[port->term]) & ~axm_rule_innermost_axes(rule);
-    return port->tensor->bytes > 0 &&
-           ((rule->kind == AXM_RULE_FREE && (movable & (movable - 1)) != 0) || varies(port));
+    if (port->tensor->bytes == 0) {
+        return false;
+    }
+    for (const axm_op_rule *rule = port->node->rule; rule != NULL; rule = rule->next) {
+        const uint32_t movable =
+            axm_term_long_axes(&rule->terms[port->term]) & ~axm_rule_innermost_axes(rule);
+        if (rule->kind == AXM_RULE_FREE && (movable & (movable - 1)) != 0) {
+            return true;
+        }
+    }
+    return varies(port);
 }
 
 static void add_node(axm_group *group, axm_op_node *node) {

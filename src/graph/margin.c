@@ -27,7 +27,7 @@ static bool has_moved(const axm_op_node *node) {
     return node->rule->kind != AXM_RULE_VIEW && !axm_node_arrangement(node)->moves_nothing;
 }
 
-/* The cheapest candidate that moves no element, or -1. */
+/* The cheapest seed of the first alternative that moves no element, or -1. */
 static int written_candidate(const axm_op_node *node) {
     int found = -1;
     for (int c = 0; c < node->rule->seeds.count; c++) {

@@ -189,7 +189,8 @@ axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *s
 bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_element_order *order) {
     axm_symbols *symbols = &orders->symbols;
     int64_t size = 1;
-    for (int i = 0; i + 1 < order->count; i++) {
+    /* From the inside, which seldom meets the batch's symbol: numbers multiply much faster. */
+    for (int64_t i = order->count - 1; i > 0; i--) {
         axm_extent_multiply(symbols, size, order->extents[i], &size);
         bool known = false;
         for (int c = 0; c < cuts->count; c++) {

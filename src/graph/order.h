@@ -77,7 +77,7 @@ axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *s
 /* The cuts between factors that some orders make, to tell whether they are all one step apart. */
 typedef struct axm_cuts {
     int count;
-    int64_t sizes[AXM_MAX_RANK - 1]; /* of all that lies outside each cut */
+    int64_t sizes[AXM_MAX_RANK - 1]; /* of all that lies inside each cut */
 } axm_cuts;
 
 /* False if this order may be more than one step from one that was added before. */

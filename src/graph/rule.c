@@ -239,10 +239,9 @@ static axm_status read_text(axm_op_rule *rule, axm_arena *arena, const char *giv
     return AXM_OK;
 }
 
-axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, const char *text,
-                         axm_error *error) {
+axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error) {
     axm_extents given = {0};
-    AXM_TRY(read_text(rule, orders->symbols.arena, text, &given, error));
+    AXM_TRY(read_text(rule, orders->symbols.arena, rule->text, &given, error));
     binder b = {rule, &orders->symbols, given.known_bits, true, error};
     memcpy(rule->extents, given.values, sizeof rule->extents);
     AXM_TRY(settle_extents(&b));

@@ -51,6 +51,8 @@ typedef enum axm_rule_kind {
 typedef struct axm_op_rule {
     axm_rule_kind kind;
     const char *text;
+    struct axm_op_rule *next; /* the alternative after "|", which has the same values; or NULL */
+    int alternative;          /* its place in that list */
     int operand_count;
     int term_count;
     axm_term *terms;
@@ -76,11 +78,18 @@ static inline uint32_t axm_axis_bit(int axis) {
     return axis == AXM_NO_AXIS ? 0 : 1U << axis;
 }
 
+static inline bool axm_has_free_alternative(const axm_op_rule *rule) {
+    while (rule != NULL && rule->kind != AXM_RULE_FREE) {
+        rule = rule->next;
+    }
+    return rule != NULL;
+}
+
 /*
- * Fills in a rule that has its counts and its terms' shapes, but for what seeds.c works out. Every
- * shape's size is known to fit.
+ * Fills in a rule that has its text, its counts and its terms' shapes, but for what seeds.c works
+ * out. Every shape's size is known to fit.
  */
-axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, const char *text, axm_error *error);
+axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error);
 
 /* Writes a term as written, in the notation. */
 void axm_term_layout(const axm_term *term, axm_layout *layout);

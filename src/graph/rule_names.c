@@ -3,7 +3,6 @@
  * with the letters A, B, C and so on for the dimensions of the first operand, or of a broadcast
  * result.
  */
-#include <inttypes.h>
 #include <string.h>
 
 #include "graph/rule_text.h"
@@ -17,6 +16,7 @@ typedef struct named_text {
     int rank;         /* of the first operand */
     int count;
     int8_t dimensions[AXM_MAX_RANK]; /* the numbers after the name, counted from the start */
+    const char *letters;             /* that stand there instead, as in "matmul NKM" */
     axm_error *error;
 } named_text;
 
@@ -116,6 +116,23 @@ static axm_status write_gather(named_text *r) {
     return write_along(r);
 }
 
+/* "matmul NKM" demands that order of the three axes, of which M has the number `m`. */
+static axm_status order_matmul(named_text *r, int m) {
+    static const char letters[] = "MKN";
+    int8_t *places = &r->rule->innermost[m];
+    const char *text = r->letters;
+    for (int8_t place = 1;
+         *text != '\0' && strchr(letters, axm_to_upper(*text)) != NULL && place <= 3; place++) {
+        places[strchr(letters, axm_to_upper(*text++)) - letters] = place;
+    }
+    const bool fits = places[0] != 0 && places[1] != 0 && places[2] != 0 &&
+                      text[strspn(text, " ")] == '\0' && r->rule->terms[0].shape->rank > 1 &&
+                      r->rule->terms[1].shape->rank > 1;
+    return fits ? AXM_OK
+                : AXM_FAIL(r->error, AXM_INVALID,
+                           "matmul may take an order of M, K and N, if both operands are matrices");
+}
+
 /* As NumPy's: the batch axes broadcast, and an operand of rank 1 lacks M or N. */
 static axm_status write_matmul(named_text *r) {
     axm_term *a = &r->rule->terms[0];
@@ -141,12 +158,18 @@ static axm_status write_matmul(named_text *r) {
         append_axis(b, n);
         append_axis(r->result, n);
     }
+    if (r->result->count != r->result->shape->rank) {
+        return wrong_rank(r, r->result);
+    }
+    if (*r->letters != '\0') {
+        return order_matmul(r, m);
+    }
     /* Against one matrix, the rows are just more of the batch. */
     int8_t place = 0;
     for (int axis = b_batch == 0 ? k : m; axis <= n; axis++) {
         r->rule->innermost[axis] = ++place;
     }
-    return r->result->count == r->result->shape->rank ? AXM_OK : wrong_rank(r, r->result);
+    return AXM_OK;
 }
 
 static axm_status write_channels_last(named_text *r) {
@@ -202,29 +225,6 @@ static bool is_named(const char *text, size_t length, const char *name) {
     return same == length && name[same] == '\0';
 }
 
-axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
-                                    axm_error *error) {
-    *count = 0;
-    for (text += strspn(text, " ,"); *text != '\0'; text += strspn(text, " ,")) {
-        const bool from_end = *text == '-';
-        int64_t number = 0;
-        text += from_end ? 1 : 0;
-        if (!axm_scan_count(&text, &number)) {
-            return AXM_FAIL(error, AXM_INVALID, "expected a dimension's number at \"%.20s\"", text);
-        }
-        const int64_t dimension = from_end ? rank - number : number;
-        if (dimension < 0 || dimension >= rank) {
-            return AXM_FAIL(error, AXM_INVALID, "rank %d has no dimension %" PRId64, rank,
-                            from_end ? -number : number);
-        }
-        if (memchr(dimensions, (int)dimension, (size_t)*count) != NULL) {
-            return AXM_FAIL(error, AXM_INVALID, "dimension %" PRId64 " is listed twice", dimension);
-        }
-        dimensions[(*count)++] = (int8_t)dimension;
-    }
-    return AXM_OK;
-}
-
 static axm_status unknown_name(axm_error *error) {
     char names[256];
     axm_text text = {names, sizeof names, 0};
@@ -256,7 +256,9 @@ axm_status axm_rule_read_name(axm_op_rule *rule, axm_arena *arena, const char *t
     named_text r = {.rule = rule, .arena = arena, .error = error};
     r.result = rule->terms + rule->operand_count;
     r.rank = rule->operand_count > 0 ? rule->terms[0].shape->rank : 0;
-    AXM_TRY(axm_rule_read_dimensions(text + length, r.rank, r.dimensions, &r.count, error));
+    r.letters = text + length + strspn(text + length, " ");
+    AXM_TRY(axm_rule_read_dimensions(named->write == write_matmul ? "" : r.letters, r.rank,
+                                     r.dimensions, &r.count, error));
     for (int i = 0; i < r.count; i++) {
         rule->named_bits |= axm_axis_bit(r.dimensions[i]);
     }

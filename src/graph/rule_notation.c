@@ -1,4 +1,5 @@
 /* Rules in the notation: terms, and clauses. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "graph/rule_text.h"
@@ -191,6 +192,29 @@ static axm_status read_extents(const axm_op_rule *rule, const char *text, axm_ex
         if (axm_extents_get(&read, axis) != AXM_UNKNOWN) {
             AXM_TRY(axm_extents_set(given, axis, axm_extents_get(&read, axis), error));
         }
+    }
+    return AXM_OK;
+}
+
+axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
+                                    axm_error *error) {
+    *count = 0;
+    for (text += strspn(text, " ,"); *text != '\0'; text += strspn(text, " ,")) {
+        const bool from_end = *text == '-';
+        int64_t number = 0;
+        text += from_end ? 1 : 0;
+        if (!axm_scan_count(&text, &number)) {
+            return AXM_FAIL(error, AXM_INVALID, "expected a dimension's number at \"%.20s\"", text);
+        }
+        const int64_t dimension = from_end ? rank - number : number;
+        if (dimension < 0 || dimension >= rank) {
+            return AXM_FAIL(error, AXM_INVALID, "rank %d has no dimension %" PRId64, rank,
+                            from_end ? -number : number);
+        }
+        if (memchr(dimensions, (int)dimension, (size_t)*count) != NULL) {
+            return AXM_FAIL(error, AXM_INVALID, "dimension %" PRId64 " is listed twice", dimension);
+        }
+        dimensions[(*count)++] = (int8_t)dimension;
     }
     return AXM_OK;
 }

@@ -130,6 +130,7 @@ static axm_status arrange_listed(axm_catalog *catalog, axm_op_rule *rule, int nu
     const axm_listed listed = number >= 0 ? rule->listed.items[number] : (axm_listed){0};
     AXM_TRY(check_listed(rule, &listed, error));
     axm_arrangement a = {.rule = rule, .listed = number, .moves_nothing = true};
+    a.cost.changes = rule->alternative > 0 ? 1 : 0;
     a.subaxes = listed.layouts != NULL ? subaxes_in(rule, listed.layouts) : axm_rule_subaxes(rule);
     a.orders = AXM_NEW(arena, axm_element_order *, rule->term_count);
     a.forms = AXM_NEW(arena, axm_form, rule->term_count);
@@ -238,7 +239,7 @@ axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *err
     if (rule->kind == AXM_RULE_FREE && (terms_agree || !may_run_as_written(rule))) {
         axm_arrangement *seed = axm_arrange(catalog, rule, &subaxes);
         if (seed != NULL) {
-            seed->cost.changes = 0;
+            seed->cost.changes = rule->alternative > 0 ? 1 : 0;
         }
         return add_seed(catalog, rule, seed);
     }

@@ -17,7 +17,7 @@ static bool meets_lower_bound(const axm_group *group, const int *choices) {
     int64_t bound = 0;
     for (int n = 0; n < group->nodes.count; n++) {
         const axm_op_node *node = group->nodes.items[n];
-        int64_t least = node->rule->kind == AXM_RULE_FREE ? 0 : INT64_MAX;
+        int64_t least = axm_has_free_alternative(node->rule) ? 0 : INT64_MAX;
         for (int c = 0; c < node->candidates.count; c++) {
             least = axm_min(least, axm_node_cost(node, c).time);
         }
@@ -60,7 +60,8 @@ static bool candidates_suffice(const axm_group *group) {
     bool suffice = true;
     for (int n = 0; suffice && n < group->nodes.count; n++) {
         const axm_op_node *node = group->nodes.items[n];
-        suffice = node->rule->kind != AXM_RULE_FREE || axm_node_cost(node, 0).time == 0;
+        suffice = !axm_has_free_alternative(node->rule) ||
+                  (node->rule->next == NULL && axm_node_cost(node, 0).time == 0);
     }
     for (int e = 0; suffice && e < group->edges.count; e++) {
         const axm_edge *edge = &group->edges.items[e];

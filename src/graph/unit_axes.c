@@ -29,7 +29,7 @@ static const axm_form *default_forms(axm_assignment *a, axm_arrangement *arrange
 /* The shape in which a reader would like its operand. */
 static const axm_shape *wanted_by(axm_assignment *a, const axm_port *reader) {
     const axm_op_node *node = reader->node;
-    const axm_op_rule *rule = node->rule;
+    const axm_op_rule *rule = axm_node_arrangement(node)->rule;
     if (node->wanted != NULL &&
         rule->terms[reader->term].shape == rule->terms[rule->operand_count].shape) {
         return node->wanted;
@@ -40,7 +40,7 @@ static const axm_shape *wanted_by(axm_assignment *a, const axm_port *reader) {
 
 /* Only for a free node with one result, which has an axis of extent 1 that might move. */
 static const axm_shape *find_wanted(axm_assignment *a, const axm_op_node *node) {
-    const axm_op_rule *rule = node->rule;
+    const axm_op_rule *rule = axm_node_arrangement(node)->rule;
     if (rule->kind != AXM_RULE_FREE || rule->term_count != rule->operand_count + 1 ||
         axm_node_arrangement(node)->forms != NULL) {
         return NULL;
@@ -64,7 +64,8 @@ static const axm_shape *find_wanted(axm_assignment *a, const axm_op_node *node) 
 
 void axm_find_wanted_shapes(axm_assignment *a) {
     for (int n = a->node_count - 1; n >= 0 && !axm_assignment_failed(a); n--) {
-        a->nodes[n].wanted = find_wanted(a, &a->nodes[n]);
+        axm_op_node *node = &a->nodes[n];
+        node->wanted = node->rule->kind != AXM_RULE_VIEW ? find_wanted(a, node) : NULL;
     }
 }
 
@@ -74,7 +75,7 @@ void axm_find_wanted_shapes(axm_assignment *a) {
  * result would be reshaped anyway.
  */
 static bool follow_producer(axm_assignment *a, axm_op_node *node, axm_subaxes *dimensions) {
-    const axm_op_rule *rule = node->rule;
+    const axm_op_rule *rule = axm_node_arrangement(node)->rule;
     const bool is_reshaped = node->choice == 0 && node->wanted != NULL &&
                              node->wanted != rule->terms[rule->operand_count].shape;
     for (int t = 0; t < rule->operand_count; t++) {
@@ -95,11 +96,12 @@ static bool follow_producer(axm_assignment *a, axm_op_node *node, axm_subaxes *d
 }
 
 /*
- * Writes a result in the shape that a reader with listed layouts takes. That must not cost a
- * reshape of the operands, so the node has to change anyway, or to read only constants.
+ * Writes a result in the shape that a reader takes. That must not cost a reshape of the operands.
+ * So a node that reads only constants follows any reader that has changed, and a node that changes
+ * anyway follows one with listed layouts.
  */
 static void follow_reader(axm_assignment *a, const axm_op_node *node, axm_subaxes *dimensions) {
-    const axm_op_rule *rule = node->rule;
+    const axm_op_rule *rule = axm_node_arrangement(node)->rule;
     bool reads_constants = true;
     for (int t = 0; t < rule->operand_count; t++) {
         reads_constants =
@@ -107,11 +109,12 @@ static void follow_reader(axm_assignment *a, const axm_op_node *node, axm_subaxe
     }
     for (int t = rule->operand_count; t < rule->term_count; t++) {
         for (const axm_port *p = node->ports[t].tensor->ports; p != NULL; p = p->next) {
-            const axm_arrangement *reader = axm_node_arrangement(p->node);
-            if (reader->forms != NULL &&
-                (node->choice != 0 || (reads_constants && reader->cost.changes > 0)) &&
-                chosen_order(p) == chosen_order(&node->ports[t]) &&
-                axm_dimensions_fit(a->catalog, rule, &rule->terms[t], reader->forms[p->term].shape,
+            axm_arrangement *reader = axm_node_arrangement(p->node);
+            const bool is_free = (reads_constants && p->node != node && reader->cost.changes > 0) ||
+                                 (node->choice != 0 && reader->forms != NULL);
+            const axm_form *forms = is_free ? default_forms(a, reader) : NULL;
+            if (forms != NULL && chosen_order(p) == chosen_order(&node->ports[t]) &&
+                axm_dimensions_fit(a->catalog, rule, &rule->terms[t], forms[p->term].shape,
                                    dimensions)) {
                 return;
             }

@@ -178,8 +178,8 @@ static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *arguments) {
                                     port->value, port->conversion, PyBool_FromLong(port->changed),
                                     axm_py_from_permutation(port->transpose)));
     }
-    return Py_BuildValue("NiNN", ports, found->listed, PyBool_FromLong(found->changed),
-                         PyBool_FromLong(found->dissolved));
+    return Py_BuildValue("NiNNi", ports, found->listed, PyBool_FromLong(found->changed),
+                         PyBool_FromLong(found->dissolved), found->alternative);
 }
 
 static PyObject *conversion(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -41,6 +41,9 @@ static void refuses_rules_that_contradict_their_shapes(void **state) {
         {"softmax 4", {4, {2, 6, 5, 7}}, "rank 4 has no dimension 4"},
         {"reduce 1", {2, {2, 5}}, "result 0 cannot have rank 2"},
         {"matmul", {4, {2, 6, 5, 7}}, "takes two operands"},
+        {"reshape | fixed", {1, {420}}, "can have no alternative"},
+        {"fixed | reduce 7", {1, {420}}, "rank 4 has no dimension 7"},
+        {"fixed; pin 0: 0,1", {1, {420}}, "lists each of its value's 4 dimensions"},
         {"relu", {4, {2, 6, 5, 7}}, "is one of fixed, channels-last, reshape"},
         {"elementwise", {2, {INT64_MAX / 2, 3}}, "past the limit of 2^60 bytes"},
     };
@@ -163,10 +166,12 @@ typedef struct trial {
 } trial;
 
 static axm_status build_and_assign(axm_graph *graph, trial *t, axm_error *error) {
-    static const char *const rules[] = {
-        "elementwise",       "channels-last",
-        "transpose 0,2,3,1", "NCHW -> NCHW; in NCHW2c; in NHWC costs 9",
-        "softmax 1",         "N(AB)HW -> N(BA)HW; A=2"};
+    static const char *const rules[] = {"elementwise",
+                                        "channels-last",
+                                        "transpose 0,2,3,1",
+                                        "NCHW -> NCHW; in NCHW2c; in NHWC costs 9",
+                                        "softmax 1 | channels-last",
+                                        "N(AB)HW -> N(BA)HW; A=2"};
     random_state random = {1};
     axm_shape shape = {4, {0, 6, 6, 6}};
     AXM_TRY(axm_graph_add_symbol(graph, "n", 2, &shape.extents[0], error));

@@ -221,3 +221,17 @@ def test_an_encoder_pins_an_operand(rule):
     assert choice.operands[0].shape == choice.results[0].shape == (2, 5, 7, 3)
     with pytest.raises(ValueError, match="one of the 3 ports"):
         graph.pin(conv, 3, Encoder(FEATURE, "NHWC"))
+
+
+@pytest.mark.parametrize(("cost", "alternative"), [(1679, 1), (1680, 0)])
+def test_an_alternative_rule_is_taken_if_it_gains(cost, alternative):
+    graph = Graph()
+    x, y = graph.add_value((2, 3, 5, 7), "f32"), graph.add_value((2, 3, 5, 7), "f32")
+    w = graph.add_value((7, 7), "f32", constant=True)
+    graph.add_operator("first", "-> NCHW; in NCWH", [], [x])
+    graph.add_operator("dense", f"matmul | matmul NKM; costs {cost}", [x, w], [y])
+    graph.add_operator("last", "NCHW ->; in NCWH", [y])
+    answer = graph.assign(target=BYTES)
+    choice = answer.choices[1]
+    assert (choice.alternative, answer.cost, answer.proved) == (alternative, cost, True)
+    assert choice.operands[1].transpose == ((1, 0) if alternative else (0, 1))

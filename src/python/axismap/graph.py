@@ -122,6 +122,8 @@ class Choice:
     changed: bool
     dissolved: bool
     """The operator only renames: leave it out."""
+    alternative: int
+    """Which of the rules between "|", from 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -280,9 +282,11 @@ class Graph:
             return tuple(extent if extent >= 0 else spell(extent) for extent in extents)
 
         def choice(operator: int, split: int) -> Choice:
-            rows, listed, changed, dissolved = _core.graph_choice(self._handle, operator)
+            rows, listed, changed, dissolved, number = _core.graph_choice(self._handle, operator)
             ports = tuple(Port(row[0], shape_of(row[1]), *row[2:]) for row in rows)
-            return Choice(ports[:split], ports[split:], _optional(listed), changed, dissolved)
+            return Choice(
+                ports[:split], ports[split:], _optional(listed), changed, dissolved, number
+            )
 
         def conversion(number: int) -> Conversion:
             row = _core.graph_conversion(self._handle, number)
