@@ -11,9 +11,11 @@ from toolchain import RELEASES, ROOT
 
 # By release and place: words of the changelog, and how the example reads after that upgrade step.
 CASTS_ARRAYS = ("", "C):\n    return", "C):\n...\n    return")
+PROVED = "proved best among orders of whole axes"
 UPGRADES = {
     ("1.1.0", "cli.md:176"): [CASTS_ARRAYS],
     ("1.1.0", "kernels.md:17"): [CASTS_ARRAYS],
+    ("1.1.0", "onnx.md:25"): [("", ", which is proved best.", f". The cost is {PROVED}.")],
 }
 
 PAGES = [

@@ -1,7 +1,8 @@
 """Moves real architectures to channels last, and prints the transposes and bytes that are left.
 
 Three columns: by ONNX Runtime's optimiser, by axismap, and by an integer programme over the
-operators' axis orders. It fails if an output changes, or if axismap leaves more than another.
+operators' axis orders. It fails if an output changes, or if axismap leaves more than ONNX
+Runtime. It may leave more than the integer programme, which counts only bytes.
 """
 
 import argparse
@@ -73,8 +74,8 @@ def compare(export, seconds):
     ours = None
     if importlib.util.find_spec("axismap.onnx"):
         ours = measure_ours(export, expected, faults)
-        if any(other and ours.bytes > other.bytes for other in (theirs, best)):
-            faults.append("axismap leaves more bytes than another")
+        if ours.bytes > theirs.bytes:
+            faults.append("axismap leaves more bytes than ONNX Runtime")
     return (theirs, ours, best), is_proved, faults
 
 

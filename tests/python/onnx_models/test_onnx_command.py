@@ -17,7 +17,8 @@ def test_the_installed_script_reports_and_checks(command):
     done = subprocess.run([script, *line.split()], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines() == [
         "        35,840  a/Transpose: Conv_2d to_a and Relu to_y disagree",
-        "1 transpose moves 35,840 bytes a run at n=2, which is proved best.",
+        "1 transpose moves 35,840 bytes a run at n=2. "
+        "The cost is proved best among orders of whole axes.",
         "The outputs are equal in ONNX Runtime.",
     ]
     report = json.loads(command("out.onnx again.onnx --target nhwc --input x=NHWC --json"))

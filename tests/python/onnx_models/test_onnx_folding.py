@@ -115,7 +115,7 @@ def test_a_stale_annotation_of_an_unknown_operator(batch):
     model = parse(
         f"""g (float[{batch},3,5,7] x) => (float[?,3,5,7] y, int64[4] s)
             <float[1,3,5,7] a, float[1,3,5,7] b> {{
-            a = Conv(x, w)  b = com.microsoft.Gelu(a)  y = Conv(b, w)  s = Shape(y) }}""",
+            a = Conv(x, w)  b = com.microsoft.Trilu(a)  y = Conv(b, w)  s = Shape(y) }}""",
         w=(3, 3, 1, 1),
     )
     loaded = ir.from_proto(model)

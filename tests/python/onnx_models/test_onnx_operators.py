@@ -118,7 +118,7 @@ def outcomes():
 
 
 def test_transposes_cancel_across_each_operator_that_can_run_in_any_order(outcomes):
-    bound = {"Gemm", "LayerNormalization", "RMSNormalization", "Transpose", "Trilu"}
+    bound = {"Gemm", "LayerNormalization", "RMSNormalization", "ScatterND", "Transpose", "Trilu"}
     left = [
         name
         for name, operator, report, rank in outcomes

@@ -206,7 +206,7 @@ def test_outputs_that_share_their_elements_keep_their_own_names():
 def test_unknown_operators_and_subgraphs_keep_their_operands():
     model = parse(
         """g (float[2,3,5,7] x) => (float[2,3,5,7] y) {
-            a = Conv(x, w)  b = com.microsoft.Gelu(a)  c = Conv(b, w)  d = Relu(c)
+            a = Conv(x, w)  b = com.microsoft.Trilu(a)  c = Conv(b, w)  d = Relu(c)
             e = If(yes) <then_branch = t () => (float[2,3,5,7] p) { p = CumSum(d, one) },
                          else_branch = f () => (float[2,3,5,7] q) { q = Neg(d) }>
             y = Conv(e, w) }""",

@@ -84,7 +84,7 @@ def test_an_operator_after_a_subgraph_is_pinned(middle):
 def test_the_report_names_an_operator_that_could_not_be_pinned():
     model = parse(
         """g (float[2,3,5,7] x) => (float[2,3,1,1] y) {
-            a = Conv(x, w)  b = com.microsoft.Gelu(a)  y = GlobalMaxPool(b) }""",
+            a = Conv(x, w)  b = com.microsoft.Trilu(a)  y = GlobalMaxPool(b) }""",
         w=(3, 3, 1, 1),
     )
     _, report = assign(model)
@@ -136,7 +136,7 @@ def test_a_roll_or_flip_keeps_a_symbolic_extent(middle):
 def test_a_short_time_fourier_transform_as_pytorch_writes_it():
     model = parse(
         """g (float[2,32] x) => (float[2,3,?,2] y) {
-            a = com.microsoft.Gelu(x)  b = STFT(a, step, , length)  y = Conv(b, w) }""",
+            a = com.microsoft.Trilu(x)  b = STFT(a, step, , length)  y = Conv(b, w) }""",
         w=(3, 7, 1, 1),
         step=np.array(4),
         length=np.array(8),

@@ -23,6 +23,12 @@ class Parser(argparse.ArgumentParser):
         add("--version", action="version", version=f"%(prog)s {__version__}")
         self.add_pairs("input", "x=NHWC", "take an input in another layout")
         self.add_pairs("output", "y=NHWC", "give an output in another layout")
+        add(
+            "--max-rank",
+            type=int,
+            metavar="N",
+            help="the highest rank of a new shape (6)",
+        )
         add = self.add_argument_group("checking").add_argument
         add("--check", action="store_true", help="run both models, and write only if they agree")
         add("--feed", type=Path, metavar="INPUTS.npz", help="check on these inputs of the original")

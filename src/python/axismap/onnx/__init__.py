@@ -24,12 +24,14 @@ def assign_layouts(
     inputs: Mapping[str, str] | None = None,
     outputs: Mapping[str, str] | None = None,
     sizes: Mapping[str, int] | None = None,
+    max_rank: int | None = None,
 ) -> tuple[Model, Report]:
-    """A new model that transposes the fewest bytes, and a report. `model` does not change.
+    """A new model in the target's layouts, and a report. `model` does not change.
 
     `target` is "nhwc", "nchw", a JSON file, or what such a file holds. `filter` is the layout of
     convolutions' filters, such as "OHWI". `inputs` and `outputs` change the layouts of those that
-    they name. `sizes` weighs symbolic dimensions; the result stays valid at every size.
+    they name. `sizes` weighs symbolic dimensions; the result stays valid at every size. No new
+    shape has a rank above `max_rank`, by default 6, unless the model or the target needs that.
 
     Raises ValueError for a bad model, and names the node.
     """
@@ -39,7 +41,7 @@ def assign_layouts(
         )
     result = model.clone() if isinstance(model, ir.Model) else _files.from_proto(model)
     outcome = _pass.run(
-        result, Target.read(target, filter), inputs or {}, outputs or {}, sizes or {}
+        result, Target.read(target, filter, max_rank), inputs or {}, outputs or {}, sizes or {}
     )
     if isinstance(model, onnx.ModelProto):
         proto = _files.to_proto(result) if outcome.changed else copy.deepcopy(model)

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from .._layout import Layout
-from ..graph import Choice, Graph
+from ..graph import Choice, Graph, Reshape, Transpose
+from ..graph import Target as Weights
 from . import _group_norm
 from ._builder import Builder, Names
 from ._extents import Shape
 from ._facts import Facts
 from ._nodes import OPERATOR_NODE, OWN_DOMAINS, attribute, kind, node_error, present
-from ._target import SPATIAL, Option, Target, at_rank, written
+from ._target import MAX_RANK, SPATIAL, Option, Target, at_rank, written
 
 _FIRST_IR_WITH_FUNCTIONS = 8
 
@@ -191,13 +192,15 @@ class Functions:
         x = graph.add_value(map(symbols.to_graph, shape), "u8")
         graph.add_operator("from", f"-> {term}; in {first}", [], [x])
         graph.add_operator("to", f"{term} ->; in {last}", [x])
-        answer = graph.assign()
+        answer = graph.assign(target=Weights(max_rank=MAX_RANK))
 
         def shape_of(extents: Sequence[int | str]) -> Shape:
             return tuple(map(symbols.from_graph, extents))
 
         builder.note_shape(value, shape_of(answer.choices[0].results[0].shape))
-        for conversion in answer.conversions:
-            value = builder.reshape(value, shape_of(conversion.shape))
-            value = builder.transpose(value, conversion.transpose)
-        return builder.reshape(value, shape_of(answer.choices[1].operands[0].shape))
+        for edit in answer.edits:
+            if isinstance(edit, Reshape):
+                value = builder.reshape(value, shape_of(edit.shape))
+            elif isinstance(edit, Transpose):
+                value = builder.transpose(value, edit.transpose)
+        return value

@@ -11,7 +11,7 @@ from ._target import Target
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    description = "Gives a model the layouts of a target, with the fewest bytes transposed."
+    description = "Gives a model the layouts of a target, with the fewest transposes between them."
     parser = command.Parser("axismap-onnx", description, ".onnx")
     add = parser.add_argument
     add("--target", required=True, metavar="nhwc|nchw|FILE.json", help="the layouts to run in")
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     source, path = options.source, options.result
-    target = Target.read(options.target, options.filter)
+    target = Target.read(options.target, options.filter, options.max_rank)
     inputs = command.pairs("input", options.input, "x=NHWC")
     outputs = command.pairs("output", options.output, "y=NHWC")
     sizes = {name: int(n) for name, n in command.pairs("size", options.size, "n=1").items()}

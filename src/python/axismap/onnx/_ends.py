@@ -10,8 +10,7 @@ from .._front_end.check import End
 from ._extents import Shape
 from ._facts import Facts
 from ._functions import is_elementwise
-from ._nodes import ELEMENTWISE, OWN_DOMAINS, RESHAPES, kind, operand
-from ._operators import transpose_of
+from ._nodes import ELEMENTWISE, OWN_DOMAINS, RESHAPES, kind, operand, transpose_of
 from ._target import SPATIAL, at_rank, read_layout, written
 
 RECORD = "axismap.layout."

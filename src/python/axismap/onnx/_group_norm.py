@@ -12,13 +12,14 @@ import onnx_ir as ir
 from ._builder import Builder, Names
 from ._extents import Shape, multiply
 from ._facts import Facts
-from ._nodes import OPERATOR_NODE, RESHAPES, attribute, kind, remove_unused
+from ._nodes import OPERATOR_NODE, RESHAPES, attribute, kind, only_reader, operand, remove_unused
 from ._target import Target
 
 NAME = "GroupNormalization"
 FIRST_OPSET = 21
 """Before it, ONNX had no such operator, or one with a scale for each group."""
 _FUSED = "axismap.fused"
+_QUANTISERS = "QuantizeLinear", "DequantizeLinear"
 
 
 def needs_expansion(node: ir.Node, opset: int) -> bool:
@@ -68,10 +69,43 @@ def _channels(target: Target, shape: Shape | None) -> int | None:
     return shape[1] if fits and shape is not None and isinstance(shape[1], int) else None
 
 
-def _only_reader(value: ir.Value) -> ir.Node | None:
-    uses = value.uses()
-    is_private = len(uses) == 1 and not value.is_graph_output()
-    return next((use.node for use in uses if is_private and use.node.graph is value.graph), None)
+def _quantises(facts: Facts, node: ir.Node) -> bool:
+    """With one scale, so that it can change places with a reshape."""
+    return kind(node) in _QUANTISERS and facts.is_scalar(operand(node, 1))
+
+
+def _to_reshape(
+    facts: Facts, node: ir.Node, forwards: bool
+) -> tuple[ir.Node | None, list[ir.Node]]:
+    """The Reshape before or after a node, and the quantising nodes between the two, in order."""
+    between: list[ir.Node] = []
+    while value := node.outputs[0] if forwards else node.inputs[0]:
+        found = only_reader(value) if forwards else value.producer()
+        if found is not None and kind(found) == "Reshape":
+            return found, between if forwards else between[::-1]
+        if found is None or not _quantises(facts, found) or not only_reader(value):
+            break
+        between.append(node := found)
+    return None, []
+
+
+def _repeats(pair: Sequence[ir.Node], neighbour: ir.Node | None) -> bool:
+    """Whether a quantiser put this pair beside a Reshape, with the parameters of its other side."""
+    return (
+        [kind(node) for node in pair] == list(_QUANTISERS)
+        and neighbour is not None
+        and kind(neighbour) in _QUANTISERS
+        and all(node.inputs[1:] == neighbour.inputs[1:] and operand(node, 2) for node in pair)
+    )
+
+
+def _pass_through(value: ir.Value, nodes: Sequence[ir.Node]) -> ir.Value:
+    """Gives a chain of quantising nodes this value, which has another shape than they had."""
+    for node in nodes:
+        node.replace_input_with(0, value)
+        value = node.outputs[0]
+        value.shape = None
+    return value
 
 
 def _for_channels(builder: Builder, value: ir.Value, groups: int, channels: int) -> ir.Value:
@@ -79,6 +113,13 @@ def _for_channels(builder: Builder, value: ir.Value, groups: int, channels: int)
     numbers = builder.facts.numbers(value)
     if numbers is not None:
         return builder.constant(ir.tensor(numbers.repeat(channels // groups)), f"{value.name}")
+    node = value.producer()
+    if node and _quantises(builder.facts, node) and (integers := node.inputs[0]):
+        spread = _for_channels(builder, integers, groups, channels)
+        result = builder.add(node.op_type, spread, *node.inputs[1:])
+        builder.nodes[-1].domain = node.domain
+        builder.nodes[-1].attributes.update(node.attributes)
+        return result
     return builder.add(
         "Gather", value, builder.integers(np.arange(channels) // (channels // groups))
     )
@@ -86,7 +127,7 @@ def _for_channels(builder: Builder, value: ir.Value, groups: int, channels: int)
 
 def _affine_step(facts: Facts, y: ir.Value, name: str) -> tuple[ir.Value, ir.Value] | None:
     """The result and the other operand of a following Mul or Add with one number a channel."""
-    node, shape = _only_reader(y), facts.shapes[y]
+    node, shape = only_reader(y), facts.shapes[y]
     if node is None or kind(node) != name:
         return None
     (other,) = (value for value in node.inputs if value is not y)
@@ -110,11 +151,12 @@ def _as_list(builder: Builder, value: ir.Value) -> ir.Value:
 
 def _fuse(builder: Builder, target: Target, graph: ir.Graph, node: ir.Node) -> bool:
     facts = builder.facts
-    grouped, scale, bias = node.inputs
-    split, merge = grouped.producer() if grouped else None, _only_reader(node.outputs[0])
-    if not (split and merge and kind(split) == kind(merge) == "Reshape" and scale and bias):
+    _, scale, bias = node.inputs
+    split, before = _to_reshape(facts, node, forwards=False)
+    merge, after = _to_reshape(facts, node, forwards=True)
+    if not (split and merge and scale and bias and (x := split.inputs[0])):
         return False
-    x, y = split.inputs[0], merge.outputs[0]
+    y = merge.outputs[0]
     shape, by_groups = facts.shapes.get(x), facts.shapes.get(split.outputs[0])
     channels = _channels(target, shape)
     if not (shape and by_groups and channels and facts.shapes.get(y) == shape):
@@ -125,19 +167,29 @@ def _fuse(builder: Builder, target: Target, graph: ir.Graph, node: ir.Node) -> b
 
     operands = [_for_channels(builder, each, groups, channels) for each in (scale, bias)]
     ones, zeros = facts.numbers(scale), facts.numbers(bias)
-    if ones is not None and zeros is not None and (ones == 1).all() and (zeros == 0).all():
+    is_plain = ones is not None and zeros is not None and (ones == 1).all() and (zeros == 0).all()
+    if is_plain and not after:
         for index, name in enumerate(["Mul", "Add"]):
             if step := _affine_step(facts, y, name):
                 y, operands[index] = step[0], _as_list(builder, step[1])
+    source, reader = x.producer(), only_reader(y)
+    if _repeats(before, source) and source and kind(source) == "DequantizeLinear":
+        before = []
+    if _repeats(after, reader):
+        after = []
     attributes = [ir.AttrInt64("num_groups", groups), *node.attributes.values()]
-    result = ir.Value(name=y.name, type=y.type, shape=y.shape, metadata_props=y.metadata_props)
-    fused = ir.Node("", NAME, [x, *operands], attributes, outputs=[result], name=node.name)
+    inputs = [_pass_through(x, before), *operands]
+    fused = ir.Node("", NAME, inputs, attributes, outputs=[ir.Value()], name=node.name)
     fused.metadata_props.update(node.metadata_props)
     fused.meta[_FUSED] = True
     builder.nodes.append(fused)
-    made = builder.insert(graph, before=y.producer())
+    made = builder.insert(graph, before=after[0] if after else y.producer())
+    fused.outputs[0].name = node.outputs[0].name
+    result = _pass_through(fused.outputs[0], after)
+    result.name, result.type, result.shape = y.name, y.type, y.shape
+    result.metadata_props.update(y.metadata_props)
     y.replace_all_uses_with(result, replace_graph_outputs=True)
-    remove_unused(graph, [y, *made])
+    remove_unused(graph, [y, node.outputs[0], *made])
     facts.shapes[result], facts.types[result] = shape, facts.types[y]
     return True
 

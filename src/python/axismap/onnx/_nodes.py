@@ -40,6 +40,7 @@ ELEMENTWISE = frozenset(
         "Erf",
         "Exp",
         "Expm1",
+        "FastGelu",
         "Floor",
         "Gelu",
         "Greater",
@@ -69,6 +70,7 @@ ELEMENTWISE = frozenset(
         "QLinearLeakyRelu",
         "QLinearMul",
         "QLinearSigmoid",
+        "QuickGelu",
         "Reciprocal",
         "Relu",
         "Round",
@@ -98,9 +100,11 @@ RANDOM = frozenset(
 RESHAPES = frozenset({"Flatten", "Reshape", "Squeeze", "Unsqueeze"})
 VIEWS = RESHAPES | {"Transpose"}
 
+_RUNTIME_DOMAIN = "com.microsoft"
+_GELUS = frozenset({"BiasGelu", "FastGelu", "Gelu", "QuickGelu"})
+
 # What ONNX Runtime's quantiser writes in its own domain, and the inputs that are not scales, zero
 # points or biases.
-_QUANTISER_DOMAIN = "com.microsoft"
 _QUANTISED = {
     "QLinearConcat": slice(2, None, 3),
     **dict.fromkeys(["QGemm", "QLinearAdd", "QLinearMul"], slice(0, 4, 3)),
@@ -120,8 +124,10 @@ _QUANTISED = {
 
 
 def kind(node: ir.Node) -> str:
-    """The operator's name if it is ONNX's own or the quantiser's, else nothing."""
-    if node.domain == _QUANTISER_DOMAIN and node.op_type in _QUANTISED:
+    """The operator's name if it is ONNX's own or a known one of ONNX Runtime's, else nothing."""
+    if node.domain == _RUNTIME_DOMAIN and node.op_type in _GELUS:
+        return node.op_type if operand(node, 1) is None else "BiasGelu"
+    if node.domain == _RUNTIME_DOMAIN and node.op_type in _QUANTISED:
         return "" if attribute(node, "channels_last") else node.op_type
     return node.op_type if node.domain == "" else ""
 
@@ -153,6 +159,16 @@ def operand(node: ir.Node, index: int) -> ir.Value | None:
 def present(node: ir.Node) -> list[int]:
     """The positions of the inputs that are given."""
     return [index for index, value in enumerate(node.inputs) if value is not None]
+
+
+def transpose_of(node: ir.Node, rank: int) -> list[int]:
+    return list(attribute(node, "perm", range(rank)[::-1]))
+
+
+def only_reader(value: ir.Value) -> ir.Node | None:
+    uses = value.uses()
+    is_private = len(uses) == 1 and not value.is_graph_output()
+    return next((use.node for use in uses if is_private and use.node.graph is value.graph), None)
 
 
 def subgraphs(node: ir.Node) -> Iterator[ir.Graph]:

@@ -4,70 +4,24 @@ An operator that is not here, or whose axes are not known before the model runs,
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 
 import onnx_ir as ir
 
-from .. import remap
-from ._builder import Builder
-from ._extents import Shape, multiply
+from . import _products, _scatter
+from ._extents import multiply
 from ._facts import Facts
-from ._nodes import ELEMENTWISE, RESHAPES, attribute, feature_inputs, kind, operand, present
-
-
-@dataclass
-class Change:
-    """A node that is to run in another layout, whose operands are converted already."""
-
-    node: ir.Node
-    builder: Builder
-    layout: str  # of its first operand, or else of its first result; A is dimension 0 as written
-    result_layout: str
-    result_shape: Shape
-
-    def axes(self, axes: Iterable[int]) -> list[int]:
-        """Where these axes now are. One that is split is in several places."""
-        transpose, sources = _as_transpose(self.layout)
-        parts = [d for axis in axes for d, source in enumerate(sources) if source == axis]
-        return list(remap.axes(transpose, parts))
-
-    def axis(self, axis: int) -> int:
-        """For an axis that the rule keeps whole."""
-        (moved,) = self.axes([axis])
-        return moved
-
-    def values(self, values: Sequence[int]) -> tuple[int, ...]:
-        """Moves a list with one number for each axis of the result."""
-        transpose, sources = _as_transpose(self.result_layout)
-        return remap.values(transpose, [values[axis] for axis in sources])
-
-    def set_input(self, index: int, value: ir.Value) -> None:
-        self.node.resize_inputs(max(index + 1, len(self.node.inputs)))
-        self.node.replace_input_with(index, value)
-
-    def set_attribute(self, name: str, value: int | list[int]) -> None:
-        self.node.attributes[name] = ir.convenience.convert_attribute(name, value)
-
-
-def _as_transpose(layout: str) -> tuple[tuple[int, ...], list[int]]:
-    """A layout as the transpose of a tensor whose axes are split already, and their sources.
-
-    "ACBB" is the transpose (0, 3, 1, 2) of "ABBC", whose dimensions come from axes 0, 1, 1 and 2.
-    """
-    places = sorted(range(len(layout)), key=layout.__getitem__)
-    return remap.invert(places), [LETTERS.index(layout[d]) for d in places]
-
-
-@dataclass
-class Rule:
-    text: str
-    # The inputs and outputs that it covers. The rest stay as written.
-    operands: Sequence[int] = (0,)
-    results: Sequence[int] = (0,)
-    update: Callable[[Change], None] = lambda change: None
-    ignored: Sequence[int] = ()  # inputs whose elements are never read
-    merged: tuple[int, int] | None = None  # result dimensions that count as one
+from ._nodes import (
+    ELEMENTWISE,
+    RESHAPES,
+    attribute,
+    feature_inputs,
+    kind,
+    operand,
+    present,
+    transpose_of,
+)
+from ._rule import Change, Rule
 
 
 def rule_of(facts: Facts, node: ir.Node) -> Rule | None:
@@ -88,10 +42,6 @@ def rule_of(facts: Facts, node: ir.Node) -> Rule | None:
 
 def elementwise(node: ir.Node) -> Rule:
     return Rule("elementwise", feature_inputs(node), _outputs(node))
-
-
-def transpose_of(node: ir.Node, rank: int) -> list[int]:
-    return list(attribute(node, "perm", range(rank)[::-1]))
 
 
 def _outputs(node: ir.Node) -> list[int]:
@@ -125,7 +75,7 @@ def _along(
 def _move_axis(axis: int, rank: int) -> Callable[[Change], None]:
     def update(change: Change) -> None:
         dimension = change.axis(axis % rank)
-        if dimension != axis % len(change.layout):
+        if dimension != axis % len(change.port.shape):
             change.set_attribute("axis", dimension)
 
     return update
@@ -172,7 +122,8 @@ def _slice(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     def update(change: Change) -> None:
         change.set_input(3, change.builder.integers(change.axes(sliced), like))
 
-    return Rule(_listed("slice", sliced), update=update)
+    is_strided = set(facts.integers(node, 4) or [1]) != {1}
+    return Rule(_listed("gather" if is_strided else "slice", sliced), update=update)
 
 
 def _per_axis(filler: int, lists: int) -> "_Make":
@@ -245,7 +196,8 @@ def _gather(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     if count is None:
         return None
     merged = (axis, axis + count) if count > 1 else None
-    return Rule(f"along {axis}", update=_move_axis(attribute(node, "axis", 0), rank), merged=merged)
+    update = _move_axis(attribute(node, "axis", 0), rank)
+    return Rule(f"gather {axis}", update=update, merged=merged)
 
 
 def _elements(facts: Facts, node: ir.Node, rank: int) -> Rule:
@@ -258,34 +210,10 @@ def _layer_norm(facts: Facts, node: ir.Node, rank: int) -> Rule:
     axis = attribute(node, "axis", -1)
 
     def update(change: Change) -> None:
-        if axis >= 0 and len(change.layout) != rank:
+        if axis >= 0 and len(change.port.shape) != rank:
             change.set_attribute("axis", axis - rank)
 
     return Rule(f"layer-norm {axis}", present(node), _outputs(node), update)
-
-
-def _matmul(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
-    operands = (0, 3) if node.op_type == "QLinearMatMul" else (0, 1)
-    others = [value for index, value in enumerate(node.inputs) if index not in operands]
-    return Rule("matmul", operands) if all(map(facts.is_scalar, others)) else None
-
-
-def _gemm(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
-    """Gemm's dimensions stay, but the factors within one may move, as C, H and W within K.
-
-    That folds the new order of a flattened feature map into the weights.
-    """
-    a = "KM" if attribute(node, "transA") else "MK"
-    b = "NK" if attribute(node, "transB") else "KN"
-    order = {"MKKN": "MKN", "MKNK": "MNK", "KMKN": "KMN"}.get(a + b)
-    bias = [
-        "MN"[2 - (_rank(facts, value) or 0) :] for value in node.inputs[2:] if value is not None
-    ]
-    return (
-        Rule(f"{', '.join([a, b, *bias])} -> MN; innermost {order}", present(node))
-        if order
-        else None
-    )
 
 
 def _batch_norm(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
@@ -301,13 +229,16 @@ def _trilu(facts: Facts, node: ir.Node, rank: int) -> Rule:
 _Make = Callable[[Facts, ir.Node, int], Rule | None]
 _RULES: dict[str, _Make] = {
     "BatchNormalization": _batch_norm,
+    "BiasGelu": lambda facts, node, rank: Rule("layer-norm -1", present(node)),
     "CastLike": lambda facts, node, rank: Rule("elementwise", ignored=(1,)),
     "DynamicQuantizeLinear": lambda facts, node, rank: Rule("elementwise"),
+    "Einsum": _products.einsum,
     "Gather": _gather,
-    "Gemm": _gemm,
+    "Gemm": _products.gemm,
     "MeanVarianceNormalization": _reduce,
     "Pad": _per_axis(filler=0, lists=2),
     "QLinearSoftmax": _quantised_softmax,
+    "ScatterND": _scatter.scatter,
     "Slice": _slice,
     "Tile": _per_axis(filler=1, lists=1),
     "Transpose": _transpose,
@@ -320,5 +251,5 @@ _RULES: dict[str, _Make] = {
     **dict.fromkeys(["DequantizeLinear", "QuantizeLinear"], _quantize),
     **dict.fromkeys(["GatherElements", "ScatterElements"], _elements),
     **dict.fromkeys(["LayerNormalization", "RMSNormalization"], _layer_norm),
-    **dict.fromkeys(["MatMul", "MatMulInteger", "QLinearMatMul"], _matmul),
+    **dict.fromkeys(["MatMul", "MatMulInteger", "QLinearMatMul"], _products.matmul),
 }

@@ -1,7 +1,7 @@
 """Layout assignment for an ONNX model.
 
 A round infers the shapes (_inference.py), describes the graph to the C library (_problem.py), and
-changes it as the answer says (_rewrite.py). Rounds go on until one finds nothing to gain, which is
+performs the answer's edits (_rewrite.py). Rounds go on until one finds nothing to gain, which is
 usually the second. So running the whole pass on its own output changes nothing.
 """
 
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from .._front_end.check import End
-from ..graph import Target as Weights
-from . import _functions, _group_norm
+from ..graph import Transpose
+from . import _functions, _group_norm, _products
 from ._calls import Pin
 from ._ends import RECORD, read_ends
 from ._inference import infer, input_sizes
@@ -24,7 +24,6 @@ from ._report import Report, bytes_moved, skipped_in, transposes_in
 from ._rewrite import Rewrite
 from ._target import Target
 
-WEIGHTS = Weights(run_cost=8)
 EFFORT = 2**26
 """Above the library's default, since reading a model takes seconds anyway."""
 
@@ -66,11 +65,11 @@ def run(
     proofs: list[bool] = []
     last_bytes = None
     while True:
-        problem = Problem(model, facts, target, ends)
-        answer = problem.graph.assign(EFFORT, WEIGHTS)
+        problem = Problem(model, facts, target, ends, undone)
+        answer = problem.graph.assign(EFFORT, target.weights)
         if not problem.can_apply(answer):
-            problem = Problem(model, facts, target, ends, only_reshapable=True)
-            answer = problem.graph.assign(EFFORT, WEIGHTS)
+            problem = Problem(model, facts, target, ends, undone, only_reshapable=True)
+            answer = problem.graph.assign(EFFORT, target.weights)
         proofs.append(answer.proved)
         before = bytes_moved(model.graph, facts)
         dissolved = [step.node for step in problem.steps if step.how is not None]
@@ -81,9 +80,12 @@ def run(
             isinstance(step.how, Pin) and step.how.is_call(answer.choices[step.operator])
             for step in problem.steps
         )
-        if not (gains or wraps or ends or undone):
+        if gains or wraps or ends or undone:
+            Rewrite(model, problem, answer).run()
+        elif not _products.absorb_into_einsums(model.graph, facts):
+            # An answer that would save time, but no bytes, is passed over.
+            proofs[-1] &= not any(isinstance(edit, Transpose) for edit in answer.edits)
             break
-        Rewrite(model, problem, answer, after_undoing=undone).run()
         last_bytes = None if wraps or ends or undone else before
         facts, changed, undone, ends = infer(model, sizes), True, False, {}
 

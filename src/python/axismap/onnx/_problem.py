@@ -4,21 +4,21 @@ A node becomes up to two operators: one with its rule, for the operands and resu
 covers, and a fixed one for all the rest, such as a Reshape's shape or what a subgraph captures.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import onnx_ir as ir
 
-from .. import remap
 from .._front_end.check import End
-from ..graph import PRODUCED, Answer, Graph
+from ..graph import Answer, Graph, Remove, Reshape, Rewire
 from ._calls import Pin, pin_of
 from ._extents import Shape, multiply
 from ._facts import Facts
 from ._functions import is_elementwise
 from ._nodes import VIEWS, kind, name_of, node_error, reads
-from ._operators import Rule, elementwise, rule_of
+from ._operators import elementwise, rule_of
+from ._report import moves
+from ._rule import Rule
 from ._schema import reshapable_types, transposable_types
 from ._target import MAX_RANK, Target
 
@@ -36,6 +36,10 @@ class Step:
     fixed_reads: tuple[Read, ...] = ()
     fixed_results: tuple[ir.Value, ...] = ()
 
+    @property
+    def is_merged(self) -> bool:
+        return isinstance(self.how, Rule) and self.how.merged is not None
+
 
 class Problem:
     def __init__(
@@ -44,8 +48,13 @@ class Problem:
         facts: Facts,
         target: Target,
         ends: Mapping[ir.Value, End],
+        after_undoing: bool,
         only_reshapable: bool = False,
     ) -> None:
+        """`after_undoing` says that an earlier run's calls were inlined. Transposes that cost
+        nothing then go too; otherwise they are the author's, and stay.
+        """
+        self._after_undoing = after_undoing
         self.facts = facts
         self.graph = Graph(facts.symbols.graph_sizes())
         self.values: list[ir.Value] = []  # by their numbers in the graph
@@ -58,6 +67,9 @@ class Problem:
         self.reshapable = reshapable_types(opset)
         self._movable = self.reshapable if only_reshapable else transposable_types(opset)
 
+        for value in model.graph.initializers.values():
+            if self.has(value) and not self._is_known(value) and value in facts.constants:
+                self._add(f"{value.name}", "fixed", [], [value])
         for value in model.graph.inputs:
             if end := ends.get(value):
                 rule = f"-> {end.old}; in {end.new}"
@@ -71,6 +83,10 @@ class Problem:
         """A value of unknown rank is left out: every node that touches it stays as written."""
         return value in self.facts.shapes and len(self.facts.shapes[value]) <= MAX_RANK
 
+    def _is_known(self, value: ir.Value) -> bool:
+        """Such a constant gets no producer in the graph, so the edits move its elements."""
+        return value in self.facts.tensors or self.facts.numbers(value) is not None
+
     def _can_move(self, value: ir.Value | None, how: Rule | Pin) -> bool:
         facts = self.facts
         if not self.has(value) or 0 in facts.shapes[value]:
@@ -81,24 +97,15 @@ class Problem:
 
     def can_apply(self, answer: Answer) -> bool:
         """False if the answer needs a value in two shapes, and its type has no Reshape."""
-        facts = self.facts
-        rigid = {
-            number: value
-            for number, value in enumerate(self.values)
-            if facts.dtype(value) not in self.reshapable and value not in facts.tensors
-        }
-        shapes: dict[tuple[int, int], set[tuple[int | str, ...]]] = defaultdict(set)
-        for number, value in rigid.items():
-            if value.is_graph_input():
-                shape = tuple(map(facts.symbols.to_graph, facts.shapes[value]))
-                shapes[number, PRODUCED].add(shape)
-        for choice in answer.choices if rigid else ():
-            for port in () if choice.dissolved else (*choice.operands, *choice.results):
-                shapes[port.value, port.conversion].add(port.shape)
-        for number, step in enumerate(answer.conversions):
-            shapes[step.value, step.source].add(step.shape)
-            shapes[step.value, number].add(remap.values(step.transpose, step.shape))
-        return all(len(each) == 1 for (number, _), each in shapes.items() if number in rigid)
+        types = [self.facts.dtype(value) for value in self.values]
+        reshaped = [answer.choices[s.operator].results[0] for s in self.steps if s.is_merged]
+        needed = {types[port.value] for port in reshaped if port.changed}
+        for edit in answer.edits:
+            if not isinstance(edit, Rewire | Remove):
+                types.append(types[edit.source])
+            if isinstance(edit, Reshape):
+                needed.add(types[edit.source])
+        return needed <= self.reshapable
 
     def _new_value(self, value: ir.Value, shape: Shape) -> int:
         facts = self.facts
@@ -157,7 +164,7 @@ class Problem:
         step.fixed_results = tuple(
             value
             for index, value in enumerate(node.outputs)
-            if self.has(value) and not (how and index in how.results)
+            if self.has(value) and not (self._is_known(value) or (how and index in how.results))
         )
         if step.fixed_reads or step.fixed_results:
             operands = [value for _, _, value in step.fixed_reads]
@@ -168,8 +175,11 @@ class Problem:
         operands = [self._number(value) for i in how.operands if (value := node.inputs[i])]
         results = [node.outputs[i] for i in how.results]
         if isinstance(how, Pin) or how.merged is None:
+            is_idle = kind(node) in VIEWS and results[0] in self.facts.constants
+            is_idle = is_idle or (kind(node) == "Transpose" and not moves(self.facts, node))
+            text = f"{how.text}; costs 1" if self._after_undoing and is_idle else how.text
             return self.graph.add_operator(
-                name_of(node), how.text, operands, map(self._number, results)
+                name_of(node), text, operands, map(self._number, results)
             )
         (result,), (first, end) = results, how.merged
         shape = self.facts.shapes[result]

@@ -7,8 +7,7 @@ import onnx_ir as ir
 
 from ._facts import Facts
 from ._lift import FIRST_OPSET
-from ._nodes import VIEWS, kind, name_of, operand, reads
-from ._operators import transpose_of
+from ._nodes import VIEWS, kind, name_of, operand, reads, transpose_of
 from ._target import Target
 
 
@@ -33,7 +32,7 @@ class Report:
     calls: int
     """How many operators became calls of a function, to run in the target's layout."""
     proved: bool
-    """No other choice of orders of the operators' axes costs less."""
+    """No choice among orders of whole axes has a lower estimate of time."""
     sizes: dict[str, int]
     """What each symbolic dimension of the inputs counted as."""
     skipped: dict[str, str]
@@ -50,11 +49,11 @@ class Report:
         if self.lifted_from is not None:
             rows.append(f"The model was lifted from opset {self.lifted_from} to {FIRST_OPSET}.")
         count = len(self.transposes)
-        moves = "1 transpose moves" if count == 1 else f"{count} transposes move"
+        total = "1 transpose moves" if count == 1 else f"{count} transposes move"
         sizes = ", ".join(f"{name}={size}" for name, size in self.sizes.items())
         run = f"a run at {sizes}" if sizes else "a run"
-        verdict = "proved" if self.proved else "not proved"
-        summary = f"{moves} {self.bytes:,} bytes {run}, which is {verdict} best."
+        verdict = "proved best among orders of whole axes" if self.proved else "not proved best"
+        summary = f"{total} {self.bytes:,} bytes {run}. The cost is {verdict}."
         return "\n".join([*rows, summary])
 
 
@@ -73,7 +72,7 @@ def skipped_in(graph: ir.Graph, facts: Facts, target: Target) -> dict[str, str]:
 
 
 def bytes_moved(nodes: Iterable[ir.Node], facts: Facts) -> int:
-    return sum(_bytes(facts, node) or 0 for node in nodes if _moves(facts, node))
+    return sum(_bytes(facts, node) or 0 for node in nodes if moves(facts, node))
 
 
 def transposes_in(graph: ir.Graph, facts: Facts) -> tuple[Transpose, ...]:
@@ -82,10 +81,10 @@ def transposes_in(graph: ir.Graph, facts: Facts) -> tuple[Transpose, ...]:
         if kind(node) not in ("Shape", "Size"):
             for _, _, value in reads(node):
                 first_readers.setdefault(value, node)
-    return tuple(_describe(facts, node, first_readers) for node in graph if _moves(facts, node))
+    return tuple(_describe(facts, node, first_readers) for node in graph if moves(facts, node))
 
 
-def _moves(facts: Facts, node: ir.Node) -> bool:
+def moves(facts: Facts, node: ir.Node) -> bool:
     """Whether it is a Transpose that moves some element in a run."""
     if kind(node) != "Transpose" or node.outputs[0] in facts.constants:
         return False

@@ -289,7 +289,7 @@ _RULES: dict[str, Callable[[Facts, ir.Node, Shape], Guess]] = {
     "Slice": _slice,
     "SpaceToDepth": _space_to_depth,
     "Tile": _tile,
-    **dict.fromkeys(["GroupNormalization", "MeanVarianceNormalization"], _same),
+    **dict.fromkeys(["BiasGelu", "GroupNormalization", "MeanVarianceNormalization"], _same),
     **dict.fromkeys(["DequantizeLinear", "QLinearSoftmax", "QuantizeLinear"], _same),
     **dict.fromkeys(
         [

@@ -4,18 +4,25 @@ import functools
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import onnx
 
 from .._layout import Layout
+from ..graph import Target as Weights
 from ._nodes import VIEWS
 
 TargetLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 MAX_RANK = 16
+
+WEIGHTS = Weights(run_cost=Weights().run_cost // 8)
+"""For a back end that nobody has timed, and that may well fuse a bias into its convolution.
+
+One operator's short runs then cost less than a pair of transposes of floats around it.
+"""
 
 # A target may not list these. Transposes and reshapes are what the pass inserts, so pinning them
 # would never end. The others read no feature map, or hand theirs to a subgraph.
@@ -99,13 +106,23 @@ class Option:
 @dataclass(frozen=True)
 class Target:
     operators: Mapping[str, tuple[Option, ...]]
+    weights: Weights = WEIGHTS
 
     def options(self, operator: str, rank: int) -> list[Option]:
         listed = self.operators.get(operator, ()) if 2 < rank <= MAX_RANK else ()
         return [option for option in listed if at_rank(option.layout, "NC", rank)]
 
     @classmethod
-    def read(cls, target: TargetLike, filter_layout: str | None) -> "Target":
+    def read(cls, target: TargetLike, filter_layout: str | None, max_rank: int | None) -> "Target":
+        found = cls._read(target, filter_layout)
+        if max_rank is None:
+            return found
+        return replace(
+            found, weights=_read_weights(found.weights, {"max_rank": max_rank}, "the option")
+        )
+
+    @classmethod
+    def _read(cls, target: TargetLike, filter_layout: str | None) -> "Target":
         if filter_layout is not None:
             filter_layout = read_layout(filter_layout, "OI", "the filter")
         name = target.strip().lower() if isinstance(target, str) else None
@@ -131,6 +148,8 @@ class Target:
             example = '{"Conv": [{"layout": "NHWC"}, {"layout": "NCHW", "cost": 4096}]}'
             raise ValueError(f"{where}: list the layouts of each operator, as in {example}")
         operators: dict[str, tuple[Option, ...]] = {}
+        content = dict(content)
+        weights = _read_weights(WEIGHTS, content.pop("weights", {}), where)
         for text, listed in content.items():
             name = _operator_name(f"{text}", where)
             if name in operators:
@@ -139,7 +158,18 @@ class Target:
                 _read_option(each, filter_layout, f"{where}, {name}")
                 for each in (listed if isinstance(listed, list | tuple) else [listed])
             )
-        return cls(operators)
+        return cls(operators, weights)
+
+
+def _read_weights(weights: Weights, content: object, where: str) -> Weights:
+    least = {"operator_cost": 0, "run_cost": 0, "long_run": 0, "margin": 0, "max_rank": 3}
+    if not isinstance(content, Mapping) or not content.keys() <= least.keys():
+        raise ValueError(f'{where}: "weights" may have {", ".join(least)}')
+    for name, number in content.items():
+        kinds = (int, float) if name == "margin" else (int,)
+        if type(number) not in kinds or not least[name] <= number < 2**31:
+            raise ValueError(f"{where}: {name} is {number!r}; give a number from {least[name]}")
+    return replace(weights, **content)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
