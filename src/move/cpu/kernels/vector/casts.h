@@ -3,7 +3,7 @@
  * without branches, which the compiler turns into the vectors of the tier that includes it. The
  * function for a pair has a name such as cast_int8_t_to_float. f16 and bf16 go by way of f32: see
  * convert.h. The includer defines CASTS, the name of its table. One that defines NARROWS_BY_HAND
- * has a store_low_parts() that is faster than the compiler's way from 64 bits to 8 or 16.
+ * has a store_low_parts() that is faster than the compiler's way from 64 bits to fewer.
  */
 #include "move/cpu/kernels/kernels.h"
 #include "support/arithmetic.h"
@@ -101,7 +101,7 @@ typedef float odd_float;
                                                 uint8_t *restrict target, bool clamps) {           \
         uint64_t beyond = 0;                                                                       \
         uint32_t narrow_beyond = 0;                                                                \
-        const bool by_hand = NARROWS_BY_HAND && sizeof(FROM) == 8 && sizeof(TO) <= 2;              \
+        const bool by_hand = NARROWS_BY_HAND && sizeof(FROM) == 8 && sizeof(TO) < 8 && (TO)0.5 == 0;              \
         uint64_t whole[AXM_CHUNK];                                                                 \
         (void)clamps;                                                                              \
         for (size_t i = 0; i < AXM_CHUNK; i++) {                                                   \
