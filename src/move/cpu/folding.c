@@ -25,23 +25,25 @@ static interval find_offsets(const uint8_t *wanted, int least, int64_t slope) {
     return offsets;
 }
 
+static float as_line(int64_t factor, int64_t term) {
+    return axm_f32_value((uint32_t)factor << 16 | (uint16_t)term);
+}
+
 /* Writes the slope as a product, and an offset as shift * the outer factor + a whole number. */
 static bool find_terms(float *folded, int64_t slope, interval offsets, int middle) {
     int64_t factor = axm_abs(slope) / INT16_MAX + 1;
     while (factor <= MOST_FACTOR && slope % factor != 0) {
         factor++;
     }
+    const int64_t outer = slope / factor;
     for (int64_t shift = -MOST_SHIFT; factor <= MOST_FACTOR && shift <= MOST_SHIFT; shift++) {
-        const int64_t whole = (offsets.low - shift * (slope / factor) + ONE - 1) >> 16;
-        if (shift * (slope / factor) + whole * ONE < offsets.high) {
-            const int16_t terms[] = {[AXM_INNER_FACTOR] = (int16_t)factor,
-                                     [AXM_INNER_TERM] = (int16_t)(shift - factor * middle),
-                                     [AXM_OUTER_FACTOR] = (int16_t)(slope / factor),
-                                     [AXM_OUTER_TERM] = (int16_t)whole};
-            for (int i = 0; i < AXM_PARAMETER_COUNT; i++) {
-                folded[i] = 0;
-                memcpy(&folded[i], &terms[i], sizeof *terms);
-            }
+        const int64_t whole = (offsets.low - shift * outer + ONE - 1) >> 16;
+        if (shift * outer + whole * ONE < offsets.high) {
+            const int64_t rounded = (offsets.low + offsets.high - ONE) / 2;
+            folded[AXM_MEAN] = (float)(middle - (double)rounded / (double)slope);
+            folded[AXM_INVERSE_STD] = (float)slope / (int)ONE;
+            folded[AXM_INNER_LINE] = as_line(factor, shift - factor * middle);
+            folded[AXM_OUTER_LINE] = as_line(outer, whole);
             return true;
         }
     }
@@ -49,7 +51,7 @@ static bool find_terms(float *folded, int64_t slope, interval offsets, int middl
 }
 
 /* Tries the slopes nearest to the true one. The converters themselves have the last word. */
-static bool fold_set(float *folded, const axm_cpu_plan *cpu, const float *set) {
+static bool fold_set(float *folded, const axm_cpu_plan *cpu, const axm_conversion *line, const float *set) {
     enum { TRIES = 12 };
     const axm_conversion *steps = &cpu->conversion;
     double slope = steps->normalise ? (double)set[AXM_INVERSE_STD] : 1;
@@ -64,11 +66,15 @@ static bool fold_set(float *folded, const axm_cpu_plan *cpu, const float *set) {
     for (int i = 0; i < TRIES && slope > -100 && slope < 100; i++) {
         const int64_t near = (int64_t)(slope * (int)ONE) + (i % 2 != 0 ? i / 2 + 1 : -i / 2);
         const interval offsets = find_offsets(wanted, steps->to == AXM_I8 ? INT8_MIN : 0, near);
-        if (offsets.low < offsets.high &&
+        if (near != 0 && offsets.low < offsets.high &&
             find_terms(folded, near, offsets, steps->from == AXM_I8 ? 0 : VALUES / 2)) {
             uint8_t given[VALUES];
-            cpu->kernels.convert_folded(steps, folded, 0, values, given, VALUES);
-            return memcmp(wanted, given, VALUES) == 0;
+            cpu->kernels.converter(line).convert(line, folded, 0, values, given, VALUES);
+            const bool fits = memcmp(wanted, given, VALUES) == 0;
+            if (cpu->kernels.convert_folded != NULL) {
+                cpu->kernels.convert_folded(line, folded, 0, 1, values, given, VALUES);
+            }
+            return fits && memcmp(wanted, given, VALUES) == 0;
         }
     }
     return false;
@@ -77,20 +83,21 @@ static bool fold_set(float *folded, const axm_cpu_plan *cpu, const float *set) {
 void axm_fold_steps(axm_cpu_plan *cpu) {
     const axm_problem *problem = &cpu->plan.problem;
     const axm_conversion *steps = &problem->conversion;
-    if (cpu->kernels.convert_folded == NULL || !axm_conversion_has_steps(steps) ||
+    if (!axm_conversion_has_steps(steps) ||
         axm_dtype_size(steps->from) != 1 || axm_dtype_size(steps->to) != 1 ||
         !axm_dtype_is_integer(steps->from) || !axm_dtype_is_integer(steps->to) ||
         problem->parameter_count > AXM_MOST_FOLDED_SETS ||
         problem->target_count < problem->parameter_count * WORTH_TRYING) {
         return;
     }
+    const axm_conversion line = {steps->from, steps->to, .normalise = true};
     for (int64_t at = 0; at < problem->parameter_count * AXM_PARAMETER_COUNT;
          at += AXM_PARAMETER_COUNT) {
-        if (!fold_set(cpu->folded + at, cpu, cpu->parameters + at)) {
+        if (!fold_set(cpu->folded + at, cpu, &line, cpu->parameters + at)) {
             return;
         }
     }
-    cpu->conversion.normalise = cpu->conversion.quantise = true; /* so every list is spread */
-    cpu->converter.convert = cpu->kernels.convert_folded;
+    cpu->conversion = line;
+    cpu->converter = cpu->kernels.converter(&line);
     cpu->parameters = cpu->folded;
 }

@@ -5,9 +5,10 @@
 #include "move/cpu/plan.h"
 
 /*
- * From bytes to bytes, all steps together are a rounded straight line through only 256 values. If
- * 16-bit integers give each of them, for every set of parameters, this gives the plan that
- * conversion instead: see `convert_folded` in kernels/kernels.h.
+ * From bytes to bytes, all steps together are a rounded straight line through only 256 values. It
+ * is fitted twice: as (x - mean) * inverse_std, which any converter takes, and for long rows in
+ * 16-bit integers, as ((x * factor + term) * factor >> 16) + term. If both give every value, for
+ * every set of parameters, the plan gets them in place of its steps.
  */
 void axm_fold_steps(axm_cpu_plan *cpu);
 

@@ -20,7 +20,7 @@ static void print_conversion(axm_text *text, const axm_cpu_plan *cpu) {
         axm_text_append(text, ", along %s", plan->problem.along);
     }
     if (cpu->parameters == cpu->folded) {
-        axm_text_append(text, ", folded into 16-bit integers");
+        axm_text_append(text, ", folded into one line");
     }
     const bool has_nests = plan->general == NULL || plan->general->nest_count > 0;
     axm_text_append(text, " (%s)\n",
@@ -64,7 +64,7 @@ static void print_way(axm_text *text, const axm_choice *choice) {
 }
 
 static void print_winner(axm_text *text, const char *label, const axm_schedule *schedule) {
-    static const char *const parameters[] = {"one set", "listed", "repeated", "spread"};
+    static const char *const parameters[] = {"one set", "by row", "listed", "repeated", "spread"};
     const axm_proposal *winner = &schedule->winner;
     const axm_strategy *strategy = winner->choice.strategy;
     axm_text_append(text, "  %s: %s", label, strategy->name);

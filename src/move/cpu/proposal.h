@@ -72,6 +72,7 @@ typedef struct axm_tiling {
 /* Where a conversion finds each scalar's parameters. */
 typedef enum axm_parameter_source {
     AXM_ONE_SET,       /* all that one call converts share a set */
+    AXM_SETS_BY_ROW, /* each row has the next set, which the converter takes by itself */
     AXM_LISTED_SETS,   /* a row takes its sets in order, from the plan's lists */
     AXM_REPEATED_SETS, /* every element has the same few, which a list in scratch repeats */
     AXM_SPREAD_SETS    /* they are copied into scratch, and kept while the same ones recur */
@@ -99,7 +100,7 @@ typedef struct axm_scratch_map {
     ptrdiff_t converted_at;
     ptrdiff_t spread_at;
     ptrdiff_t spread_pitch; /* floats, from one parameter's list to the next */
-    ptrdiff_t period;       /* the scalars after which repeated sets start again */
+    ptrdiff_t period;       /* the scalars, or rows, after which the sets start again */
 } axm_scratch_map;
 
 /* What a strategy says of its kernel on a tiling. */

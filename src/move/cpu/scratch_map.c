@@ -1,4 +1,5 @@
 /* Lays out the scratch that a tile passes through. */
+#include "move/cpu/plan.h"
 #include "move/cpu/rules.h"
 
 #include "support/arithmetic.h"
@@ -73,6 +74,12 @@ static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
     s->parameters = listed ? AXM_LISTED_SETS : AXM_ONE_SET;
     if (!listed && (columns_vary || (rows_vary && !s->converts_by_row))) {
         s->parameters = AXM_SPREAD_SETS;
+    }
+    if (s->parameters == AXM_SPREAD_SETS && !columns_vary && t->rows.count == 0 &&
+        axm_step_of(t, &t->batches, AXM_PARAMETERS) == 1 && t->columns.tile_count == 1 &&
+        scalars >= AXM_SHORTEST_ROW && axm_cpu_plan_of(scheduler->plan)->converter.takes_rows) {
+        s->parameters = AXM_SETS_BY_ROW;
+        s->period = t->batches.count > 1 ? (ptrdiff_t)t->loops[t->batches.first].extent : PTRDIFF_MAX;
     }
     if (columns_vary && !axm_parameters_vary(t, &t->columns, &t->batches) &&
         t->scalars <= CONVERTED_AT_ONCE / 2) {

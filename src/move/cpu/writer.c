@@ -1,6 +1,8 @@
 /* The last steps of a tile: rows that are in the target's order are converted and stored. */
 #include "move/cpu/runner.h"
 
+enum { LONG_CALL = 256 }; /* scalars, which repay the setting up of a call to convert them */
+
 /* Streaming a line in two parts is slow, so each line belongs to the tile that it starts in. */
 static void stream_row_parts(axm_runner *r, axm_rows rows) {
     const axm_tiling *t = &r->winner->tiling;
@@ -90,13 +92,6 @@ static void spread_one(const axm_runner *r, const axm_spread_key *key, ptrdiff_t
     }
 }
 
-/* Folded steps have parameters of 16 bits. */
-static void narrow_list(float *list, ptrdiff_t count) {
-    for (ptrdiff_t i = 1; i < count; i++) {
-        memcpy((uint8_t *)list + i * (ptrdiff_t)sizeof(int16_t), list + i, sizeof(int16_t));
-    }
-}
-
 /* Lists the parameters of each scalar in scratch, unless they are there from the last call. */
 static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t count) {
     const axm_scratch_map *s = &r->winner->map;
@@ -113,16 +108,14 @@ static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t 
         r->spread = key;
         for (ptrdiff_t p = 0; p < AXM_PARAMETER_COUNT; p++) {
             float *list = spread + p * s->spread_pitch;
-            if (!axm_conversion_uses(&r->job.cpu->conversion, p)) {
+            if (!axm_conversion_uses(&r->job.cpu->conversion, p) &&
+ !(repeats && r->job.cpu->parameters == r->job.cpu->folded)) {
                 continue;
             }
             spread_one(r, &key, p, list);
             if (repeats) {
                 axm_repeat(r->kernels, list + scalars, list, scalars * (ptrdiff_t)sizeof *list,
                            s->spread_pitch / scalars - 1);
-            }
-            if (r->job.cpu->parameters == r->job.cpu->folded) {
-                narrow_list(list, key.length * (repeats ? s->spread_pitch / scalars : count));
             }
         }
     }
@@ -143,9 +136,16 @@ static void convert(axm_runner *r, const uint8_t *source, uint8_t *target, ptrdi
     if (s->parameters == AXM_LISTED_SETS) {
         parameters = cpu->parameter_lists + set;
         pitch = (ptrdiff_t)cpu->plan.problem.parameter_count;
+    } else if (s->parameters == AXM_SETS_BY_ROW) {
+        pitch = -r->tile.columns * t->scalars;
     } else if (s->parameters != AXM_ONE_SET) {
         parameters = spread_parameters(r, first, count);
         pitch = s->spread_pitch;
+    }
+    if (cpu->parameters == cpu->folded && r->kernels->convert_folded != NULL && scalars >= LONG_CALL &&
+        (pitch == 0 || (s->parameters == AXM_REPEATED_SETS && t->scalars <= AXM_LANE))) {
+        r->kernels->convert_folded(&cpu->conversion, parameters, pitch, pitch == 0 ? 1 : t->scalars, source, target, scalars);
+        return;
     }
     /* Repeated sets start again after each period. */
     const ptrdiff_t period = s->parameters == AXM_REPEATED_SETS ? s->period : scalars;
@@ -181,7 +181,7 @@ void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, pt
     const bool direct = runner->winner->choice.store == AXM_STORE_DIRECT;
     const ptrdiff_t size = tile->columns * runner->winner->tiling.target_element_size;
     const bool by_row = s->converts_by_row || pitch != tile->columns * tile->element_size;
-    if (direct && by_row && s->parameters == AXM_ONE_SET) {
+    if (direct && by_row && s->parameters == AXM_ONE_SET && tile->columns < LONG_CALL) {
         convert_each_row(runner, rows, pitch, first, count);
         return;
     }
@@ -189,6 +189,9 @@ void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, pt
         const ptrdiff_t row = first + done;
         taken = axm_min(s->converted_rows, count - done);
         taken = direct && !by_row ? axm_min(taken, adjacent - row % adjacent) : taken;
+        if (s->parameters == AXM_SETS_BY_ROW) {
+            taken = axm_min(taken, s->period - row % s->period);
+        }
         uint8_t *buffer = direct ? NULL : runner->job.scratch + s->converted_at;
         for (ptrdiff_t i = 0; i < taken; i += by_row ? 1 : taken) {
             convert(runner, rows + (done + i) * pitch,

@@ -438,6 +438,7 @@ static void every_path_was_taken(void **state) {
     if (best.transpose != NULL) {
         assert_true(seen.loads[AXM_LOAD_BUFFERED] > 5);
         assert_true(seen.parameters[AXM_LISTED_SETS] > 0);
+        assert_true(seen.parameters[AXM_SETS_BY_ROW] > 5);
         assert_true(seen.lent > 5);
         assert_true(seen.regrouped > 5 && seen.swizzled_cells > 5);
         for (size_t i = 0; i < AXM_COUNT_OF(seen.rounds); i++) {

@@ -149,8 +149,10 @@ typedef struct axm_kernel {
 
 /*
  * Converts `count` adjacent elements. If `pitch` is 0 they share one set of parameters; else
- * element i has parameters[p * pitch + i] for each parameter p.
+ * element i has parameters[p * pitch + i] for each parameter p. A converter that `takes_rows` also
+ * takes minus the length of a row, at least AXM_SHORTEST_ROW: each row then has the next set.
  */
+enum { AXM_SHORTEST_ROW = 16 };
 typedef void axm_convert_function(const axm_conversion *conversion, const float *parameters,
                                   ptrdiff_t pitch, const uint8_t *source, uint8_t *target,
                                   ptrdiff_t count);
@@ -173,8 +175,8 @@ static inline bool axm_conversion_uses(const axm_conversion *conversion, ptrdiff
                : conversion->dequantise || conversion->quantise;
 }
 
-/* The parameters of folded steps. */
-enum { AXM_INNER_FACTOR, AXM_INNER_TERM, AXM_OUTER_FACTOR, AXM_OUTER_TERM };
+/* Folded steps keep two lines in spare parameters, each with a factor above a term of 16 bits. */
+enum { AXM_INNER_LINE = AXM_SCALE, AXM_OUTER_LINE = AXM_ZERO_POINT };
 
 typedef struct axm_cell axm_cell;
 typedef struct axm_lookahead axm_lookahead;
@@ -182,6 +184,7 @@ typedef struct axm_lookahead axm_lookahead;
 typedef struct axm_converter {
     axm_convert_function *convert;
     axm_isa isa;
+    bool takes_rows;
 } axm_converter;
 
 /* The first few choose a function. An optional entry may be NULL. */
@@ -217,12 +220,9 @@ typedef struct axm_kernels {
 
     axm_converter (*converter)(const axm_conversion *conversion);
 
-    /*
-     * Optional. From bytes to bytes, it saturates ((x * INNER_FACTOR + INNER_TERM) * OUTER_FACTOR
-     * >> 16) + OUTER_TERM. Each parameter is an int16_t at the start of its float, and a list of
-     * them is dense.
-     */
-    axm_convert_function *convert_folded;
+    /* Optional. See folding.h. Its lists repeat after `period`, a lane at most, and fill a line. */
+    void (*convert_folded)(const axm_conversion *conversion, const float *parameters, ptrdiff_t pitch,
+    ptrdiff_t period, const uint8_t *source, uint8_t *target, ptrdiff_t count);
 
     /* Optional. See cell.h. Its vectors have `cell_lanes`, and `scratch` holds two cells. */
     void (*move_cell)(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,

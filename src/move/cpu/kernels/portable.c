@@ -22,9 +22,9 @@ void axm_convert_portable(const axm_conversion *conversion, const float *paramet
 static axm_converter choose_converter(const axm_conversion *conversion) {
     (void)conversion;
 #if defined(AXM_SMALL)
-    return (axm_converter){NULL, TIER};
+    return (axm_converter){NULL, .isa = TIER};
 #else
-    return (axm_converter){axm_convert_portable, TIER};
+    return (axm_converter){axm_convert_portable, .isa = TIER};
 #endif
 }
 

@@ -182,38 +182,51 @@ AXM_SPECIALISED void convert_chunk(const axm_conversion *steps, const float *par
     }
 }
 
-/* Fewer elements than a chunk are converted as one, on the stack. */
+/* The elements from `first` up to `end`, fewer than a chunk, are converted as one on the stack. */
 static void convert_few(axm_convert_function *function, const axm_conversion *conversion,
                         const float *parameters, ptrdiff_t pitch, const uint8_t *source,
-                        uint8_t *target, ptrdiff_t count) {
+                        uint8_t *target, ptrdiff_t first, ptrdiff_t end) {
+    const ptrdiff_t source_size = axm_castable_width(conversion->from) / 8;
+    const ptrdiff_t target_size = axm_castable_width(conversion->to) / 8;
     uint8_t from[AXM_CHUNK * sizeof(double)] = {0};
     uint8_t to[AXM_CHUNK * sizeof(double)];
     float own[AXM_PARAMETER_COUNT][AXM_CHUNK];
-    for (ptrdiff_t p = 0; pitch != 0 && p < AXM_PARAMETER_COUNT; p++) {
+    for (ptrdiff_t p = 0; pitch > 0 && p < AXM_PARAMETER_COUNT; p++) {
         for (ptrdiff_t i = 0; axm_conversion_uses(conversion, p) && i < AXM_CHUNK; i++) {
-            own[p][i] = parameters[p * pitch + axm_min(i, count - 1)];
+            own[p][i] = parameters[p * pitch + axm_min(i, end - 1)];
         }
     }
-    memcpy(from, source, (size_t)(count * axm_castable_width(conversion->from) / 8));
-    function(conversion, pitch != 0 ? (const float *)own : parameters, pitch != 0 ? AXM_CHUNK : 0,
+    parameters += pitch < 0 ? first / -pitch * AXM_PARAMETER_COUNT : 0;
+    memcpy(from, source + first * source_size, (size_t)((end - first) * source_size));
+    function(conversion, pitch > 0 ? (const float *)own : parameters, pitch > 0 ? AXM_CHUNK : 0,
              from, to, AXM_CHUNK);
-    memcpy(target, to, (size_t)(count * axm_castable_width(conversion->to) / 8));
+    memcpy(target + first * target_size, to, (size_t)((end - first) * target_size));
 }
 
-/* The last chunk overlaps the one before. */
+/* The elements that chunks can convert in place: all, or none, or all but a short last row. */
+AXM_SPECIALISED ptrdiff_t count_whole(ptrdiff_t pitch, ptrdiff_t count) {
+    _Static_assert(2 * AXM_SHORTEST_ROW >= AXM_CHUNK, "a chunk reaches into one more row at most");
+    const ptrdiff_t row = pitch < 0 ? -pitch : count;
+    return row < AXM_CHUNK ? count - row : count;
+}
+
+/* The last chunk of a row overlaps the one before; that of a shorter row, the next row. */
 AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameters, ptrdiff_t pitch,
                                     const uint8_t *source, uint8_t *target, ptrdiff_t count) {
     const ptrdiff_t source_size = axm_castable_width(steps.from) / 8;
     const ptrdiff_t target_size = axm_castable_width(steps.to) / 8;
-    float shared[AXM_PARAMETER_COUNT] = {0};
-    if (pitch == 0) {
+    const ptrdiff_t row = pitch < 0 ? -pitch : count;
+    for (ptrdiff_t start = 0; pitch <= 0 && start < count; start += row) {
+        const ptrdiff_t last = start + axm_max(row - AXM_CHUNK, 0);
+        float shared[AXM_PARAMETER_COUNT];
         memcpy(shared, parameters, sizeof shared);
+        parameters += AXM_PARAMETER_COUNT;
+        for (ptrdiff_t next = start; next < start + row; next += AXM_CHUNK) {
+            const ptrdiff_t at = axm_min(next, last);
+            convert_chunk(&steps, shared, 0, source + at * source_size, target + at * target_size);
+        }
     }
-    for (ptrdiff_t next = 0; pitch == 0 && next < count; next += AXM_CHUNK) {
-        const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
-        convert_chunk(&steps, shared, 0, source + at * source_size, target + at * target_size);
-    }
-    for (ptrdiff_t next = 0; pitch != 0 && next < count; next += AXM_CHUNK) {
+    for (ptrdiff_t next = 0; pitch > 0 && next < count; next += AXM_CHUNK) {
         const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
         convert_chunk(&steps, parameters + at, pitch, source + at * source_size,
                       target + at * target_size);
@@ -224,13 +237,15 @@ AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameter
 #define DEFINE_CONVERT(name, from, to)                                                             \
     static void name(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,            \
                      const uint8_t *source, uint8_t *target, ptrdiff_t count) {                    \
-        if (count < AXM_CHUNK) {                                                                   \
-            convert_few(name, c, parameters, pitch, source, target, count);                        \
-        } else {                                                                                   \
-            convert_chunks(                                                                        \
-                (axm_conversion){from, to, c->dequantise, c->normalise, .quantise = c->quantise},  \
-                parameters, pitch, source, target, count);                                         \
-        }                                                                                          \
+        const ptrdiff_t whole = count_whole(pitch, count); \
+        if (whole > 0) { \
+            convert_chunks( \
+                (axm_conversion){from, to, c->dequantise, c->normalise, .quantise = c->quantise}, \
+                parameters, pitch, source, target, whole); \
+        } \
+        if (whole < count) { \
+            convert_few(name, c, parameters, pitch, source, target, whole, count); \
+        } \
     }
 
 DEFINE_CONVERT(convert_any, c->from, c->to)
@@ -245,6 +260,7 @@ DEFINE_CONVERT(convert_f32_to_u8, AXM_F32, AXM_U8)
 DEFINE_CONVERT(convert_f32_to_i32, AXM_F32, AXM_I32)
 DEFINE_CONVERT(convert_f32_to_f16, AXM_F32, AXM_F16)
 DEFINE_CONVERT(convert_f32_to_bf16, AXM_F32, AXM_BF16)
+DEFINE_CONVERT(convert_f32_to_f32, AXM_F32, AXM_F32)
 
 /* The table's function for two types. The definition does what that cannot. */
 static void cast(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
@@ -252,7 +268,7 @@ static void cast(const axm_conversion *c, const float *parameters, ptrdiff_t pit
     axm_cast_function *function = CASTS[c->from][c->to];
     const ptrdiff_t last = count - AXM_CHUNK;
     if (last < 0) {
-        convert_few(cast, c, parameters, 0, source, target, count);
+        convert_few(cast, c, parameters, 0, source, target, 0, count);
     } else if (!function(source, target, count / AXM_CHUNK) ||
                (count % AXM_CHUNK != 0 &&
                 !function(source + last * axm_castable_width(c->from) / 8,
@@ -280,7 +296,7 @@ static void convert_in_passes(const axm_conversion *c, const float *parameters, 
                               const uint8_t *source, uint8_t *target, ptrdiff_t count) {
     enum { AT_ONCE = 4 * AXM_CHUNK };
     if (count < AXM_CHUNK) {
-        convert_few(convert_in_passes, c, parameters, pitch, source, target, count);
+        convert_few(convert_in_passes, c, parameters, pitch, source, target, 0, count);
         return;
     }
     const bool casts_first = is_wide_integer(c->from) || rounds_twice(c);
@@ -320,6 +336,16 @@ static void cast_or_copy(axm_dtype from, axm_dtype to, const void *source, void 
     }
 }
 
+/* With its steps known, and its numbers in a copy, the compiler turns this loop into vectors. */
+static void normalise_f64(double *x, const double *statistics, ptrdiff_t count) {
+    const double own[] = {statistics[0], statistics[1]};
+    const axm_conversion steps = {.normalise = true, .statistics = own};
+    const float first_set[AXM_PARAMETER_COUNT] = {0};
+    for (ptrdiff_t i = 0; i < count; i++) {
+        x[i] = axm_apply_steps_in_f64(&steps, first_set, 1, x[i]);
+    }
+}
+
 /* A cast to f64, the steps, and a cast from it. */
 static void convert_in_f64(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
                            const uint8_t *source, uint8_t *target, ptrdiff_t count) {
@@ -329,11 +355,12 @@ static void convert_in_f64(const axm_conversion *c, const float *parameters, ptr
     for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
         const ptrdiff_t size = axm_min(count - at, AT_ONCE);
         cast_or_copy(c->from, AXM_F64, source + at * axm_castable_width(c->from) / 8, x, size);
-        for (ptrdiff_t i = 0; pitch == 0 && i < size; i++) {
-            x[i] = axm_apply_steps_in_f64(&steps, parameters, 1, x[i]);
-        }
-        for (ptrdiff_t i = 0; pitch != 0 && i < size; i++) {
-            x[i] = axm_apply_steps_in_f64(&steps, parameters + at + i, pitch, x[i]);
+        if (pitch == 0 && !c->dequantise && !c->quantise) {
+            normalise_f64(x, c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]), size);
+        } else {
+            for (ptrdiff_t i = 0; i < size; i++) {
+                x[i] = axm_apply_steps_in_f64(&steps, parameters + (pitch != 0 ? at + i : 0), axm_max(pitch, 1), x[i]);
+            }
         }
         cast_or_copy(AXM_F64, c->to, x, target + at * axm_castable_width(c->to) / 8, size);
     }
@@ -351,22 +378,23 @@ static axm_converter choose_converter(const axm_conversion *c) {
                      [AXM_U8] = convert_f32_to_u8,
                      [AXM_I32] = convert_f32_to_i32,
                      [AXM_F16] = convert_f32_to_f16,
-                     [AXM_BF16] = convert_f32_to_bf16}};
+                     [AXM_BF16] = convert_f32_to_bf16,
+[AXM_F32] = convert_f32_to_f32}};
     if (!axm_dtype_is_castable(c->from) || !axm_dtype_is_castable(c->to)) {
-        return (axm_converter){axm_convert_portable, AXM_ISA_PORTABLE};
+        return (axm_converter){axm_convert_portable, .isa = AXM_ISA_PORTABLE};
     }
     if (c->in_f64) {
-        return (axm_converter){convert_in_f64, TIER};
+        return (axm_converter){convert_in_f64, .isa = TIER};
     }
     const bool from_f32 = c->from == AXM_F32 &&
                           (c->to <= AXM_U8 || c->to == AXM_I32); /* where vectors round better */
     if (!axm_conversion_has_steps(c) && !is_short_float(c->from) && !is_short_float(c->to) &&
         !from_f32) {
-        return (axm_converter){cast, TIER};
+        return (axm_converter){cast, .isa = TIER};
     }
     if (is_wide_integer(c->from) || is_wide_integer(c->to) || rounds_twice(c)) {
-        return (axm_converter){convert_in_passes, TIER};
+        return (axm_converter){convert_in_passes, .isa = TIER};
     }
     return (axm_converter){common[c->from][c->to] != NULL ? common[c->from][c->to] : convert_any,
-                           TIER};
+                           TIER, .takes_rows = true};
 }

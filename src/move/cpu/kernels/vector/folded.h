@@ -8,69 +8,60 @@
 #include "move/cpu/kernels/vector/common.h"
 
 typedef uint16_t shorts __attribute__((vector_size(sizeof(vector))));
-enum { SHORTS = sizeof(shorts) / sizeof(uint16_t) };
+enum { VECTOR_BYTES = sizeof(vector), SHORTS = VECTOR_BYTES / 2 };
 
-/* Converts one vector of bytes, from the element `at`. */
-AXM_SPECIALISED void convert_vector(axm_conversion types, const shorts *shared, const float *lists,
-                                    ptrdiff_t pitch, const uint8_t *source, uint8_t *target,
-                                    ptrdiff_t at) {
+/* Of the inner and the outer line, for each byte of a vector. */
+typedef struct folded_terms {
+    shorts factors[2][2];
+    shorts terms[2][2];
+} folded_terms;
+
+AXM_SPECIALISED void load_terms(folded_terms *terms, const float *parameters, ptrdiff_t pitch) {
+    uint16_t listed[2][2][VECTOR_BYTES];
+    for (ptrdiff_t line = 0; line < 2; line++) {
+        const ptrdiff_t which = line == 0 ? AXM_INNER_LINE : AXM_OUTER_LINE;
+        for (ptrdiff_t i = 0; i < VECTOR_BYTES; i++) {
+            const uint32_t bits = axm_f32_bits(parameters[pitch == 0 ? which : which * pitch + i]);
+            listed[0][line][i] = (uint16_t)(bits >> 16);
+            listed[1][line][i] = (uint16_t)bits;
+        }
+    }
+    memcpy(terms, listed, sizeof listed);
+}
+
+AXM_SPECIALISED void convert_vector(axm_dtype from, axm_dtype to, const folded_terms *terms,
+                                    const uint8_t *source, uint8_t *target) {
     vector y[2];
     AXM_UNROLLED
     for (ptrdiff_t i = 0; i < 2; i++) {
-        const ptrdiff_t first = at + i * SHORTS;
-        shorts terms[AXM_PARAMETER_COUNT];
-        AXM_UNROLLED
-        for (ptrdiff_t t = 0; t < AXM_PARAMETER_COUNT; t++) {
-            terms[t] = shared != NULL
-                           ? shared[t]
-                           : (shorts)load_vector((const uint8_t *)(lists + t * pitch) + 2 * first);
-        }
-        const shorts x = (shorts)load_shorts(source + first, types.from == AXM_I8);
-        const shorts inner = x * terms[AXM_INNER_FACTOR] + terms[AXM_INNER_TERM];
-        y[i] = (vector)((shorts)multiply_high((vector)inner, (vector)terms[AXM_OUTER_FACTOR]) +
-                        terms[AXM_OUTER_TERM]);
+        const shorts x = (shorts)load_shorts(source + i * SHORTS, from == AXM_I8);
+        const shorts inner = x * terms->factors[0][i] + terms->terms[0][i];
+        const vector outer = multiply_high((vector)inner, (vector)terms->factors[1][i]);
+        y[i] = (vector)((shorts)outer + terms->terms[1][i]);
     }
-    store_vector(target + at, narrow_shorts(y, types.to == AXM_I8));
+    store_vector(target, narrow_shorts(y, to == AXM_I8));
 }
 
-/* The last vector overlaps the one before. */
-AXM_SPECIALISED void convert_vectors(axm_dtype from, axm_dtype to, const float *parameters,
-                                     ptrdiff_t pitch, const uint8_t *source, uint8_t *target,
-                                     ptrdiff_t count) {
-    const axm_conversion types = {.from = from, .to = to};
-    const ptrdiff_t last = count - 2 * SHORTS;
-    if (pitch != 0) {
-        for (ptrdiff_t at = 0; at < last; at += 2 * SHORTS) {
-            convert_vector(types, NULL, parameters, pitch, source, target, at);
-        }
-        convert_vector(types, NULL, parameters, pitch, source, target, last);
-        return;
-    }
-    shorts shared[AXM_PARAMETER_COUNT];
-    for (ptrdiff_t t = 0; t < AXM_PARAMETER_COUNT; t++) {
-        shared[t] = (shorts){0} + (uint16_t)axm_load_bits(parameters + t, 16);
-    }
-    for (ptrdiff_t at = 0; at < count; at += 2 * SHORTS) {
-        convert_vector(types, shared, NULL, 0, source, target, axm_min(at, last));
-    }
-}
-
-/* Less than a vector is converted as one, on the stack. No list has room for less. */
+/*
+ * Each vector starts at a whole period, over the end of the one before, so the terms never change.
+ * What is left at the end is converted on the stack.
+ */
 static void convert_folded(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
-                           const uint8_t *source, uint8_t *target, ptrdiff_t count) {
-    if (count < 2 * SHORTS) {
-        uint8_t from[2 * SHORTS] = {0};
-        uint8_t to[2 * SHORTS];
-        memcpy(from, source, (size_t)count);
-        convert_folded(c, parameters, pitch, from, to, 2 * SHORTS);
-        memcpy(target, to, (size_t)count);
-    } else if (c->from == AXM_U8 && c->to == AXM_U8) {
-        convert_vectors(AXM_U8, AXM_U8, parameters, pitch, source, target, count);
-    } else if (c->from == AXM_U8) {
-        convert_vectors(AXM_U8, AXM_I8, parameters, pitch, source, target, count);
-    } else if (c->to == AXM_U8) {
-        convert_vectors(AXM_I8, AXM_U8, parameters, pitch, source, target, count);
-    } else {
-        convert_vectors(AXM_I8, AXM_I8, parameters, pitch, source, target, count);
+                            ptrdiff_t period, const uint8_t *source, uint8_t *target,
+                            ptrdiff_t count) {
+    const axm_dtype from = c->from;
+    const axm_dtype to = c->to;
+    const ptrdiff_t step = VECTOR_BYTES / (int)period * period;
+    folded_terms terms;
+    load_terms(&terms, parameters, pitch);
+    ptrdiff_t at = 0;
+    for (; at + VECTOR_BYTES <= count; at += step) {
+        convert_vector(from, to, &terms, source + at, target + at);
+    }
+    if (at < count) {
+        uint8_t rest[VECTOR_BYTES] = {0};
+        memcpy(rest, source + at, (size_t)(count - at));
+        convert_vector(from, to, &terms, rest, rest);
+        memcpy(target + at, rest, (size_t)(count - at));
     }
 }
