@@ -51,7 +51,8 @@ static bool find_terms(float *folded, int64_t slope, interval offsets, int middl
 }
 
 /* Tries the slopes nearest to the true one. The converters themselves have the last word. */
-static bool fold_set(float *folded, const axm_cpu_plan *cpu, const axm_conversion *line, const float *set) {
+static bool fold_set(float *folded, const axm_cpu_plan *cpu, const axm_conversion *line,
+                     const float *set) {
     enum { TRIES = 12 };
     const axm_conversion *steps = &cpu->conversion;
     double slope = steps->normalise ? (double)set[AXM_INVERSE_STD] : 1;
@@ -83,10 +84,9 @@ static bool fold_set(float *folded, const axm_cpu_plan *cpu, const axm_conversio
 void axm_fold_steps(axm_cpu_plan *cpu) {
     const axm_problem *problem = &cpu->plan.problem;
     const axm_conversion *steps = &problem->conversion;
-    if (!axm_conversion_has_steps(steps) ||
-        axm_dtype_size(steps->from) != 1 || axm_dtype_size(steps->to) != 1 ||
-        !axm_dtype_is_integer(steps->from) || !axm_dtype_is_integer(steps->to) ||
-        problem->parameter_count > AXM_MOST_FOLDED_SETS ||
+    if (!axm_conversion_has_steps(steps) || axm_dtype_size(steps->from) != 1 ||
+        axm_dtype_size(steps->to) != 1 || !axm_dtype_is_integer(steps->from) ||
+        !axm_dtype_is_integer(steps->to) || problem->parameter_count > AXM_MOST_FOLDED_SETS ||
         problem->target_count < problem->parameter_count * WORTH_TRYING) {
         return;
     }

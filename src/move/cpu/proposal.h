@@ -72,7 +72,7 @@ typedef struct axm_tiling {
 /* Where a conversion finds each scalar's parameters. */
 typedef enum axm_parameter_source {
     AXM_ONE_SET,       /* all that one call converts share a set */
-    AXM_SETS_BY_ROW, /* each row has the next set, which the converter takes by itself */
+    AXM_SETS_BY_ROW,   /* each row has the next set, which the converter takes by itself */
     AXM_LISTED_SETS,   /* a row takes its sets in order, from the plan's lists */
     AXM_REPEATED_SETS, /* every element has the same few, which a list in scratch repeats */
     AXM_SPREAD_SETS    /* they are copied into scratch, and kept while the same ones recur */

@@ -79,7 +79,8 @@ static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
         axm_step_of(t, &t->batches, AXM_PARAMETERS) == 1 && t->columns.tile_count == 1 &&
         scalars >= AXM_SHORTEST_ROW && axm_cpu_plan_of(scheduler->plan)->converter.takes_rows) {
         s->parameters = AXM_SETS_BY_ROW;
-        s->period = t->batches.count > 1 ? (ptrdiff_t)t->loops[t->batches.first].extent : PTRDIFF_MAX;
+        s->period =
+            t->batches.count > 1 ? (ptrdiff_t)t->loops[t->batches.first].extent : PTRDIFF_MAX;
     }
     if (columns_vary && !axm_parameters_vary(t, &t->columns, &t->batches) &&
         t->scalars <= CONVERTED_AT_ONCE / 2) {

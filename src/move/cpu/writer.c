@@ -109,7 +109,7 @@ static const float *spread_parameters(axm_runner *r, ptrdiff_t first, ptrdiff_t 
         for (ptrdiff_t p = 0; p < AXM_PARAMETER_COUNT; p++) {
             float *list = spread + p * s->spread_pitch;
             if (!axm_conversion_uses(&r->job.cpu->conversion, p) &&
- !(repeats && r->job.cpu->parameters == r->job.cpu->folded)) {
+                !(repeats && r->job.cpu->parameters == r->job.cpu->folded)) {
                 continue;
             }
             spread_one(r, &key, p, list);
@@ -142,9 +142,11 @@ static void convert(axm_runner *r, const uint8_t *source, uint8_t *target, ptrdi
         parameters = spread_parameters(r, first, count);
         pitch = s->spread_pitch;
     }
-    if (cpu->parameters == cpu->folded && r->kernels->convert_folded != NULL && scalars >= LONG_CALL &&
+    if (cpu->parameters == cpu->folded && r->kernels->convert_folded != NULL &&
+        scalars >= LONG_CALL &&
         (pitch == 0 || (s->parameters == AXM_REPEATED_SETS && t->scalars <= AXM_LANE))) {
-        r->kernels->convert_folded(&cpu->conversion, parameters, pitch, pitch == 0 ? 1 : t->scalars, source, target, scalars);
+        r->kernels->convert_folded(&cpu->conversion, parameters, pitch, pitch == 0 ? 1 : t->scalars,
+                                   source, target, scalars);
         return;
     }
     /* Repeated sets start again after each period. */

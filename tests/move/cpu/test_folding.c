@@ -30,7 +30,8 @@ static bool check_plan(axm_plan_spec spec, int run) {
         const float *set = plan->parameters + c * AXM_PARAMETER_COUNT;
         for (ptrdiff_t p = 0; p < PIXELS; p++) {
             assert_int_equal(target[(p / run * CHANNELS + c) * run + p % run],
-                             (uint8_t)axm_convert_bits(&plan->problem.conversion, set, source[p * CHANNELS + c]));
+                             (uint8_t)axm_convert_bits(&plan->problem.conversion, set,
+                                                       source[p * CHANNELS + c]));
         }
     }
     const bool folded = axm_cpu_plan_of(plan)->parameters != plan->parameters;
@@ -48,7 +49,8 @@ static bool check_image(axm_plan_spec spec) {
     spec.shape = (axm_shape){3, {PIXELS / WIDTH, WIDTH, CHANNELS}};
     bool folded = false;
     for (spec.max_isa = AXM_ISA_PORTABLE; spec.max_isa <= AXM_ISA_NEON; spec.max_isa++) {
-        folded = axm_isa_select(spec.max_isa) == spec.max_isa ? check_plan(spec, targets[which].run) : folded;
+        folded = axm_isa_select(spec.max_isa) == spec.max_isa ? check_plan(spec, targets[which].run)
+                                                              : folded;
     }
     return folded;
 }

@@ -38,43 +38,11 @@ struct axm_cell {
     ptrdiff_t run_lanes; /* so many at a time are contiguous in the target */
     int32_t runs[AXM_CELL_LANES];
     bool streams;
+
+    /* On each side, an offset in each line to prefetch, and their count for each 1,024 lanes moved.
+     */
+    int32_t lines[2][AXM_CELL_LANES];
+    ptrdiff_t rates[2];
 };
-
-/* One side's lines in the next cell, at base + each offset from `next` to `end`. */
-typedef struct axm_lines_ahead {
-    const uint8_t *base;
-    const int32_t *next;
-    const int32_t *end;
-    ptrdiff_t rate; /* lines for each 2^AXM_RATE_BITS bytes that are handled */
-} axm_lines_ahead;
-
-/*
- * A burst of prefetches stalls the core, and a pause idles the memory. So each step of a cell says
- * how many bytes it has handled, and the same share of the next cell is fetched.
- */
-struct axm_lookahead {
-    axm_lines_ahead sides[2];
-};
-
-enum { AXM_RATE_BITS = 12 };
-
-/* Rounds up, so that like steps fetch alike, and the processor can predict the loop. */
-AXM_SPECIALISED void axm_fetch_lines(axm_lines_ahead *lines, ptrdiff_t bytes) {
-    const ptrdiff_t due = (bytes * lines->rate + (1 << AXM_RATE_BITS) - 1) >> AXM_RATE_BITS;
-    const uint8_t *base = lines->base;
-    const int32_t *next = lines->next;
-    const int32_t *end = due < lines->end - next ? next + due : lines->end;
-    for (; next < end; next++) {
-        AXM_PREFETCH(base + *next);
-    }
-    lines->next = end;
-}
-
-AXM_SPECIALISED void axm_fetch_ahead(axm_lookahead *ahead, ptrdiff_t bytes) {
-    if (ahead != NULL) {
-        axm_fetch_lines(&ahead->sides[0], bytes);
-        axm_fetch_lines(&ahead->sides[1], bytes);
-    }
-}
 
 #endif

@@ -179,7 +179,6 @@ static inline bool axm_conversion_uses(const axm_conversion *conversion, ptrdiff
 enum { AXM_INNER_LINE = AXM_SCALE, AXM_OUTER_LINE = AXM_ZERO_POINT };
 
 typedef struct axm_cell axm_cell;
-typedef struct axm_lookahead axm_lookahead;
 
 typedef struct axm_converter {
     axm_convert_function *convert;
@@ -221,13 +220,14 @@ typedef struct axm_kernels {
     axm_converter (*converter)(const axm_conversion *conversion);
 
     /* Optional. See folding.h. Its lists repeat after `period`, a lane at most, and fill a line. */
-    void (*convert_folded)(const axm_conversion *conversion, const float *parameters, ptrdiff_t pitch,
-    ptrdiff_t period, const uint8_t *source, uint8_t *target, ptrdiff_t count);
+    void (*convert_folded)(const axm_conversion *conversion, const float *parameters,
+                           ptrdiff_t pitch, ptrdiff_t period, const uint8_t *source,
+                           uint8_t *target, ptrdiff_t count);
 
-    /* Optional. See cell.h. Its vectors have `cell_lanes`, and `scratch` holds two cells. */
+    /* Optional. See cell.h. `scratch` holds two cells, and `ahead` is both sides of the next. */
     void (*move_cell)(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,
-                      axm_lookahead *ahead);
-    int cell_lanes;
+                      const uint8_t *const ahead[2]);
+    int cell_lanes; /* in each of its vectors */
 
     void (*copy)(const axm_rows *rows);
 

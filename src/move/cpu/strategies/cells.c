@@ -38,12 +38,6 @@ typedef struct division {
     bit_list spare;   /* in neither side's lane, so they can number the lanes of a vector */
 } division;
 
-typedef struct tables {
-    axm_cell cell;
-    axm_lines_ahead lines[2]; /* without their bases */
-    int32_t line_offsets[2][AXM_CELL_LANES];
-} tables;
-
 static int place_of(const bit_list *list, int bit) {
     int place = list->count - 1;
     while (place >= 0 && list->bits[place] != bit) {
@@ -198,7 +192,9 @@ static bool divide(division *d, const axm_scheduler *scheduler) {
             grows = split_off(d, &t->loops[i]);
         }
     }
-    follow_source(d);
+    if (run_bytes(d, AXM_TARGET) >= LONG_RUN / 2) {
+        follow_source(d);
+    }
     t->tile_count = axm_loops_size(t->loops, t->outer.count);
     d->lane = lane_of(d, AXM_SOURCE);
     d->spare = bits_from(d, AXM_SOURCE, 0);
@@ -310,23 +306,23 @@ static void swizzle_tables(axm_cell *cell, const division *d) {
     }
 }
 
-/* The last byte of each line's worth. Of a streamed run, only the line that it ends in is read. */
-static void list_lines(tables *t, const division *d, axm_operand side) {
-    const axm_cell *cell = &t->cell;
+/* A byte of each line, or two of a short run, which may cross one. A streamed run reads its last.
+ */
+static void list_lines(axm_cell *cell, const division *d, axm_operand side) {
     const int64_t run = run_bytes(d, side);
-    const int64_t piece = side == AXM_TARGET && cell->streams ? run : axm_min(run, AXM_LINE);
-    int32_t *offsets = t->line_offsets[side];
+    const int64_t piece =
+        side == AXM_TARGET && cell->streams ? run : axm_min(axm_max(run / 2, AXM_LANE), AXM_LINE);
+    int32_t *offsets = cell->lines[side];
     const ptrdiff_t count = list_offsets(offsets, d, bits_from(d, side, piece), side);
     for (ptrdiff_t i = 0; i < count; i++) {
         offsets[i] += (int32_t)piece - 1;
     }
-    const int64_t bytes = (cell->halves.count + cell->bytes.count + cell->lanes.count) * AXM_LANE;
-    t->lines[side] = (axm_lines_ahead){NULL, offsets, offsets + count,
-                                       axm_divide_up(count << AXM_RATE_BITS, bytes)};
+    cell->rates[side] =
+        (count << 10) / (cell->halves.count + cell->bytes.count + cell->lanes.count);
 }
 
-static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *memory) {
-    axm_cell *cell = &((tables *)memory)->cell;
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables) {
+    axm_cell *cell = tables;
     division d;
     divide(&d, scheduler);
     const bit_list from = part_of(&d.runs[AXM_SOURCE], 0, d.halves[AXM_SOURCE]);
@@ -343,8 +339,12 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void
     cell->run_lanes = (ptrdiff_t)run_bytes(&d, AXM_TARGET) / AXM_LANE;
     cell->streams = schedule->winner.choice.store == AXM_STORE_STREAMED;
     swizzle_tables(cell, &d);
-    list_lines(memory, &d, AXM_SOURCE);
-    list_lines(memory, &d, AXM_TARGET);
+    for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
+        cell->rates[side] = 0;
+        if (schedule->winner.choice.prefetches[side]) {
+            list_lines(cell, &d, side);
+        }
+    }
 }
 
 /* Whether each element keeps its value, or only saturates to the 4-bit type of its own sign. */
@@ -360,7 +360,7 @@ static void propose(axm_scheduler *scheduler) {
     division d;
     if (!scheduler->is_encoded || nest == NULL || nest->fills || nest->row_padding > 0 ||
         scheduler->machine->kernels.move_cell == NULL ||
-        scheduler->table_room < (ptrdiff_t)sizeof(tables) ||
+        scheduler->table_room < (ptrdiff_t)sizeof(axm_cell) ||
         !only_moves(&scheduler->plan->problem.conversion) || !divide(&d, scheduler)) {
         return;
     }
@@ -395,21 +395,18 @@ static void locate(ptrdiff_t *offsets, const axm_cpu_job *job, int64_t cell) {
 }
 
 static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
-    const axm_choice *choice = &job->schedule->winner.choice;
-    const tables *t = job->schedule->own_tables;
-    for (int64_t cell = first; cell < end; cell++) {
-        ptrdiff_t at[2];
-        ptrdiff_t later[2];
-        locate(at, job, cell);
-        locate(later, job, axm_min(cell + 1, end - 1));
-        axm_lookahead ahead = {{t->lines[AXM_SOURCE], t->lines[AXM_TARGET]}};
-        ahead.sides[AXM_SOURCE].base = job->source + later[AXM_SOURCE];
-        ahead.sides[AXM_TARGET].base = job->target + later[AXM_TARGET];
-        job->cpu->kernels.move_cell(&t->cell, job->source + at[AXM_SOURCE],
-                                    job->target + at[AXM_TARGET], job->scratch,
-                                    axm_prefetches(choice) ? &ahead : NULL);
+    const axm_cell *cell = job->schedule->own_tables;
+    ptrdiff_t next[2];
+    locate(next, job, first);
+    for (int64_t i = first; i < end; i++) {
+        const uint8_t *source = job->source + next[AXM_SOURCE];
+        uint8_t *target = job->target + next[AXM_TARGET];
+        locate(next, job, axm_min(i + 1, end - 1));
+        const uint8_t *const ahead[] = {job->source + next[AXM_SOURCE],
+                                        job->target + next[AXM_TARGET]};
+        job->cpu->kernels.move_cell(cell, source, target, job->scratch, ahead);
     }
-    if (choice->store == AXM_STORE_STREAMED) {
+    if (cell->streams) {
         job->cpu->kernels.end_streams();
     }
 }

@@ -24,16 +24,13 @@ static bool schedule_step(axm_schedule *schedule, const axm_scheduler *whole, co
     }
     nest.row_padding = step == AXM_MOVING_STEP ? c->tiling.row_padding : 0;
     axm_nest_simplify(&nest);
-    axm_scheduler scheduler = {.plan = whole->plan,
-                               .nest = &nest,
-                               .step = step,
-                               .machine = whole->machine,
-                               .strategies = whole->strategies,
-                               .forced = whole->forced,
-                               .table_room = step_table_room(whole),
-                               .scratch_room = c->choice.scratch_bytes -
-                                               axm_block_bytes(&c->tiling, whole->target_size),
-                               .schedule = schedule};
+    axm_scheduler scheduler = *whole;
+    scheduler.nest = &nest;
+    scheduler.step = step;
+    scheduler.table_room = step_table_room(whole);
+    scheduler.scratch_room =
+        c->choice.scratch_bytes - axm_block_bytes(&c->tiling, whole->target_size);
+    scheduler.schedule = schedule;
     const bool found = axm_scheduler_run(&scheduler);
     if (tables != NULL) {
         axm_schedule_bind(&scheduler, tables);

@@ -101,7 +101,8 @@ typedef float odd_float;
                                                 uint8_t *restrict target, bool clamps) {           \
         uint64_t beyond = 0;                                                                       \
         uint32_t narrow_beyond = 0;                                                                \
-        const bool by_hand = NARROWS_BY_HAND && sizeof(FROM) == 8 && sizeof(TO) < 8 && (TO)0.5 == 0;              \
+        const bool by_hand =                                                                       \
+            NARROWS_BY_HAND && sizeof(FROM) == 8 && sizeof(TO) < 8 && (TO)0.5 == 0;                \
         uint64_t whole[AXM_CHUNK];                                                                 \
         (void)clamps;                                                                              \
         for (size_t i = 0; i < AXM_CHUNK; i++) {                                                   \

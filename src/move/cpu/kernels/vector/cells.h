@@ -121,26 +121,35 @@ static AXM_NEVER_INLINE vector *move_slice(const axm_cell *cell, const axm_cell_
     }
 }
 
-/* For small steps: adds up their bytes, until they are worth a call of axm_fetch_ahead(). */
-AXM_SPECIALISED void pace(axm_lookahead *ahead, ptrdiff_t *unfetched, ptrdiff_t bytes) {
-    if (ahead != NULL && (*unfetched += bytes) >= 8 * AXM_LINE) {
-        axm_fetch_ahead(ahead, *unfetched);
-        *unfetched = 0;
+/*
+ * A burst of prefetches stalls the core, and a pause idles the memory. So each step fetches the
+ * same share of the next cell as it moves of this one. Returns the lanes that are then done.
+ */
+AXM_SPECIALISED ptrdiff_t fetch_ahead(const axm_cell *cell, const uint8_t *const *ahead,
+                                      ptrdiff_t done, ptrdiff_t lanes) {
+    AXM_UNROLLED
+    for (int side = 0; side < 2; side++) {
+        const ptrdiff_t end = (done + lanes) * cell->rates[side] >> 10;
+        for (ptrdiff_t i = done * cell->rates[side] >> 10; i < end; i++) {
+            AXM_PREFETCH(ahead[side] + cell->lines[side][i]);
+        }
     }
+    return done + lanes;
 }
 
 /* Stores whole lines from the first that the run reaches, and the lanes around them one by one. */
-AXM_SPECIALISED void move_run(uint8_t *target, const uint8_t *source, const int32_t *next,
-                              const int32_t *end, axm_lookahead *ahead, ptrdiff_t *unfetched,
+AXM_SPECIALISED void move_run(const axm_cell *cell, uint8_t *target, const uint8_t *source,
+                              const int32_t *next, const uint8_t *const *ahead, ptrdiff_t done,
                               bool streams) {
+    const int32_t *end = next + cell->run_lanes;
+    const ptrdiff_t slice = axm_min(cell->run_lanes, SLICE);
     for (; next < end && (uintptr_t)target % AXM_LINE >= AXM_LANE; target += AXM_LANE) {
         memcpy(target, source + *next++, AXM_LANE);
     }
-    *unfetched += AXM_LINE;
     do {
-        const ptrdiff_t lanes = axm_min(end - next, SLICE) & -LINE_LANES;
-        pace(ahead, unfetched, lanes * AXM_LANE);
-        for (const int32_t *stop = next + lanes; next < stop;) {
+        done = fetch_ahead(cell, ahead, done, slice);
+        for (const int32_t *stop = next + (axm_min(end - next, SLICE) & -LINE_LANES);
+             next < stop;) {
             AXM_UNROLLED
             for (int i = 0; i < LINE_LANES; i += LANES, next += LANES, target += sizeof(vector)) {
                 if (streams) {
@@ -157,25 +166,26 @@ AXM_SPECIALISED void move_run(uint8_t *target, const uint8_t *source, const int3
 }
 
 static void move_cell(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,
-                      axm_lookahead *ahead) {
+                      const uint8_t *const ahead[2]) {
     const axm_cell_pass *const passes[] = {&cell->halves, &cell->bytes};
     vector *out = scratch;
+    ptrdiff_t done = 0;
     for (size_t i = 0; i < AXM_COUNT_OF(passes); i++) {
-        const int32_t *end = passes[i]->lanes + passes[i]->count;
+        const ptrdiff_t slice = axm_min(passes[i]->count, SLICE);
         const uint8_t *made = (const uint8_t *)out;
-        for (const int32_t *next = passes[i]->lanes; next < end; next += SLICE) {
-            axm_fetch_ahead(ahead, SLICE * AXM_LANE);
-            out = move_slice(cell, passes[i], source, out, next, next + axm_min(end - next, SLICE));
+        for (ptrdiff_t at = 0; at < passes[i]->count; at += slice) {
+            done = fetch_ahead(cell, ahead, done, slice);
+            out = move_slice(cell, passes[i], source, out, passes[i]->lanes + at,
+                             passes[i]->lanes + at + slice);
         }
-        source = passes[i]->count > 0 ? made : source;
+        source = slice > 0 ? made : source;
     }
     const int32_t *run = cell->runs;
-    for (ptrdiff_t at = 0, unfetched = 0; at < cell->lanes.count; at += cell->run_lanes, run++) {
-        const int32_t *next = cell->lanes.lanes + at;
+    for (ptrdiff_t at = 0; at < cell->lanes.count; at += cell->run_lanes, run++) {
         if (cell->streams && (uintptr_t)(target + *run) % AXM_LANE == 0) {
-            move_run(target + *run, source, next, next + cell->run_lanes, ahead, &unfetched, true);
+            move_run(cell, target + *run, source, cell->lanes.lanes + at, ahead, done + at, true);
         } else {
-            move_run(target + *run, source, next, next + cell->run_lanes, ahead, &unfetched, false);
+            move_run(cell, target + *run, source, cell->lanes.lanes + at, ahead, done + at, false);
         }
     }
 }

@@ -237,15 +237,15 @@ AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameter
 #define DEFINE_CONVERT(name, from, to)                                                             \
     static void name(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,            \
                      const uint8_t *source, uint8_t *target, ptrdiff_t count) {                    \
-        const ptrdiff_t whole = count_whole(pitch, count); \
-        if (whole > 0) { \
-            convert_chunks( \
-                (axm_conversion){from, to, c->dequantise, c->normalise, .quantise = c->quantise}, \
-                parameters, pitch, source, target, whole); \
-        } \
-        if (whole < count) { \
-            convert_few(name, c, parameters, pitch, source, target, whole, count); \
-        } \
+        const ptrdiff_t whole = count_whole(pitch, count);                                         \
+        if (whole > 0) {                                                                           \
+            convert_chunks(                                                                        \
+                (axm_conversion){from, to, c->dequantise, c->normalise, .quantise = c->quantise},  \
+                parameters, pitch, source, target, whole);                                         \
+        }                                                                                          \
+        if (whole < count) {                                                                       \
+            convert_few(name, c, parameters, pitch, source, target, whole, count);                 \
+        }                                                                                          \
     }
 
 DEFINE_CONVERT(convert_any, c->from, c->to)
@@ -359,7 +359,8 @@ static void convert_in_f64(const axm_conversion *c, const float *parameters, ptr
             normalise_f64(x, c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]), size);
         } else {
             for (ptrdiff_t i = 0; i < size; i++) {
-                x[i] = axm_apply_steps_in_f64(&steps, parameters + (pitch != 0 ? at + i : 0), axm_max(pitch, 1), x[i]);
+                x[i] = axm_apply_steps_in_f64(&steps, parameters + (pitch != 0 ? at + i : 0),
+                                              axm_max(pitch, 1), x[i]);
             }
         }
         cast_or_copy(AXM_F64, c->to, x, target + at * axm_castable_width(c->to) / 8, size);
@@ -379,7 +380,7 @@ static axm_converter choose_converter(const axm_conversion *c) {
                      [AXM_I32] = convert_f32_to_i32,
                      [AXM_F16] = convert_f32_to_f16,
                      [AXM_BF16] = convert_f32_to_bf16,
-[AXM_F32] = convert_f32_to_f32}};
+                     [AXM_F32] = convert_f32_to_f32}};
     if (!axm_dtype_is_castable(c->from) || !axm_dtype_is_castable(c->to)) {
         return (axm_converter){axm_convert_portable, .isa = AXM_ISA_PORTABLE};
     }

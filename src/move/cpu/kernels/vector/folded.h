@@ -47,8 +47,8 @@ AXM_SPECIALISED void convert_vector(axm_dtype from, axm_dtype to, const folded_t
  * What is left at the end is converted on the stack.
  */
 static void convert_folded(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
-                            ptrdiff_t period, const uint8_t *source, uint8_t *target,
-                            ptrdiff_t count) {
+                           ptrdiff_t period, const uint8_t *source, uint8_t *target,
+                           ptrdiff_t count) {
     const axm_dtype from = c->from;
     const axm_dtype to = c->to;
     const ptrdiff_t step = VECTOR_BYTES / (int)period * period;

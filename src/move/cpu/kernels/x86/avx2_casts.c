@@ -29,7 +29,8 @@ AXM_SPECIALISED void store_low_parts(uint8_t *target, const uint64_t *whole, siz
     _Static_assert(AXM_CHUNK == 32, "a chunk is two vectors of 16-bit numbers");
     if (size == 4) {
         for (size_t i = 0; i < AXM_CHUNK; i += 8) {
-            _mm256_storeu_si256((void *)(target + 4 * i), _mm256_permute4x64_epi64(low_words(whole + i, -1), 0xD8));
+            _mm256_storeu_si256((void *)(target + 4 * i),
+                                _mm256_permute4x64_epi64(low_words(whole + i, -1), 0xD8));
         }
         return;
     }
