@@ -86,8 +86,7 @@ class Layout:
         self, target: "LayoutLike", extents: Mapping[str, object] | None = None
     ) -> tuple[_emit.Step, ...]:
         """The conversion as graph operators. An axis without an extent stays a symbol."""
-        _core.check_layouts(text_of(self), text_of(target), _emit._numbers(extents))
-        return _emit.steps(self.notation, Layout(target).notation, extents)
+        return _emit.steps(text_of(self), text_of(target), extents)
 
     def emit(
         self,
@@ -108,8 +107,7 @@ class Layout:
         With `to` and `dtype`, it is a whole conversion in C, which fills any padding with `pad`.
         """
         target = None if to is None else text_of(to)
-        _core.check_layouts(text_of(self), target, _emit._numbers(extents))
-        return _emit.index_code(self.notation, lang, axes, extents, name, index, target, dtype, pad)
+        return _emit.index_code(text_of(self), lang, axes, extents, name, index, target, dtype, pad)
 
     def _repr_svg_(self) -> str | None:
         return _emit.picture(self.notation, None, {})
