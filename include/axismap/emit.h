@@ -19,7 +19,7 @@ typedef struct axm_emit_spec {
     size_t size;
     const char *layout;         /* the notation, or a preset */
     axm_dtype dtype;            /* for a conversion, or a preset that counts bytes */
-    int index_bits;             /* 32 or 64; by default 64, and ptrdiff_t's in a conversion */
+    int index_bits;             /* 32 or 64; by default 64, or ptrdiff_t's in a conversion */
     const axm_extents *extents; /* those that are known */
     const char *axes;           /* the order of the coordinates; by default the layout's own */
     const char *name;           /* an identifier that starts every name; by default "x" */

@@ -255,8 +255,6 @@ static axm_status read_index_bits(axm_emitter *e, int bits, axm_error *error) {
 static axm_status read_target(axm_emitter *e, const axm_emit_spec *spec, axm_error *error) {
     AXM_TRY(axm_layout_resolve(&e->target, spec->to, spec->dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&e->layout, &e->target, error));
-    AXM_TRY(axm_layout_refuse_tokens(&e->layout, "^", "an emitted conversion", error));
-    AXM_TRY(axm_layout_refuse_tokens(&e->target, "^", "an emitted conversion", error));
     AXM_TRY(check_size(e, &e->target, error));
     if (axm_dtype_bits(spec->dtype) == 0) {
         return AXM_FAIL(error, AXM_WRONG_TYPE,
@@ -266,6 +264,9 @@ static axm_status read_target(axm_emitter *e, const axm_emit_spec *spec, axm_err
         return AXM_FAIL(error, AXM_UNSUPPORTED,
                         "an emitted conversion cannot take %s, which is half a byte; use a plan",
                         axm_dtype_name(spec->dtype));
+    }
+    if (e->index_bits == 0 && (e->layout.swizzle.bits != 0 || e->target.swizzle.bits != 0)) {
+        e->index_bits = 64; /* a swizzle's shift must know the width */
     }
     e->dtype = spec->dtype;
     if (spec->pad != NULL) {

@@ -6,6 +6,14 @@ void axm_append_letters(axm_arena *arena, axm_formula_list *list, const char *le
     }
 }
 
+bool axm_any_uses(const axm_formula_list *list, const char *symbol) {
+    bool used = false;
+    for (int i = 0; i < list->count; i++) {
+        used = used || axm_formula_uses(list->items[i], symbol);
+    }
+    return used;
+}
+
 axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, int64_t *size,
                           axm_error *error) {
     axm_shape shape;
@@ -66,8 +74,7 @@ axm_formula axm_mirror_formula(const axm_map *map, int axis, axm_formula value) 
     return axm_difference(arena, axm_difference(arena, extent, axm_constant(arena, 1)), value);
 }
 
-/* What a digit adds to an offset. `value` counts the axis in units of `unit`, which divides the
- * step. */
+/* What a digit adds to an offset. `value` counts the axis in `unit`s, which divide the step. */
 static axm_formula term_of(const axm_map *map, const axm_digit *digit, axm_formula value,
                            int64_t unit, bool is_top) {
     axm_arena *arena = map->symbols->arena;

@@ -13,6 +13,8 @@ typedef struct axm_formula_list {
 /* Appends a symbol for each letter. */
 void axm_append_letters(axm_arena *arena, axm_formula_list *list, const char *letters);
 
+bool axm_any_uses(const axm_formula_list *list, const char *symbol);
+
 /*
  * Checks that the extents suit the layout, and gives its size with 1 for each that is unknown or 0.
  * No number in a formula of the layout is greater.

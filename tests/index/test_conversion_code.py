@@ -85,6 +85,42 @@ def test_one_header_serves_every_extent(tmp_path):
             check(code[f"run{i}"], x, [c, w], y, (source, target, c, w))
 
 
+def test_swizzles(tmp_path):
+    pairs = [
+        (source, target)
+        for source, target in conversions(5, 300, "-%@^")
+        if "^" in source.layout + target.layout and not source.unknown
+    ]
+    assert len(pairs) > 50
+    code = library(tmp_path, ["gcc"], headers_of(pairs, ["i32"]))
+    for i, (source, target) in enumerate(pairs):
+        x = np.where(source.stored < 0, -7, source.stored).astype(np.int32)
+        check(code[f"run{i}"], x, [], target.stored.astype(np.int32), (source, target))
+
+
+def test_a_swizzle_must_fit_every_unknown_extent(tmp_path):
+    source, target = "M(K%16)^1,3,3", "wgmma:sw128"
+    header = Layout(source).emit("c", name="x0", to=target, dtype="u16")
+    code = library(tmp_path, ["gcc"], [(header, 2)])
+    for m, k in [(0, 3), (1, 1), (11, 80)]:
+        plain = np.arange(1, m * k + 1, dtype=np.uint16).reshape(m, k)
+        x, y = axismap.convert(plain, "MK", source, pad=7), axismap.convert(plain, "MK", target)
+        check(code["run0"], x, [m, k], y, (m, k))
+    for pair in ("MK", "MK^3,3,3"), ("MK^3,3,3", "MK"):
+        with pytest.raises(ValueError, match=r'"\^" .* multiple of 64'):
+            Layout(pair[0]).emit("c", extents={"K": 96}, to=pair[1], dtype="u8")
+
+
+def test_an_empty_tensor_gets_no_unused_swizzle():
+    assert "swizzle" not in Layout("C^1,0,1").emit("c", extents={"C": 0}, to="C", dtype="u8")
+
+
+@pytest.mark.parametrize("pair", [("gptq:qweight", "KN"), ("KN", "awq:qweight")])
+def test_a_4_bit_preset_never_moves_whole_words(pair):
+    with pytest.raises(TypeError, match="holds uint4"):
+        Layout(pair[0]).emit("c", to=pair[1], dtype="i32")
+
+
 def test_many_padded_axes_give_short_code(tmp_path):
     axes = "ABCDEFGH"
     target = axes + "".join(f"2{axis}" for axis in axes.lower())

@@ -38,17 +38,9 @@ static size_t print_head(axm_text *text, const char *comment, const char *result
     return text->length - start;
 }
 
-static bool any_uses(const axm_formula_list *body, const char *symbol) {
-    bool used = false;
-    for (int i = 0; i < body->count; i++) {
-        used = used || axm_formula_uses(body->items[i], symbol);
-    }
-    return used;
-}
-
 static void print_unused(axm_text *text, const char *letters, const axm_formula_list *body) {
     for (; *letters != '\0'; letters++) {
-        if (!any_uses(body, (const char[]){*letters, '\0'})) {
+        if (!axm_any_uses(body, (const char[]){*letters, '\0'})) {
             axm_text_append(text, "    (void)%c;\n", *letters);
         }
     }
@@ -57,6 +49,9 @@ static void print_unused(axm_text *text, const char *letters, const axm_formula_
 static void print_offset(const axm_emitter *e, const axm_offset_function *function,
                          axm_text *text) {
     const axm_formula *parameters = function->parameters.items;
+    if (function->note != NULL) {
+        axm_text_append(text, "\n/* Note: %s. */", function->note);
+    }
     const size_t column =
         print_head(text, function->comment, integer_type(e), function->name, "offset");
     for (int i = 0; i < function->coordinate_count; i++) {
@@ -75,7 +70,7 @@ static void print_offset(const axm_emitter *e, const axm_offset_function *functi
         axm_text_append(text, "    const %soffset = ", integer_type(e));
         axm_formula_print(text, &axm_c_syntax, function->offset);
         axm_text_append(text, ";\n    return ");
-        axm_print_swizzle(e, text);
+        axm_print_swizzle(e->layout.swizzle, e->index_bits, text);
     }
     axm_text_append(text, ";\n}\n");
 }
@@ -130,12 +125,12 @@ static void print_coordinates(const axm_emitter *e, axm_text *text) {
         "bool ", e->name, "coordinates");
     axm_text_append(text, "%soffset, %s*out", integer_type(e), integer_type(e));
     print_extents(e, text, column, false);
-    axm_text_append(text, "%s%s", any_uses(&body, "offset") ? "" : "    (void)offset;\n",
+    axm_text_append(text, "%s%s", axm_any_uses(&body, "offset") ? "" : "    (void)offset;\n",
                     count > 0 ? "" : "    (void)out;\n");
     print_unused(text, e->unknown_axes, &body);
     if (e->layout.swizzle.bits != 0) {
         axm_text_append(text, "    offset = ");
-        axm_print_swizzle(e, text);
+        axm_print_swizzle(e->layout.swizzle, e->index_bits, text);
         axm_text_append(text, ";\n");
     }
     for (int place = 0; place < count; place++) {
@@ -156,6 +151,16 @@ static void print_bits(const unsigned char *bytes, size_t size, axm_text *text) 
     }
 }
 
+static void print_swizzle(const axm_emitter *e, axm_swizzle swizzle, const char *function,
+                          axm_text *text) {
+    if (swizzle.bits != 0 && e->map.size != 0) {
+        print_head(text, "Where the swizzle takes an offset.", integer_type(e), e->name, function);
+        axm_text_append(text, "%soffset) {\n    return ", integer_type(e));
+        axm_print_swizzle(swizzle, e->index_bits, text);
+        axm_text_append(text, ";\n}\n");
+    }
+}
+
 /* Elements move as unsigned integers, which keep every bit, and may alias the caller's own type. */
 static axm_status print_conversion(const axm_emitter *e, axm_text *text, axm_error *error) {
     const bool is_complex = e->dtype == AXM_C64 || e->dtype == AXM_C128;
@@ -168,6 +173,8 @@ static axm_status print_conversion(const axm_emitter *e, axm_text *text, axm_err
                     is_complex ? "struct AXISMAP_MAY_ALIAS { " : "", (int)size * 8,
                     is_complex ? "real, imaginary; }" : "AXISMAP_MAY_ALIAS", e->name,
                     axm_dtype_name(e->dtype));
+    print_swizzle(e, e->layout.swizzle, "source_swizzle", text);
+    print_swizzle(e, e->target.swizzle, "target_swizzle", text);
     const size_t column =
         print_head(text, "Writes the whole target, with its padding. The two must not overlap.",
                    "void ", e->name, "convert");

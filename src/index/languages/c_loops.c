@@ -19,6 +19,7 @@ enum {
 typedef struct writer {
     axm_text *text;
     const char *integer;
+    const char *name; /* that the swizzles' functions start with */
     int depth;
     axm_arena arena;
     axm_symbols symbols;
@@ -58,6 +59,16 @@ static void open_loop(writer *w, axm_formula variable, axm_formula count) {
     open_block(w);
 }
 
+/* Starts an assignment to the target's next element. Under a swizzle, `written` counts them. */
+static void start_store(writer *w) {
+    if (w->target.swizzle.bits != 0) {
+        start_line(w, "to[");
+        axm_text_append(w->text, "%s_target_swizzle(written++)] = ", w->name);
+    } else {
+        start_line(w, "*to++ = ");
+    }
+}
+
 /* Pads from `written` elements up to `span`. At -Os, gcc sees a memset only if it counts down. */
 static void print_padding(writer *w, axm_formula written, int64_t span) {
     const axm_formula count = axm_difference(&w->arena, formula_of(w, span), written);
@@ -67,16 +78,16 @@ static void print_padding(writer *w, axm_formula written, int64_t span) {
         axm_formula_print(w->text, &axm_c_syntax, count);
         axm_text_append(w->text, "; left > 0; left--");
         open_block(w);
-        start_line(w, "*to++ = pad;\n");
+        start_store(w);
+        axm_text_append(w->text, "pad;\n");
         close_block(w);
     }
 }
 
-/* Writes `to[index]`, or without an index the next element. */
-static void print_statement(writer *w, const char *index) {
+/* Ends an assignment with the element that the open loops are at. */
+static void print_element(writer *w) {
+    const bool swizzles = w->source.swizzle.bits != 0;
     const char *joint = "";
-    start_line(w, index != NULL ? "to[" : "*to++");
-    axm_text_append(w->text, "%s%s = ", index != NULL ? index : "", index != NULL ? "]" : "");
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
         if (w->tested[axis] != NULL) {
             axm_text_append(w->text, "%s", joint);
@@ -85,8 +96,11 @@ static void print_statement(writer *w, const char *index) {
         }
     }
     axm_text_append(w->text, "%sfrom[", joint[0] != '\0' ? " ? " : "");
+    if (swizzles) {
+        axm_text_append(w->text, "%s_source_swizzle(", w->name);
+    }
     axm_formula_print(w->text, &axm_c_syntax, axm_offset_formula(&w->source, &w->loops, w->values));
-    axm_text_append(w->text, "]%s;\n", joint[0] != '\0' ? " : pad" : "");
+    axm_text_append(w->text, "%s]%s;\n", swizzles ? ")" : "", joint[0] != '\0' ? " : pad" : "");
 }
 
 static bool follows(writer *w, const axm_digit *outer, const axm_digit *inner, int64_t extent) {
@@ -108,8 +122,7 @@ static bool fuses(writer *w, int level) {
 
 static void print_level(writer *w, int level);
 
-/* Runs through the first `count` values of a digit. Its variable is "c", or "c_8" for a step of 8.
- */
+/* Runs through a digit's first `count` values. Its variable is "c", or "c_8" for a step of 8. */
 static void print_loop(writer *w, int level, axm_formula count) {
     axm_arena *arena = &w->arena;
     const char *name = "";
@@ -141,9 +154,12 @@ static void print_loop(writer *w, int level, axm_formula count) {
     /* In a row that is contiguous on both sides, clang sees a memcpy only if both have an index. */
     const axm_digit *read = axm_map_find(&w->source, d->axis, d->step);
     const bool is_row = repeats && level + 1 == w->loops.count && d->stride == 1 &&
-                        (w->refined_bits >> d->axis & 1) != 0 && read != NULL && read->stride == 1;
+                        (w->refined_bits >> d->axis & 1) != 0 && read != NULL &&
+                        read->stride == 1 && w->target.swizzle.bits == 0;
     if (is_row) {
-        print_statement(w, name);
+        start_line(w, "to[");
+        axm_text_append(w->text, "%s] = ", name);
+        print_element(w);
     } else {
         print_level(w, level + 1);
     }
@@ -192,7 +208,8 @@ static void print_level(writer *w, int level) {
     const axm_digit *d = &w->loops.digits[level];
     const int64_t span = level > 0 ? d[-1].stride : w->target.size;
     if (level == w->loops.count) {
-        print_statement(w, NULL);
+        start_store(w);
+        print_element(w);
         print_padding(w, formula_of(w, 1), span);
         return;
     }
@@ -234,8 +251,7 @@ static int count_descending(const axm_map *loops, int axis) {
     return count;
 }
 
-/* In "(C4c)" with C unknown, the block stays a loop: a copy and a fill of any length are slow to
- * start. */
+/* In "(C4c)" with C unknown, the block stays a loop: copies of unknown length start slowly. */
 static void coalesce_target(axm_map *target, const axm_layout *layout) {
     axm_map written = *target;
     uint32_t kept_bits = 0;
@@ -263,8 +279,7 @@ static void choose_loops(writer *w) {
     const uint32_t cut_bits = forward_bits & (w->split_bits | ~w->loops.padded_bits);
     w->loops = w->target;
     w->refined_bits = cut_bits & ~axm_map_refine(&w->source, &w->loops, cut_bits);
-    /* With so many digits, axm_offset_formula() cannot refine, and must see each loop's own value.
-     */
+    /* With so many digits, axm_offset_formula() cannot refine, and needs each loop's value. */
     w->refined_bits = w->source.count + w->loops.count > AXM_MAX_DIGITS ? 0 : w->refined_bits;
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
         const bool is_padded = (w->loops.padded_bits >> axis & 1) != 0;
@@ -272,25 +287,52 @@ static void choose_loops(writer *w) {
     }
 }
 
+/* The code checks nothing, and a swizzle would reach past a tensor that ends within its run. */
+static axm_status check_swizzle(const axm_map *map, const axm_layout *layout, axm_error *error) {
+    const int64_t run = (int64_t)1 << (map->swizzle.bits + map->swizzle.base);
+    int64_t runs = 0;
+    if (!axm_extent_divide(map->symbols, map->size, run, &runs)) {
+        return AXM_FAIL(error, AXM_UNSUPPORTED,
+                        "the \"^\" of layout \"%s\" needs a multiple of %" PRId64
+                        " elements; give extents that ensure it, as with --axis",
+                        axm_layout_spelling(layout).text, run);
+    }
+    return AXM_OK;
+}
+
+static axm_status print_loops(writer *w, const axm_emitter *emitter, axm_error *error) {
+    const axm_extents named =
+        axm_name_extents(&w->symbols, &w->arena, &emitter->layout, &emitter->known);
+    axm_map_bind(&w->source, &emitter->layout, &named, &w->symbols, NULL);
+    axm_map_bind(&w->target, &emitter->target, &named, &w->symbols, NULL);
+    AXM_TRY(check_swizzle(&w->source, &emitter->layout, error));
+    AXM_TRY(check_swizzle(&w->target, &emitter->target, error));
+    axm_map_coalesce(&w->source);
+    coalesce_target(&w->target, &emitter->target);
+    axm_map_trim(&w->source);
+    if (w->target.size == 0 || w->arena.failed) {
+        start_line(w, "(void)from, (void)to, (void)pad;\n");
+        return AXM_OK;
+    }
+    if (w->target.padded_bits == 0 && !w->target.has_gaps) {
+        start_line(w, "(void)pad;\n");
+    }
+    if (w->target.swizzle.bits != 0) {
+        start_line(w, w->integer);
+        axm_text_append(w->text, "written = 0;\n");
+    }
+    choose_loops(w);
+    print_level(w, 0);
+    return AXM_OK;
+}
+
 axm_status axm_print_c_loops(const axm_emitter *emitter, const char *integer, axm_text *text,
                              axm_error *error) {
-    writer w = {.text = text, .integer = integer, .depth = 1};
-    const axm_extents named =
-        axm_name_extents(&w.symbols, &w.arena, &emitter->layout, &emitter->known);
-    axm_map_bind(&w.source, &emitter->layout, &named, &w.symbols, NULL);
-    axm_map_bind(&w.target, &emitter->target, &named, &w.symbols, NULL);
-    axm_map_coalesce(&w.source);
-    coalesce_target(&w.target, &emitter->target);
-    axm_map_trim(&w.source);
-    if (w.target.size == 0 || (w.target.padded_bits == 0 && !w.target.has_gaps)) {
-        start_line(&w, w.target.size == 0 ? "(void)from, (void)to, (void)pad;\n" : "(void)pad;\n");
+    writer w = {.text = text, .integer = integer, .name = emitter->name, .depth = 1};
+    axm_status status = print_loops(&w, emitter, error);
+    if (w.arena.failed) {
+        status = AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a conversion's loops");
     }
-    if (w.target.size != 0 && !w.arena.failed) {
-        choose_loops(&w);
-        print_level(&w, 0);
-    }
-    const bool failed = w.arena.failed;
     axm_arena_free(&w.arena);
-    return failed ? AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a conversion's loops")
-                  : AXM_OK;
+    return status;
 }

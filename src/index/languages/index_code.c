@@ -21,10 +21,9 @@ void axm_print_letters(axm_text *text, const char *before, const char *letters) 
     }
 }
 
-void axm_print_swizzle(const axm_emitter *emitter, axm_text *text) {
-    const axm_swizzle swizzle = emitter->layout.swizzle;
+void axm_print_swizzle(axm_swizzle swizzle, int index_bits, axm_text *text) {
     /* A longer shift is undefined, and no offset has a bit that high. */
-    const int shift = (int)axm_min(swizzle.shift, emitter->index_bits - 1);
+    const int shift = (int)axm_min(swizzle.shift, index_bits - 1);
     axm_text_append(text, "offset ^ ((offset >> %d) & 0x%" PRIX64 ")", shift,
                     (((uint64_t)1 << swizzle.bits) - 1) << swizzle.base);
 }
@@ -32,11 +31,7 @@ void axm_print_swizzle(const axm_emitter *emitter, axm_text *text) {
 void axm_used_extents(const axm_emitter *emitter, const axm_formula_list *formulas,
                       char letters[AXM_MAX_AXES + 1]) {
     for (const char *axis = emitter->unknown_axes; *axis != '\0'; axis++) {
-        bool used = false;
-        for (int i = 0; i < formulas->count; i++) {
-            used = used || axm_formula_uses(formulas->items[i], (const char[]){*axis, '\0'});
-        }
-        if (used) {
+        if (axm_any_uses(formulas, (const char[]){*axis, '\0'})) {
             *letters++ = *axis;
         }
     }

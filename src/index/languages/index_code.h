@@ -20,7 +20,10 @@ typedef void axm_offsets_printer(const axm_emitter *emitter, const axm_offset_fu
 axm_offsets_printer axm_print_c_offsets;
 axm_offsets_printer axm_print_triton_offsets;
 
-/* A conversion's statements, given `from`, `to` and `pad`. `integer` is a type and a space. */
+/*
+ * A conversion's statements, given `from`, `to` and `pad`, and NAME_source_swizzle() and
+ * NAME_target_swizzle() where a side has one. `integer` is a type and a space.
+ */
 axm_status axm_print_c_loops(const axm_emitter *emitter, const char *integer, axm_text *text,
                              axm_error *error);
 
@@ -31,7 +34,7 @@ void axm_print_description(const axm_emitter *emitter, axm_text *text);
 void axm_print_letters(axm_text *text, const char *before, const char *letters);
 
 /* Prints the swizzle of the variable `offset`, for C and Python. */
-void axm_print_swizzle(const axm_emitter *emitter, axm_text *text);
+void axm_print_swizzle(axm_swizzle swizzle, int index_bits, axm_text *text);
 
 /* The unknown extents that some of these formulas use, in the order of the axes. */
 void axm_used_extents(const axm_emitter *emitter, const axm_formula_list *formulas,

@@ -16,8 +16,7 @@ static void print_comment(const axm_emitter *e, axm_text *text) {
     axm_text_append(text, ". From axismap %s.\n", e->command);
 }
 
-/* Arrays compute in their own type, so int32 coordinates would wrap. No operator widens them all.
- */
+/* Arrays compute in their own type, so int32 ones would wrap. No one operator widens them all. */
 static void print_array_casts(const axm_emitter *e, axm_text *text) {
     const axm_formula_list *parameters = &e->function.parameters;
     char names[6 * AXM_MAX_AXES + 1];
@@ -47,7 +46,7 @@ axm_status axm_print_python(const axm_emitter *emitter, axm_text *text, axm_erro
     axm_formula_print(text, &axm_python_bit_syntax, emitter->function.offset);
     if (swizzles) {
         axm_text_append(text, "\n    return ");
-        axm_print_swizzle(emitter, text);
+        axm_print_swizzle(emitter->layout.swizzle, emitter->index_bits, text);
     }
     axm_text_append(text, "\n");
     return AXM_OK;
@@ -77,7 +76,11 @@ void axm_print_triton_offsets(const axm_emitter *emitter, const axm_offset_funct
     print_comment(emitter, text);
     axm_text_append(text, "import triton\nimport triton.language as tl\n");
     for (const axm_offset_function *f = functions; f < functions + count; f++) {
-        axm_text_append(text, "\n\n# %s\n@triton.jit\n", f->comment);
+        axm_text_append(text, "\n\n# %s\n", f->comment);
+        if (f->note != NULL) {
+            axm_text_append(text, "# Note: %s.\n", f->note);
+        }
+        axm_text_append(text, "@triton.jit\n");
         print_head(f, text);
         for (int i = 0; i < f->parameters.count; i++) {
             const char *name = f->parameters.items[i]->symbol;
