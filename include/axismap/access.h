@@ -40,17 +40,18 @@ typedef struct axm_access_spec {
 /* What one pattern does to the tile. Constant, and valid as long as its access. */
 typedef struct axm_pattern_access {
     const char *pattern;
-    int64_t vector; /* elements that a lane moves at once: a power of two, within 16 bytes */
-    int64_t ways;   /* the most different words that one bank serves in a phase */
-    int64_t
-        wavefronts; /* that, summed over all phases. AMD's patterns have AXM_UNKNOWN for both. */
+    int64_t vector;       /* elements that a lane moves at once: a power of two, within 16 bytes */
+    int64_t ways;         /* the most different words that one bank serves in a phase */
+    int64_t wavefronts;   /* that, summed over all phases; both are AXM_UNKNOWN for AMD */
     int64_t instructions; /* each moves one vector for each lane of a warp */
 
-    /* Offsets in elements, row-major, with a dimension for each axis's places, lane and register.
-     */
+    /* Offsets in elements, row-major: by the place along each axis, by lane and by register. */
     int rank;
     const int64_t *shape;
     const int32_t *offsets;
+
+    /* NULL, or why the preset does not suit the tile, as where ldmatrix gets under 16 bytes. */
+    const char *note;
 } axm_pattern_access;
 
 /* Patterns composed with a tile. An access never changes, so threads may share it. */

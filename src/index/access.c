@@ -126,6 +126,29 @@ static axm_status solve(axm_access *access, const axm_access_spec *spec, axm_err
                : fail_no_memory(error);
 }
 
+/* Finds what the counts hide. An axis on either side that the other lacks suggests a wrong name. */
+static const char *find_note(axm_access *access, const axm_tiling *t) {
+    const axm_pattern *pattern = &t->pattern;
+    const uint32_t held_bits = axm_layout_axis_bits(&pattern->layout);
+    const uint32_t tile_bits = axm_layout_axis_bits(&access->tile->layout);
+    const int vector_bits = (int)t->result.vector * access->element_bits;
+    if (pattern->is_preset && (held_bits & ~tile_bits) != 0 && (tile_bits & ~held_bits) != 0) {
+        char axes[AXM_MAX_AXES + 1];
+        axm_layout_axes(&pattern->layout, axes);
+        return axm_arena_print(&access->arena,
+                               "%s has the axes %c and %c, but the tile only one of them, so lanes "
+                               "share elements",
+                               pattern->name, axes[0], axes[1]);
+    }
+    if (pattern->is_ldmatrix && vector_bits < AXM_MAX_VECTOR_BITS) {
+        return axm_arena_print(&access->arena,
+                               "%s cannot run on this tile: it needs vectors of 16 bytes, and "
+                               "these are plain loads of %d bits",
+                               pattern->name, vector_bits);
+    }
+    return NULL;
+}
+
 /* The tile's offset, where its coordinates come in digits: the places, and then the pattern's. */
 static void find_function(axm_access *access, const axm_tiling *t, axm_offset_function *function) {
     axm_emitter *tile = access->tile;
@@ -177,6 +200,7 @@ static void find_function(axm_access *access, const axm_tiling *t, axm_offset_fu
         arena,
         "%s of %s: %" PRId64 " lanes of %" PRId64 " elements. Letters count its repetitions.",
         t->pattern.name, axm_dtype_name(access->dtype), t->pattern.lanes, t->pattern.registers);
+    function->note = t->result.note;
 }
 
 static axm_status init(axm_access *access, const axm_access_spec *given, axm_error *error) {
@@ -187,17 +211,20 @@ static axm_status init(axm_access *access, const axm_access_spec *given, axm_err
     if (spec.patterns == NULL || spec.pattern_count == 0 || access->element_bits == 0) {
         return AXM_FAIL(error, AXM_INVALID, "give one or more patterns, and an element type");
     }
-    AXM_TRY(set_tile(access, &spec, spec.tile, error));
-    AXM_TRY(check_tile(access->tile, error));
     access->count = spec.pattern_count;
     access->tilings = AXM_NEW(&access->arena, axm_tiling, access->count);
     access->functions = AXM_NEW(&access->arena, axm_offset_function, access->count);
     if (access->arena.failed) {
         return fail_no_memory(error);
     }
+    /* Patterns first: a command takes the stray "K=64" of "--axis M=64 K=64" for one. */
     for (size_t i = 0; i < access->count; i++) {
-        axm_tiling *t = &access->tilings[i];
-        AXM_TRY(axm_pattern_parse(&t->pattern, spec.patterns[i], spec.dtype, error));
+        AXM_TRY(
+            axm_pattern_parse(&access->tilings[i].pattern, spec.patterns[i], spec.dtype, error));
+    }
+    AXM_TRY(set_tile(access, &spec, spec.tile, error));
+    AXM_TRY(check_tile(access->tile, error));
+    for (axm_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
         AXM_TRY(lay_out(access, t, error));
         if (spec.solve && t->pattern.is_amd) {
             return AXM_FAIL(error, AXM_UNSUPPORTED,
@@ -209,9 +236,10 @@ static axm_status init(axm_access *access, const axm_access_spec *given, axm_err
     measure(access);
     access->tile->command = "access";
     for (size_t i = 0; i < access->count; i++) {
+        access->tilings[i].result.note = find_note(access, &access->tilings[i]);
         find_function(access, &access->tilings[i], &access->functions[i]);
     }
-    return access->tile->arena.failed ? fail_no_memory(error) : AXM_OK;
+    return access->arena.failed || access->tile->arena.failed ? fail_no_memory(error) : AXM_OK;
 }
 
 axm_status axm_access_create(axm_access **access, const axm_access_spec *spec, axm_error *error) {

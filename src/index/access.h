@@ -7,7 +7,7 @@
 #include "index/emitter.h"
 #include "index/pattern.h"
 
-enum { AXM_BANK_COUNT = 32, AXM_BANK_BITS = 32 };
+enum { AXM_BANK_COUNT = 32, AXM_BANK_BITS = 32, AXM_MAX_VECTOR_BITS = 128 };
 
 /* A pattern, repeated over the tile. */
 typedef struct axm_tiling {

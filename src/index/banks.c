@@ -4,10 +4,8 @@
 
 #include "index/access.h"
 
-enum { MAX_VECTOR_BITS = 128 };
-
 static int32_t find_vector(const axm_tiling *tiling, const int32_t *offsets, int element_bits) {
-    int32_t vector = MAX_VECTOR_BITS / element_bits;
+    int32_t vector = AXM_MAX_VECTOR_BITS / element_bits;
     while (tiling->pattern.registers % vector != 0) {
         vector /= 2;
     }
@@ -107,8 +105,7 @@ typedef struct solver {
     axm_layout *best;
 } solver;
 
-/* Where a tile's swizzle takes each offset; or a `gap` after every `span` elements, if it has one.
- */
+/* Moves a plain tile's offsets by a swizzle, or by a `gap` after every `span` elements. */
 static void move_offsets(const axm_tiling *t, axm_swizzle swizzle, uint32_t span, uint32_t gap,
                          int32_t *moved) {
     const int32_t mask = ((1 << swizzle.bits) - 1) << swizzle.base;
@@ -142,8 +139,7 @@ static void try_tile(solver *s, const axm_layout *tile, int32_t span, int32_t ga
     }
 }
 
-/* A swizzle that reads bits above the tile's offsets equals one with fewer bits, so it is skipped.
- */
+/* Skips swizzles that read bits above the tile's offsets: they equal one with fewer bits. */
 static void try_swizzles(solver *s) {
     axm_layout tile = s->access->tile->layout;
     const int64_t size = s->access->tile->map.size;

@@ -90,7 +90,7 @@ static bool is_named(const char *typed, const char *name, int64_t *number) {
             return false;
         }
     }
-    return typed[strspn(typed, " \t")] == '\0';
+    return *axm_after_spaces(typed) == '\0';
 }
 
 static void fill_in(axm_text *text, const char *form, int64_t number) {
@@ -154,6 +154,7 @@ static axm_status expand(axm_pattern *pattern, const char *typed, axm_dtype dtyp
     fill_in(&(axm_text){pattern->name, sizeof pattern->name, 0}, found->name, n);
     fill_in(notation, found->pattern, n);
     pattern->is_amd = strncmp(found->name, "mfma:", 5) == 0;
+    pattern->is_ldmatrix = strncmp(found->name, "ldmatrix:", 9) == 0;
     return (types >> dtype & 1) != 0
                ? AXM_OK
                : refuse_type(pattern->name, types, dtype, notation->buffer, error);
@@ -187,7 +188,7 @@ axm_status axm_pattern_parse(axm_pattern *pattern, const char *text, axm_dtype d
     axm_extents extents;
     *pattern = (axm_pattern){.is_preset = strchr(text, ':') != NULL};
     if (pattern->is_preset) {
-        AXM_TRY(expand(pattern, text + strspn(text, " \t"), dtype,
+        AXM_TRY(expand(pattern, axm_after_spaces(text), dtype,
                        &(axm_text){expanded, sizeof expanded, 0}, error));
         text = expanded;
     }
@@ -196,7 +197,7 @@ axm_status axm_pattern_parse(axm_pattern *pattern, const char *text, axm_dtype d
         return AXM_FAIL(
             error, AXM_INVALID,
             "\"%.100s\" is no pattern; give two dimensions, lane and register, and then "
-            "the extent of each axis, as in \"(KM)8k M=16 K=16\"",
+            "the extent of each axis, in one string such as \"(KM)8k M=16 K=16\"",
             text);
     }
     axm_shape shape;

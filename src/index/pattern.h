@@ -8,6 +8,7 @@ typedef struct axm_pattern {
     char name[256]; /* the preset's, or the notation and extents. It never holds the user's text. */
     bool is_preset;
     bool is_amd;
+    bool is_ldmatrix;
     axm_layout layout;
     axm_map map; /* an element's offset in it is lane * registers + register */
     int64_t lanes;

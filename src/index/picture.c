@@ -183,6 +183,9 @@ static void draw_tiling(canvas *c, tile_view *v) {
     const int64_t columns = axm_max(tile->map.extents[v->across], 1);
     const bool is_long =
         t->pattern.lanes > 100 || t->pattern.registers > 100 || elements < t->count;
+    if (t->result.note != NULL) {
+        draw_line(c, "Note: %s.", t->result.note);
+    }
     for (int pass = 0; pass < (t->pattern.is_amd ? 1 : 2); pass++) {
         const char *colour = pass == 0 ? "lane" : "bank";
         if (v->colour == NULL || axm_same_word(v->colour, colour)) {
@@ -206,7 +209,11 @@ static void draw_access(canvas *c, void *context) {
     draw_line(c, "Tile %s with %s, where %c runs across. A cell has its lane over its register.",
               tile->spelling.text, axm_extents_print(&tile->layout, &tile->known).text,
               'A' + v->across);
-    if (!v->access->tilings[0].pattern.is_amd) {
+    bool has_banks = false;
+    for (size_t i = 0; i < v->access->count; i++) {
+        has_banks = has_banks || !v->access->tilings[i].pattern.is_amd;
+    }
+    if (has_banks) {
         draw_line(c,
                   "A red corner is a conflict. The framed cells are one phase: the first with the "
                   "most ways.");

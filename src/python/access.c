@@ -47,7 +47,7 @@ static PyObject *access_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     return capsule;
 }
 
-/* Gives (tile, bytes, [(pattern, vector, ways, wavefronts, instructions, shape, offsets)]). */
+/* Gives (tile, bytes, a tuple for each pattern). */
 static PyObject *access_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const axm_access *access = NULL;
     if (!to_access(capsule, &access)) {
@@ -60,9 +60,9 @@ static PyObject *access_describe(PyObject *Py_UNUSED(module), PyObject *capsule)
         for (int dimension = 0; dimension < each->rank; dimension++) {
             size *= (Py_ssize_t)each->shape[dimension];
         }
-        axm_py_append(&list, Py_BuildValue("sLLLLNy#", each->pattern, (long long)each->vector,
+        axm_py_append(&list, Py_BuildValue("sLLLLzNy#", each->pattern, (long long)each->vector,
                                            (long long)each->ways, (long long)each->wavefronts,
-                                           (long long)each->instructions,
+                                           (long long)each->instructions, each->note,
                                            axm_py_from_list(each->shape, (size_t)each->rank),
                                            (const char *)each->offsets, size));
     }

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from axismap import Access, Indexer, Layout
+from axismap import Access, AxismapWarning, Indexer, Layout
 from index_cases import random_case
 
 BITS = {"int4": 4, "i8": 8, "f16": 16, "f32": 32, "f64": 64, "c128": 128}
@@ -201,6 +201,7 @@ def test_the_code_is_simplified_and_named():
         (["(MK)1 M=1 K=32"], "MK", {"M": 4, "K": 32}, "f32"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*cannot run on this tile")
 def test_solving_equals_trying_every_one(patterns, tile, extents, dtype):
     size = int(np.prod(list(extents.values())))
     tiles = [tile]
@@ -232,6 +233,30 @@ def test_solving_equals_trying_every_one(patterns, tile, extents, dtype):
 def test_known_solutions(tile, columns, expected):
     access = Access("ldmatrix:x4.a", tile, {"M": columns // 16 * 16, "K": columns}, solve=True)
     assert (str(access.tile), access.accesses[0].ways) == (expected, 1)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "tile", "solve", "words"),
+    [
+        (["ldmatrix:x4.a", COLUMN], "MK", True, "ldmatrix:x4.a cannot run on this tile"),
+        (["ldmatrix:x4.a"], "MK^3,2,4", False, "plain loads of 64 bits"),
+        (["ldmatrix:x4.a"], "KM", True, "plain loads of 16 bits"),
+        (["mma:m16n8k16.b"], "MK", False, "has the axes N and K"),
+    ],
+)
+def test_every_output_says_if_a_preset_does_not_suit(axismap_cli, patterns, tile, solve, words):
+    options = [f"--tile={tile}", "--axis=M=32,K=64", *["--solve"] * solve]
+    for output in [], ["--json"], ["--lang=c"]:
+        assert words in axismap_cli("access", *patterns, *options, *output).stderr
+    with pytest.warns(AxismapWarning, match=words):
+        access = Access(patterns, tile, {"M": 32, "K": 64}, solve=solve)
+    for text in access.accesses[0].note, access.emit("c"), access.emit("triton"), access.svg():
+        assert words in text
+
+
+@pytest.mark.parametrize("tile", ["MK", "SMK", "K"])
+def test_stages_and_shared_rows_need_no_note(tile):
+    assert Access("ldmatrix:x4.a", tile, dict.fromkeys(tile, 16)).accesses[0].note is None
 
 
 @pytest.mark.parametrize(("dtype", "bits"), BITS.items())
@@ -283,6 +308,11 @@ def test_errors(axismap_cli, tmp_path, pattern, options, words):
     arguments = "access", pattern, "--tile=MK", "--axis=M=64,K=64", *options.split()
     assert words in axismap_cli.error(*arguments)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stray_extent_is_named(axismap_cli):
+    arguments = "access", COLUMN, "--tile=MK", "--axis", "M=64", "K=64"
+    assert '"K=64" is no pattern' in axismap_cli.error(*arguments)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _dtype, _emit
+from . import _core, _dtype, _emit, _notes
 from ._layout import Layout, LayoutLike, text_of
 
 
@@ -25,6 +25,8 @@ class PatternAccess:
     instructions: int
     offsets: NDArray[np.int32] = field(repr=False, compare=False)
     """In elements, by the pattern's place along each axis, then by lane and by register."""
+    note: str | None = field(repr=False)
+    """Why the preset does not suit the tile, as where ldmatrix gets under 16 bytes."""
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -41,6 +43,7 @@ class Access:
     accesses: tuple[PatternAccess, ...]
     extents: Mapping[str, int]
     dtype: str
+    _patterns: tuple[str, ...] = field(repr=False)
     _axes: str | None = field(repr=False)
 
     def __init__(
@@ -65,16 +68,18 @@ class Access:
                 wavefronts if ways > 0 else None,
                 instructions,
                 np.frombuffer(offsets, np.int32).reshape(shape),
+                note,
             )
-            for name, vector, ways, wavefronts, instructions, shape, offsets in rows
+            for name, vector, ways, wavefronts, instructions, note, shape, offsets in rows
         )
         vars(self).update(tile=Layout(notation), bytes=size, accesses=accesses, extents=numbers)
         vars(self).update(dtype=dtype, _axes=axes, _patterns=texts)
+        _notes.warn([each.note for each in accesses if each.note])
 
     def _handle(self, name: str = "x", bits: int = 64) -> object:
-        patterns, tile = vars(self)["_patterns"], self.tile.notation
+        tile, extents = self.tile.notation, dict(self.extents)
         return _core.access_create(
-            patterns, tile, dict(self.extents), self.dtype, False, self._axes, name, bits
+            self._patterns, tile, extents, self.dtype, False, self._axes, name, bits
         )
 
     def emit(self, lang: str, name: str = "x", index: _dtype.DTypeLike = "i64") -> str:

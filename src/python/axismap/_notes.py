@@ -7,7 +7,7 @@ from types import FrameType
 
 
 class AxismapWarning(UserWarning):
-    """Something that a conversion of a checkpoint left out, or left as it was."""
+    """Something that a checkpoint's conversion left out or left alone, or an access's note."""
 
 
 def warn(notes: Sequence[str]) -> None:

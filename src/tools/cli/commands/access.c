@@ -7,6 +7,7 @@
 
 #include "support/json/json.h"
 #include "tools/cli/commands/command.h"
+#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/cli/signals.h"
 
@@ -81,10 +82,7 @@ static void print_table(const axm_access *access, axm_dtype dtype) {
             printf("%6" PRId64 "%6" PRId64 "%12" PRId64, each->vector, each->ways,
                    each->wavefronts);
         }
-        const bool is_too_narrow = strncmp(each->pattern, "ldmatrix:", 9) == 0 &&
-                                   each->vector * axm_dtype_bits(dtype) < 128;
-        printf("%14" PRId64 "%s\n", each->instructions,
-               is_too_narrow ? "  as plain loads: ldmatrix needs 16 bytes" : "");
+        printf("%14" PRId64 "\n", each->instructions);
     }
 }
 
@@ -126,6 +124,11 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     } else if (status == AXM_OK) {
         print_table(access, spec.dtype);
     }
+    for (size_t i = 0; status == AXM_OK && i < spec.pattern_count; i++) {
+        if (axm_access_at(access, i)->note != NULL) {
+            axm_hold_note(axm_access_at(access, i)->note);
+        }
+    }
     free(picture);
     free(code);
     axm_access_destroy(access);
@@ -142,9 +145,9 @@ const axm_command axm_access_command = {
                "  wgmma:m64n24.d    for each N; also m64k16.a, k8 and k32\n"
                "  ldmatrix:x4.a     also x4.b, x2.b, x4.trans.a and x4.trans.b\n"
                "  mfma:32x32x8.a    also 32x32x16, 16x16x16 and 16x16x32; .b and .c\n"
-               "--dtype, f16 by default, selects the fragment. --lang c or triton gives\n"
-               "x_offset(lane, reg, the pattern's place along each axis). The counts come from\n"
-               "a model of NVIDIA's 32 banks, and have not been timed on a GPU.\n",
+               "--dtype, f16 by default, selects the fragment; tf32 is f32. --lang c or triton\n"
+               "gives x_offset(lane, reg, the pattern's place along each axis). The counts come\n"
+               "from a model of NVIDIA's 32 banks, and have not been timed on a GPU.\n",
     .examples = "  axismap access ldmatrix:x4.a --tile MK --axis M=64,K=64 --svg tile.svg\n"
                 "  axismap access ldmatrix:x4.a --tile MK --axis M=64,K=80 --solve --lang c\n",
     .options = AXM_OPTION_TILE | AXM_OPTION_AXIS | AXM_OPTION_DTYPE | AXM_OPTION_SOLVE |
