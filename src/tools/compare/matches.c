@@ -5,6 +5,7 @@
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "support/arithmetic.h"
 #include "tools/compare/samples.h"
 
@@ -93,11 +94,18 @@ static axm_match *find_match(axm_search *search, const axm_map *placement) {
     return search->arena.failed ? NULL : match;
 }
 
+/* 4-bit elements are compared in a wider type, which their presets would refuse. */
+static axm_status resolve(const axm_search *search, axm_layout *layout, const char *text,
+                          axm_error *error) {
+    const axm_dtype own = axm_preset_dtype(text);
+    return axm_layout_resolve(layout, text, own != AXM_NO_DTYPE ? own : search->dump.dtype, error);
+}
+
 void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size) {
     axm_layout layout;
     axm_shape shape;
     axm_spelling spelling = {.start = start};
-    if (axm_layout_resolve(&layout, text, search->dump.dtype, NULL) != AXM_OK ||
+    if (resolve(search, &layout, text, NULL) != AXM_OK ||
         axm_layout_axis_bits(&layout) != axm_layout_axis_bits(&search->operands->golden_layout) ||
         axm_layout_shape(&layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
         axm_shape_count(&shape, &spelling.size, NULL) != AXM_OK ||
@@ -155,7 +163,7 @@ axm_status axm_match_unpack(axm_search *search, const axm_match *match, axm_elem
     stored.bytes += (size_t)spelling->start * stored.element_size;
     stored.count = spelling->size;
     axm_layout layout;
-    AXM_TRY(axm_layout_resolve(&layout, spelling->text, stored.dtype, error));
+    AXM_TRY(resolve(search, &layout, spelling->text, error));
     return axm_elements_unpack(&stored, &layout, search->axes, &search->unpacked, plain, error);
 }
 
@@ -277,7 +285,7 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
     const int64_t element_size = (int64_t)search->dump.element_size;
     const int64_t count = search->golden->count;
     axm_layout layout;
-    axm_layout_resolve(&layout, first->text, search->dump.dtype, NULL);
+    resolve(search, &layout, first->text, NULL);
     const axm_layout_text notation = axm_layout_spelling(&layout);
     axm_fit fit = {
         .layout = copy_text(arena, notation.text),

@@ -56,6 +56,7 @@ def test_the_example_takes_a_layer_from_awq_to_marlin(axismap_cli, tmp_path, bia
     expected |= {"fc.bias": shuffled(BIAS, (4, 4, 2), (2, 1, 3))} if bias else {}
     assert_holds(tmp_path / OUT, expected)
     assert metadata(tmp_path / OUT)["axismap.layout.fc.qzeros"].startswith("uint4 G(N ")
+    assert "0 differ, 0 not compared" in axismap_cli("diff", IN, OUT).stdout
     assert "\n0 converted" in axismap_cli("weights", OUT, AGAIN, TO_MARLIN).stdout
     assert (tmp_path / OUT).read_bytes() == (tmp_path / AGAIN).read_bytes()
 
@@ -168,6 +169,7 @@ def test_diff_and_detect_read_packed_dumps(axismap_cli, tmp_path):
         report = axismap_cli("diff", *line.split(), "--from=gptq:qweight").stdout
         assert report == f"{K * N} of {K * N} elements match\n"
     line = "detect gptq.npy own.bin --from=gptq:qweight --dtype=uint4 --json"
-    assert json.loads(axismap_cli(*line.split()).stdout)["layouts"][0]["offset"] == 3
+    best = json.loads(axismap_cli(*line.split()).stdout)["layouts"][0]
+    assert (best["offset"], best["presets"]) == (3, ["gptq:qweight"])
     line = f"explain gptq:qweight awq:qweight --dtype=i32 --shape={K // 8},{N}"
     assert f"K={K} N={N}" in axismap_cli(*line.split()).stdout
