@@ -10,12 +10,25 @@ from test_examples import Block, run_block, start_page
 from toolchain import RELEASES, ROOT
 
 # By release and place: words of the changelog, and how the example reads after that upgrade step.
-CASTS_ARRAYS = ("", "C):\n    return", "C):\n...\n    return")
+CASTS_ARRAYS = ("casts arrays to the index type", "C):\n    return", "C):\n...\n    return")
 PROVED = "proved best among orders of whole axes"
+F32 = "become f32, without a warning"
 UPGRADES = {
+    ("1.1.0", "python.md:59"): [
+        (
+            F32,
+            "print(caught[0].message)\nthe normalised values",
+            "print(y.dtype, caught)\nfloat32 []",
+        ),
+        (
+            F32,
+            ' are rounded and clamped to u8, the source\'s type; to keep them, give cast="f32"',
+            "",
+        ),
+    ],
     ("1.1.0", "cli.md:176"): [CASTS_ARRAYS],
     ("1.1.0", "kernels.md:17"): [CASTS_ARRAYS],
-    ("1.1.0", "onnx.md:25"): [("", ", which is proved best.", f". The cost is {PROVED}.")],
+    ("1.1.0", "onnx.md:25"): [(PROVED, ", which is proved best.", f". The cost is {PROVED}.")],
 }
 
 PAGES = [
