@@ -20,7 +20,7 @@ enum { LANE_BITS = 4, MOST_BITS = 14, MOST_STRIDE = 1 << 26 /* so that offsets f
 enum { LONG_RUN = 1024 }; /* bytes, from which the lines at its ends no longer matter */
 
 /* Besides the two sides, a bit has a stride where the latest pass has left the cell. */
-enum { HELD = 2 };
+static const axm_operand HELD = AXM_PARAMETERS;
 
 typedef struct bit_list {
     int count;
@@ -31,7 +31,7 @@ typedef struct division {
     const axm_scheduler *scheduler;
     axm_tiling tiling; /* the loops from cell to cell */
     int bit_count;
-    int64_t strides[MOST_BITS][HELD + 1];
+    int64_t strides[MOST_BITS][AXM_OPERAND_COUNT];
     int halves[2];    /* 1 for a side of 4-bit elements, else 0 */
     bit_list runs[2]; /* each side's contiguous bits, lowest first */
     bit_list lane;    /* after the latest pass */
@@ -71,7 +71,7 @@ static bit_list joined(bit_list a, bit_list b) {
 }
 
 /* Every bit but those whose stride is below `least`, in the order of their strides. */
-static bit_list bits_from(const division *d, int side, int64_t least) {
+static bit_list bits_from(const division *d, axm_operand side, int64_t least) {
     bit_list list = {0};
     for (int bit = 0; bit < d->bit_count; bit++) {
         const int64_t stride = axm_abs(d->strides[bit][side]);
@@ -208,7 +208,8 @@ static bool divide(division *d, const axm_scheduler *scheduler) {
     return d->spare.count > count_spare_bits(d);
 }
 
-static ptrdiff_t list_offsets(int32_t *offsets, const division *d, bit_list list, int side) {
+static ptrdiff_t list_offsets(int32_t *offsets, const division *d, bit_list list,
+                              axm_operand side) {
     offsets[0] = 0;
     for (int place = 0; place < list.count; place++) {
         for (int i = 0; i < 1 << place; i++) {
