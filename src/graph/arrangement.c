@@ -218,7 +218,15 @@ static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base,
     complete(&subaxes, &base->subaxes, missing);
     axm_subaxes_sort(rule, &subaxes);
     axm_arrangement *found = axm_arrange(catalog, rule, &subaxes);
-    return found != NULL && found->orders[t] == order ? found : NULL;
+    /*
+     * The clauses may forbid the order, but not its factors' order within each axis. A convolution
+     * that writes its channels so leaves longer runs to the pixel shuffle after it.
+     */
+    bool splits = false;
+    for (int i = 0; i < subaxes.count; i++) {
+        splits = splits || subaxes.items[i].place > 0;
+    }
+    return found != NULL && (splits || found->orders[t] == order) ? found : NULL;
 }
 
 typedef struct match_memo {
