@@ -98,13 +98,16 @@ def compare(
     feeds: Iterator[Feed],
     ends: Mapping[str, End],
     limits: child.Limits,
+    output_ends: Mapping[str, End] | None = None,
 ) -> None:
     """Raises Different or Unchecked, unless the models agree on the first feed that can tell.
 
-    `run` gives a model's outputs by name. It is called in a child process.
+    `run` gives a model's outputs by name. It is called in a child process. `ends` serves the
+    outputs too, unless a format lets them have an input's name and so gives `output_ends`.
     """
+    input_ends, ends = ends, ends if output_ends is None else output_ends
 
-    def moved(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    def moved(arrays: Mapping[str, Any], ends: Mapping[str, End] = ends) -> dict[str, Any]:
         return {
             name: convert(x, ends[name].old, ends[name].new) if name in ends else x
             for name, x in arrays.items()
@@ -120,7 +123,7 @@ def compare(
             obstacle = f"the original does not run ({error})"
             continue
         try:
-            found = dict(_arrays(child.call(limits, run, result, moved(feed))))
+            found = dict(_arrays(child.call(limits, run, result, moved(feed, input_ends))))
         except child.OverLimit as error:
             raise Unchecked(f"the result {error}") from None
         except child.Failed as error:
