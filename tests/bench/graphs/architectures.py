@@ -5,7 +5,7 @@ from functools import partial
 
 import timm
 import torch
-from models import Export
+from models import Export, Model
 from torchvision.models import get_model
 
 
@@ -36,6 +36,32 @@ def espcn():
     conv, tanh = partial(torch.nn.Conv2d, padding="same"), torch.nn.Tanh
     layers = conv(3, 64, 5), tanh(), conv(64, 32, 3), tanh(), conv(32, 27, 3)
     return torch.nn.Sequential(*layers, torch.nn.PixelShuffle(3))
+
+
+class Residual(torch.nn.Sequential):
+    def forward(self, x):
+        return x + super().forward(x)
+
+
+def edsr_x4(depth=16, width=64):
+    """The baseline of Lim et al.: residual blocks, and then two pixel shuffles."""
+    conv, relu = partial(torch.nn.Conv2d, width, kernel_size=3, padding=1), torch.nn.ReLU
+    body = Residual(
+        *(Residual(conv(width), relu(), conv(width)) for _ in range(depth)), conv(width)
+    )
+    tail = [layer for _ in range(2) for layer in (conv(4 * width), torch.nn.PixelShuffle(2))]
+    return torch.nn.Sequential(torch.nn.Conv2d(3, width, 3, padding=1), body, *tail, conv(3))
+
+
+def edsr_x4_small():
+    return edsr_x4(depth=8, width=32)
+
+
+def wav2vec2_convolutions():
+    from transformers import Wav2Vec2Config
+    from transformers.models.wav2vec2.modeling_wav2vec2 import Wav2Vec2FeatureEncoder
+
+    return Wav2Vec2FeatureEncoder(Wav2Vec2Config())
 
 
 def wav2vec2():
@@ -69,12 +95,13 @@ def vae_decoder():
     return Part(model, lambda model, x: model.decode(x).sample)
 
 
+OWN = espcn, edsr_x4, edsr_x4_small, wav2vec2_convolutions, wav2vec2, unet, vae_decoder
 BUILDERS = {
     "torchvision": get_model,
     "timm": timm.create_model,
     "detector": detector,
     "segmenter": segmenter,
-    "own": lambda name: {f.__name__: f for f in (espcn, wav2vec2, unet, vae_decoder)}[name](),
+    "own": lambda name: {f.__name__: f for f in OWN}[name](),
 }
 
 
@@ -111,14 +138,17 @@ def randomise(model, shape):
         hook.remove()
 
 
-def write(export: Export, path):
+def build(model: Model):
     torch.set_num_threads(1)
     torch.manual_seed(0)
     warnings.simplefilter("ignore")
-    shape = export.model.shape
-    model = BUILDERS[export.model.source](export.model.name)
-    randomise(model, shape)
+    module = BUILDERS[model.source](model.name)
+    randomise(module, model.shape)
+    return module
 
+
+def write(export: Export, path):
+    model, shape = build(export.model), export.model.shape
     names = export.dynamic_axes()
     options = {"input_names": ["x"], "opset_version": export.opset, "external_data": False}
     if export.exporter == "torchscript":
