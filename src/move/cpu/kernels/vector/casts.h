@@ -3,7 +3,8 @@
  * without branches, which the compiler turns into the vectors of the tier that includes it. The
  * function for a pair has a name such as cast_int8_t_to_float. f16 and bf16 go by way of f32: see
  * convert.h. The includer defines CASTS, the name of its table. One that defines NARROWS_BY_HAND
- * has a store_low_parts() that is faster than the compiler's way from 64 bits to fewer.
+ * has a store_low_parts() that is faster than the compiler's way from 64 bits to fewer, and a
+ * round_to_int32() for doubles.
  */
 #include "move/cpu/kernels/kernels.h"
 #include "support/arithmetic.h"
@@ -94,6 +95,7 @@ typedef float odd_float;
 #if !defined(NARROWS_BY_HAND)
 #define NARROWS_BY_HAND false
 #define store_low_parts(target, whole, size) (void)(whole)
+#define round_to_int32(source, target) false
 #endif
 
 #define DEFINE_CAST(FROM, TO, WAY)                                                                 \
@@ -104,7 +106,9 @@ typedef float odd_float;
         const bool by_hand =                                                                       \
             NARROWS_BY_HAND && sizeof(FROM) == 8 && sizeof(TO) < 8 && (TO)0.5 == 0;                \
         uint64_t whole[AXM_CHUNK];                                                                 \
-        (void)clamps;                                                                              \
+        if (by_hand && !clamps && (FROM)0.5 != 0 && sizeof(TO) == 4 && IS_SIGNED(TO)) {            \
+            return round_to_int32(source, target);                                                 \
+        }                                                                                          \
         for (size_t i = 0; i < AXM_CHUNK; i++) {                                                   \
             FROM x;                                                                                \
             TO y;                                                                                  \

@@ -45,4 +45,15 @@ AXM_SPECIALISED void store_low_parts(uint8_t *target, const uint64_t *whole, siz
     }
 }
 
+/* False if a result is INT32_MIN, which is also what NaN and numbers out of range give. */
+AXM_SPECIALISED bool round_to_int32(const uint8_t *source, uint8_t *target) {
+    __m128i least = _mm_setzero_si128();
+    for (size_t i = 0; i < AXM_CHUNK; i += 4) {
+        const __m128i whole = _mm256_cvtpd_epi32(_mm256_loadu_pd((const void *)(source + 8 * i)));
+        _mm_storeu_si128((void *)(target + 4 * i), whole);
+        least = _mm_min_epi32(least, whole);
+    }
+    return _mm_movemask_epi8(_mm_cmpeq_epi32(least, _mm_set1_epi32(INT32_MIN))) == 0;
+}
+
 #include "move/cpu/kernels/vector/casts.h"
