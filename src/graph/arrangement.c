@@ -205,7 +205,7 @@ static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base,
     if (term->opaque || !find_subaxes(catalog, rule, term, order, &subaxes)) {
         return NULL;
     }
-    /* Leave room for every other axis, those of extent 1 included. */
+    /* form.c will add the axes of extent 1, so they must fit too. */
     int64_t count = subaxes.count + rule->axis_count;
     for (int i = 0; i < base->subaxes.count; i++) {
         const axm_subaxis *subaxis = &base->subaxes.items[i];

@@ -10,7 +10,7 @@ typedef struct axm_edge {
     AXM_LIST(const axm_port *) varying;   /* whose order depends on the choice */
     AXM_LIST(axm_element_order *) steady; /* the other ports' orders, each once */
     axm_element_order *produced;          /* NULL if that varies */
-    bool tangled;                         /* some orders may be more than one conversion apart */
+    bool tangled; /* some two of its orders may be more than one step apart */
 } axm_edge;
 
 typedef struct axm_group {

@@ -19,12 +19,12 @@ typedef struct local_search {
     int64_t *effort;
     int *choices;
     int *proposals;
-    int *vertices; /* of each node in the region */
+    int *vertices; /* in the flow network, of each node in the region */
     bool **tried;  /* by node and candidate, in this pass */
     AXM_LIST(int) region;
     AXM_LIST(const axm_edge *) edges; /* that touch the region */
     bool *edge_listed;
-    bool exact; /* the cut has seen every cost as it is */
+    bool exact; /* the last move covered every choice at its true cost, so nothing is better */
 } local_search;
 
 static void propose(local_search *s, int node, int candidate) {
@@ -34,6 +34,7 @@ static void propose(local_search *s, int node, int candidate) {
     }
 }
 
+/* Proposes to each node on an edge a candidate with this order, if possible one not tried yet. */
 static void spread(local_search *s, const axm_edge *edge, const axm_element_order *order) {
     for (int i = 0; i < edge->varying.count; i++) {
         const axm_port *port = edge->varying.items[i];

@@ -69,6 +69,25 @@ def test_scattering_some_channels(channels, depth):
     assert "ScatterND" not in kinds(assert_only_the_ends_are_transposed(model))
 
 
+def test_scattering_some_channels_of_a_symbolic_batch():
+    model = parse(
+        """g (float[n,6,5,7] x) => (float[n,6,5,7] y) {
+            a = Conv(x, w)  u = Conv(a, v)  s = Shape(a)  n = Gather(s, zero)
+            r = Range(zero, n, one)  rows = Unsqueeze(r, last)  sum = Add(rows, channels)
+            both = Shape(sum)  e = Expand(rows, both)  f = Expand(channels, both)
+            p = Unsqueeze(e, last)  q = Unsqueeze(f, last)  i = Concat<axis=-1>(p, q)
+            b = ScatterND(a, i, u)  y = Conv(b, w) }""",
+        w=(6, 6, 1, 1),
+        v=(2, 6, 1, 1),
+        zero=I64(0),
+        one=I64(1),
+        last=I64([-1]),
+        channels=I64([3, 4]),
+    )
+    _, report = assign(model, random_feed(model, n=3), random_feed(model, n=1))
+    assert [t.producer for t in report.transposes] == ["x", "to_y"]
+
+
 @pytest.mark.parametrize(
     ("attributes", "indices"),
     [('<reduction="add">', [[[0, 1]], [[1, 1]]]), ("", [[[0, 1]], [[1, 2]]])],

@@ -38,7 +38,8 @@ def test_a_residual_block_needs_only_the_transposes_at_its_ends():
 def test_a_model_that_gains_nothing_comes_back_as_it_was():
     model = parse(
         """g (float[2,3,5] x) => (float[2,5,3] y) {
-            a = Relu(x)  b = Transpose<perm=[0,2,1]>(a)  y = Softmax(b) }"""
+            k = Constant<value=float[1] {2}>()  a = Mul(x, k)
+            b = Transpose<perm=[0,2,1]>(a)  y = Softmax(b) }"""
     )
     assert assign(model)[0] == model
 

@@ -93,7 +93,9 @@ class _Inference:
         facts = self.facts
         is_whole = len(node.outputs) == len(node.attributes) == 1  # or else ONNX says what is wrong
         if kind(node) == "Constant" and is_whole and "sparse_value" not in node.attributes:
-            tensor = ir.convenience.get_const_tensor(node.outputs[0])
+            # get_const_tensor() would write a name into the caller's own tensor.
+            given = node.attributes.get_tensor("value")
+            tensor = ir.convenience.get_const_tensor(node.outputs[0]) if given is None else given
             if tensor is not None:
                 facts.add_tensor(node.outputs[0], tensor)
                 return

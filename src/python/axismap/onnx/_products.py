@@ -28,7 +28,9 @@ def matmul(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
         if change.choice.alternative:  # the transpose of A B is B's transpose times A's
             change.set_inputs(node.inputs[::-1])
 
-    return Rule("matmul | matmul NKM", operands, update=update)
+    return Rule(
+        f"matmul | matmul NKM; costs {_swapping_cost(facts, node)}", operands, update=update
+    )
 
 
 def gemm(facts: Facts, node: ir.Node, rank: int) -> Rule:
@@ -42,9 +44,9 @@ def gemm(facts: Facts, node: ir.Node, rank: int) -> Rule:
     bias = ["MN"[2 - len(facts.shapes.get(value, ())) :] for value in node.inputs[2:] if value]
     terms = f"{', '.join([a, b, *bias])} -> MN"
     order = {"MKKN": "MKN", "MKNK": "MNK", "KMKN": "KMN"}.get(a + b)
-    results = ["MN"] if _is_quantised(node) else ["MN", "NM"]
+    results = ["MN"] if _is_quantised(node) else ["MN", f"NM costs {_swapping_cost(facts, node)}"]
     layouts = itertools.product(results, [b, b[::-1]], [a, a[::-1]])
-    listed = "; ".join([terms, *(f"in {', '.join(each)}" for each in layouts)])
+    listed = "; ".join([terms, *(f"in {', '.join(each[::-1])}" for each in layouts)])
 
     def update(change: Change) -> None:
         if change.choice.listed is None:
@@ -64,6 +66,12 @@ def gemm(facts: Facts, node: ir.Node, rank: int) -> Rule:
 
     text = f"{terms}; innermost {order} | {listed}" if order else listed
     return Rule(text, present(node), update=update)
+
+
+def _swapping_cost(facts: Facts, node: ir.Node) -> int:
+    """Runtimes pack a constant second operand once, and a first one in every run."""
+    weights = node.inputs[1]
+    return facts.bytes(weights) if weights in facts.constants and weights in facts.shapes else 0
 
 
 def _is_quantised(node: ir.Node) -> bool:

@@ -8,8 +8,9 @@ import math
 import numpy as np
 import onnx_ir as ir
 
+from ._extents import Extent
 from ._facts import Contents, Facts, elements
-from ._nodes import attribute
+from ._nodes import RESHAPES, attribute, kind
 from ._rule import Change, Rule
 from ._schema import Question
 
@@ -53,19 +54,53 @@ def scatter(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
 
 def _places(facts: Facts, node: ir.Node) -> tuple[int, int, Contents] | None:
     """The one axis that is not written whole, its extent, and the places along it."""
-    data, _, updates = (facts.shapes.get(value, ()) for value in node.inputs)
-    indices = _evaluate(facts, node.inputs[1]) if len(data) == len(updates) > 1 else None
-    if indices is None or indices.shape[:-1] != updates[: indices.shape[-1]] or not indices.size:
+    data, indices, updates = (facts.shapes.get(value, ()) for value in node.inputs)
+    depth = len(indices) - 1
+    if not len(data) == len(updates) >= depth > 0 or indices != (*updates[:depth], depth):
         return None
-    extents = [extent for extent in data[: indices.shape[-1]] if isinstance(extent, int)]
-    if len(extents) < indices.shape[-1] or not np.isin(indices // extents, (-1, 0)).all():
+    whole = _evaluate(facts, node.inputs[1])
+    partial = []
+    for d, extent in enumerate(data[:depth]):
+        source = _source_of_column(facts, node.inputs[1], d) if whole is None else None
+        if updates[d] == extent and _counts_to(facts, source, extent):
+            continue
+        column = _evaluate(facts, source) if whole is None else np.moveaxis(whole[..., d], d, -1)
+        count = updates[d]
+        if column is None or not (
+            column.size and isinstance(extent, int) and isinstance(count, int)
+        ):
+            return None
+        lines = column.reshape(-1, count)
+        places = np.where(lines[0] < 0, lines[0] + extent, lines[0])
+        if (lines != lines[0]).any() or (places // extent).any():
+            return None
+        if not np.array_equal(places, np.arange(extent)):
+            partial.append((d, extent, places))
+    return partial[0] if len(partial) == 1 else None
+
+
+def _source_of_column(facts: Facts, indices: ir.Value | None, d: int) -> ir.Value | None:
+    """PyTorch concatenates a column of indices for each axis d, and expands it from one list."""
+    shape, node = facts.shapes[indices], indices.producer() if indices else None
+    if node is None or kind(node) != "Concat" or attribute(node, "axis") not in (-1, shape[-1]):
         return None
-    columns = np.moveaxis(indices % extents, -1, 0)
-    grid = np.indices(columns.shape[1:])
-    odd = [d for d, n in enumerate(extents) if n != updates[d] or (columns[d] != grid[d]).any()]
-    axis = odd[0] if odd else 0
-    lines = np.moveaxis(columns[axis], axis, -1).reshape(-1, columns.shape[1 + axis])
-    return (axis, extents[axis], lines[0]) if len(odd) <= 1 and (lines == lines[0]).all() else None
+    value = node.inputs[d] if len(node.inputs) == shape[-1] else None
+    for name, wanted in ("Unsqueeze", (*shape[:-1], 1)), ("Expand", shape[:-1]):
+        node = value.producer() if value else None
+        if node is None or kind(node) != name or facts.shapes.get(value) != wanted:
+            return None
+        value = node.inputs[0]
+    along = (shape[d], *[1] * (len(shape) - 2 - d))
+    found = facts.shapes.get(value, ())
+    return value if found[-len(along) :] == along and set(found[: -len(along)]) <= {1} else None
+
+
+def _counts_to(facts: Facts, value: ir.Value | None, extent: Extent) -> bool:
+    """Whether a value lists 0, 1, 2 and so on, up to an extent that may be symbolic."""
+    while (node := value.producer() if value else None) and kind(node) in RESHAPES:
+        value = node.inputs[0]
+    bounds = [facts.extents(each) for each in node.inputs] if node and kind(node) == "Range" else []
+    return bounds == [[0], [extent], [1]]
 
 
 def _evaluate(facts: Facts, wanted: ir.Value | None) -> Contents | None:
