@@ -6,7 +6,7 @@
 enum { TINY_BYTES = 2048 };
 
 static void add_runner_up(axm_schedule *schedule, axm_choice choice) {
-    for (int i = 0; i < AXM_RUNNERS_UP && choice.strategy != NULL; i++) {
+    for (int i = 0; AXM_HAS_TILES && i < AXM_RUNNERS_UP && choice.strategy != NULL; i++) {
         const axm_choice held = schedule->runners_up[i];
         if (held.strategy == NULL || choice.instructions < held.instructions) {
             schedule->runners_up[i] = choice;
@@ -20,14 +20,16 @@ static int rank_of(const axm_choice *choice, const axm_strategy *forced) {
 }
 
 static bool beats(const axm_choice *offered, const axm_choice *best, const axm_strategy *forced) {
-    const int lead = AXM_HAS_TILES ? rank_of(offered, forced) - rank_of(best, forced) : 0;
+    const int lead = rank_of(offered, forced) - rank_of(best, forced);
     return lead != 0 ? lead > 0 : offered->instructions < best->instructions;
 }
 
 void axm_offer(axm_scheduler *scheduler, const axm_proposal *proposal) {
     axm_schedule *schedule = scheduler->schedule;
     const axm_choice *best = &schedule->winner.choice;
-    if (best->strategy == NULL || beats(&proposal->choice, best, scheduler->forced)) {
+    /* Without tiles, a nest has one proposal. */
+    if (!AXM_HAS_TILES || best->strategy == NULL ||
+        beats(&proposal->choice, best, scheduler->forced)) {
         add_runner_up(schedule, *best);
         schedule->winner = *proposal;
     } else {
