@@ -85,6 +85,11 @@ static void propose(axm_scheduler *scheduler) {
     }
 }
 
+/* Its plain stores are nearly as fast as memcpy's, so it waits for half of the L3 cache to fill. */
+static bool is_large(const axm_scheduler *scheduler) {
+    return scheduler->working_set / 4 * 3 > scheduler->machine->large_above;
+}
+
 static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const axm_tiling *t = &proposal->tiling;
     const axm_kernels *kernels = &scheduler->machine->kernels;
@@ -101,7 +106,8 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         .table_bytes = sizeof(side_tables) + AXM_LINE,
         .fetches_itself = true,
         .can_stream = axm_rotation_streams(kernels->vector_bytes, (int)s.count, s.splits) &&
-                      !scheduler->converts && axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
+                      !scheduler->converts && is_large(scheduler) &&
+                      axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
     /* With plain stores, squares are faster for whole lanes, and for planes that crowd a set. */
     const axm_cache *l1 = &scheduler->machine->caches.l1;
     const bool suits = (proposal->kernel.can_stream && axm_streams(scheduler)) ||
@@ -165,11 +171,10 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void
     own->shape = s;
     schedule->kernel.isa = machine->kernels.isa;
     /* A prefetch costs as much as a store, which only wide vectors or many planes repay. */
-    const bool is_large = scheduler->working_set > machine->large_above;
     own->prefetches[AXM_SOURCE] = machine->kernels.vector_bytes == AXM_LINE
                                       ? scheduler->working_set > machine->caches.l2.bytes
-                                      : is_large && s.count > 4;
-    own->prefetches[AXM_TARGET] = is_large && !winner->map.has_strip;
+                                      : is_large(scheduler) && s.count > 4;
+    own->prefetches[AXM_TARGET] = is_large(scheduler) && !winner->map.has_strip;
 }
 
 /* Stores that straddle cost double, so a long row gets in line after so many items; or -1. */
