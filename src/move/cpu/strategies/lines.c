@@ -15,6 +15,8 @@ enum {
     LEAST_JOINED = 1024,    /* bytes of the target between two loose ends */
     FEW_COLUMNS = 128,      /* their rows lie so close that the target's order does not matter */
     SHORT_SOURCE_RUN = 640, /* bytes, which are best read to their end */
+    FOLLOWED_STREAMS = 32,  /* that a processor prefetches by itself */
+    LINES_AHEAD = 64,       /* about what memory delivers within its latency */
     NOT_WRITTEN = -1        /* a row's offset: see axm_sweep */
 };
 
@@ -107,19 +109,30 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
                                         .spare_columns = side,
                                         .fetches_itself = true,
                                         .can_stream = aligned};
-    /* The next tile must find room in the L2 cache beside this one. */
-    proposal->kernel.fetches_next = scheduler->working_set > scheduler->machine->large_above &&
-                                    lines * AXM_LINE <= scheduler->machine->caches.l2.bytes / 4;
+    /*
+     * Whole columns are fetched if they all come from memory, are too many or too short for the
+     * processor to follow, and find room in the L2 cache.
+     */
+    const axm_machine *machine = scheduler->machine;
+    const int64_t streams = t->columns.per_tile * size / axm_step_of(t, &t->rows, AXM_SOURCE);
+    proposal->kernel.fetches_next = scheduler->working_set / 4 > machine->large_above &&
+                                    (streams > FOLLOWED_STREAMS || t->rows.tile_count == 1) &&
+                                    lines * AXM_LINE <= machine->caches.l2.bytes / 4;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||
         (aligned ? row_bytes * joining_loop(t)->extent < LEAST_JOINED : row_bytes < 4 * AXM_LINE)) {
         return false;
     }
-    /* With plain stores it beats squares only if both sides are in line, and no set overflows. */
-    return (aligned ? axm_streams(scheduler) : axm_streams_from_strips(scheduler)) ||
-           (aligned && size < AXM_LANE && axm_steps_by_lines(t, &t->columns, AXM_SOURCE) &&
-            axm_steps_before_conflict(t, &t->rows, AXM_TARGET, &scheduler->machine->caches.l1) >=
-                side);
+    if (aligned ? axm_streams(scheduler) : axm_streams_from_strips(scheduler)) {
+        return true;
+    }
+    /*
+     * With plain stores it beats squares only if both sides are in line and no set overflows; and
+     * for wide elements, which squares do well, only if a block stays in registers.
+     */
+    return aligned && axm_steps_by_lines(t, &t->columns, AXM_SOURCE) &&
+           size < (machine->kernels.vector_bytes == AXM_LINE ? AXM_LANE : 4) &&
+           axm_steps_before_conflict(t, &t->rows, AXM_TARGET, &machine->caches.l1) >= side;
 }
 
 /* What all the sweeps of a tile share. */
@@ -216,6 +229,9 @@ static void sweep_batch(const sweeper *s, ptrdiff_t batch, const ptrdiff_t *step
     /* Loads that straddle two lines read each twice, but avoiding them takes one more sweep. */
     ptrdiff_t end =
         step < AXM_LANE && t->rows >= 8 * side ? axm_bytes_to_line(source, 0) / step : 0;
+    /* A prefetch is for the end of a load, in case that straddles. */
+    const ptrdiff_t ahead =
+        axm_divide_up(LINES_AHEAD, t->columns) * side * step + (step < AXM_LANE ? AXM_LINE - 1 : 0);
     ptrdiff_t rows[2][AXM_LINE];
     axm_sweep sweep = {.source_columns = t->source_columns + s->shift,
                        .row_step = step,
@@ -231,8 +247,7 @@ static void sweep_batch(const sweeper *s, ptrdiff_t batch, const ptrdiff_t *step
         }
         sweep.source = source + read * step;
         sweep.target_rows = sweep.last_rows = end - row < side ? rows[0] : target_rows + read;
-        /* The next sweep, or the end of its loads if those straddle. */
-        sweep.ahead = sweep.source + side * step + (step < AXM_LANE ? AXM_LINE - 1 : 0);
+        sweep.ahead = sweep.source + ahead;
         if (r->winner->kernel.fetches_next) {
             fetch_columns(s, whole_batch, first_row + row, first_row + end);
         }
