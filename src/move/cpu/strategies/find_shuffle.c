@@ -6,7 +6,7 @@ enum { MAX_BYTES = AXM_MAX_SHUFFLE_VECTORS * AXM_LANE, NO_BYTE = 0xFF };
 #define PADDING PTRDIFF_MAX
 
 /* One way to cut the nest. Offsets are in the source, and listed in the target's order. */
-typedef struct cut {
+typedef struct item_cut {
     axm_item_loops choice;
     ptrdiff_t size;
     ptrdiff_t item_step;
@@ -14,10 +14,10 @@ typedef struct cut {
     ptrdiff_t rows;
     ptrdiff_t scalar_offsets[MAX_BYTES];
     ptrdiff_t row_offsets[AXM_MAX_SHUFFLE_VECTORS];
-} cut;
+} item_cut;
 
 /* Where each scalar of a step is, row after row. Returns their count. */
-static ptrdiff_t list_step(ptrdiff_t *offsets, const cut *c, ptrdiff_t items) {
+static ptrdiff_t list_step(ptrdiff_t *offsets, const item_cut *c, ptrdiff_t items) {
     ptrdiff_t count = 0;
     for (ptrdiff_t row = 0; row < c->rows; row++) {
         for (ptrdiff_t item = 0; item < items; item++) {
@@ -63,7 +63,8 @@ static uint8_t selector_for(const axm_shuffle *shuffle, ptrdiff_t offset) {
 
 /* Spare inputs and outputs repeat the last, since the kernel takes as many of one as of the other.
  */
-static void write_shuffle(axm_shuffle *shuffle, const cut *c, ptrdiff_t items, const uint8_t *pad) {
+static void write_shuffle(axm_shuffle *shuffle, const item_cut *c, ptrdiff_t items,
+                          const uint8_t *pad) {
     ptrdiff_t offsets[MAX_BYTES];
     const int inputs = cover(shuffle->inputs, offsets, list_step(offsets, c, items), c->size);
     const ptrdiff_t row_bytes = items * c->choice.item_scalars * c->size;
@@ -116,7 +117,7 @@ static void prefer_interleaving(axm_shuffle *shuffle) {
 }
 
 /* Each output picks from each input, and every vector is loaded and stored. */
-static double step_cost(const cut *c, ptrdiff_t items, double to_beat) {
+static double step_cost(const item_cut *c, ptrdiff_t items, double to_beat) {
     const ptrdiff_t row_bytes = items * c->choice.item_scalars * c->size;
     const int64_t outputs = c->rows * axm_divide_up(row_bytes, AXM_LANE);
     /* Steps go two at a time, so on a short row many of their bytes are moved twice. */
@@ -134,7 +135,7 @@ static double step_cost(const cut *c, ptrdiff_t items, double to_beat) {
 }
 
 /* Rows are the loops that lie between two items in the source, as the channels of a pixel do. */
-static void find_rows(cut *c, const axm_nest *nest) {
+static void find_rows(item_cut *c, const axm_nest *nest) {
     axm_loop loops[AXM_MAX_LOOPS];
     int count = 0;
     c->choice.row_loop_bits = 0;
@@ -153,7 +154,7 @@ static void find_rows(cut *c, const axm_nest *nest) {
 }
 
 /* Takes the next loop into the item. False if the item would outgrow any shuffle. */
-static bool grow_item(cut *c, const axm_nest *nest) {
+static bool grow_item(item_cut *c, const axm_nest *nest) {
     const axm_loop *loop = &nest->loops[c->choice.item_loops];
     const int64_t extent = loop->extent + (c->choice.item_loops == 0 ? nest->row_padding : 0);
     const ptrdiff_t before = c->choice.item_scalars;
@@ -173,8 +174,8 @@ static bool grow_item(cut *c, const axm_nest *nest) {
 bool axm_find_shuffle(axm_shuffle *shuffle, axm_item_loops *choice, const axm_nest *nest,
                       ptrdiff_t source_size, ptrdiff_t target_size, const uint8_t *pad,
                       double rival_cost) {
-    cut c = {.choice = {.item_scalars = 1}, .size = source_size};
-    cut best = c;
+    item_cut c = {.choice = {.item_scalars = 1}, .size = source_size};
+    item_cut best = c;
     ptrdiff_t best_items = 0;
     double best_cost = rival_cost;
     if (nest->row_padding > 0 && !grow_item(&c, nest)) {

@@ -63,20 +63,20 @@ AXM_SPECIALISED void load_halves(vector *halves, run columns, ptrdiff_t lane_col
 }
 
 /* One batch of a tile. */
-typedef struct plane {
+typedef struct batch_plane {
     run columns;
     run rows;
-} plane;
+} batch_plane;
 
-AXM_SPECIALISED plane plane_of(const axm_tile *t, ptrdiff_t batch, variant v) {
+AXM_SPECIALISED batch_plane plane_of(const axm_tile *t, ptrdiff_t batch, variant v) {
     const ptrdiff_t *target_rows = t->target_rows + batch * t->rows;
     uint8_t *source = (uint8_t *)t->source + t->source_batches[batch];
-    return (plane){
+    return (batch_plane){
         {source + (v.uniform ? t->source_columns[0] : 0), t->source_column_step, t->source_columns},
         {t->target + (v.uniform ? target_rows[0] : 0), t->target_row_step, target_rows}};
 }
 
-AXM_SPECIALISED plane plane_from(plane p, ptrdiff_t row, ptrdiff_t column, variant v) {
+AXM_SPECIALISED batch_plane plane_from(batch_plane p, ptrdiff_t row, ptrdiff_t column, variant v) {
     p.columns = run_from(p.columns, column, row * v.size, v);
     p.rows = run_from(p.rows, row, column * v.size, v);
     return p;
@@ -88,7 +88,7 @@ typedef enum direction { DOWN, ALONG } direction;
  * Moves on by a block of `size`, or returns false. `*left` counts what lies beyond the block; a
  * ragged edge is finished by a block that overlaps the one before.
  */
-AXM_SPECIALISED bool next_block(plane *p, ptrdiff_t *left, ptrdiff_t size, direction way,
+AXM_SPECIALISED bool next_block(batch_plane *p, ptrdiff_t *left, ptrdiff_t size, direction way,
                                 variant v) {
     if (__builtin_expect(*left >= size, 1)) {
         *p = plane_from(*p, way == DOWN ? size : 0, way == ALONG ? size : 0, v);
@@ -104,7 +104,7 @@ AXM_SPECIALISED bool next_block(plane *p, ptrdiff_t *left, ptrdiff_t size, direc
 }
 
 /* The lanes lie side by side in the target, so each of `rows` rows gets one whole vector. */
-AXM_SPECIALISED void transpose_wide_block(plane p, ptrdiff_t rows, variant v) {
+AXM_SPECIALISED void transpose_wide_block(batch_plane p, ptrdiff_t rows, variant v) {
     const int side = AXM_LANE / v.size;
     vector halves[AXM_LANE];
     load_halves(halves, p.columns, side, 0, v);
@@ -118,7 +118,8 @@ AXM_SPECIALISED void transpose_wide_block(plane p, ptrdiff_t rows, variant v) {
 }
 
 /* For rows shorter than a vector: the second lane takes other rows, `spacing` on from the first. */
-AXM_SPECIALISED void transpose_tall_block(plane p, ptrdiff_t spacing, ptrdiff_t rows, variant v) {
+AXM_SPECIALISED void transpose_tall_block(batch_plane p, ptrdiff_t spacing, ptrdiff_t rows,
+                                          variant v) {
     const int side = AXM_LANE / v.size;
     vector halves[AXM_LANE];
     vector finished[AXM_LANE];
@@ -151,7 +152,7 @@ AXM_SPECIALISED ptrdiff_t skew_of(const axm_tile *t, variant v) {
     return t->columns * v.size >= blocks * LANES * AXM_LANE ? bytes / v.size : 0;
 }
 
-AXM_SPECIALISED bool next_along(plane *p, ptrdiff_t *left, ptrdiff_t *skew, variant v) {
+AXM_SPECIALISED bool next_along(batch_plane *p, ptrdiff_t *left, ptrdiff_t *skew, variant v) {
     const ptrdiff_t width = LANES * AXM_LANE / v.size;
     if (__builtin_expect(*skew == 0, 1)) {
         return next_block(p, left, width, ALONG, v);
@@ -166,10 +167,10 @@ AXM_SPECIALISED bool next_along(plane *p, ptrdiff_t *left, ptrdiff_t *skew, vari
 AXM_SPECIALISED void transpose_along(const axm_tile *t, ptrdiff_t rows, variant v) {
     const ptrdiff_t tile_skew = skew_of(t, v);
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
-        plane strip = plane_of(t, batch, v);
+        batch_plane strip = plane_of(t, batch, v);
         ptrdiff_t rows_left = t->rows - rows;
         do {
-            plane p = strip;
+            batch_plane p = strip;
             ptrdiff_t left = t->columns - LANES * AXM_LANE / v.size;
             ptrdiff_t skew = tile_skew;
             do {
@@ -185,11 +186,11 @@ AXM_SPECIALISED void transpose_down(const axm_tile *t, ptrdiff_t row_block, vari
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
         for (ptrdiff_t first = 0, rows = 0; first < t->rows; first += rows) {
             rows = axm_next_part(t->rows - first, row_block, side);
-            plane strip = plane_from(plane_of(t, batch, v), first, 0, v);
+            batch_plane strip = plane_from(plane_of(t, batch, v), first, 0, v);
             ptrdiff_t columns_left = t->columns - LANES * side;
             ptrdiff_t skew = skew_of(t, v);
             do {
-                plane p = strip;
+                batch_plane p = strip;
                 ptrdiff_t left = rows - side;
                 do {
                     transpose_wide_block(p, side, v);
@@ -204,10 +205,10 @@ AXM_SPECIALISED void transpose_tall(const axm_tile *t, ptrdiff_t spacing, ptrdif
     const ptrdiff_t side = AXM_LANE / v.size;
     const ptrdiff_t height = (LANES - 1) * spacing + rows;
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
-        plane strip = plane_of(t, batch, v);
+        batch_plane strip = plane_of(t, batch, v);
         ptrdiff_t rows_left = t->rows - height;
         do {
-            plane p = strip;
+            batch_plane p = strip;
             ptrdiff_t left = t->columns - side;
             do {
                 transpose_tall_block(p, spacing, rows, v);
