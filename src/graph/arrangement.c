@@ -36,30 +36,6 @@ const axm_permutation *axm_catalog_permutation(axm_catalog *catalog, const int *
                             sizeof key);
 }
 
-uint32_t axm_rule_long_axes(const axm_op_rule *rule) {
-    uint32_t bits = 0;
-    for (int i = 0; i < rule->axis_count; i++) {
-        bits |= rule->extents[rule->sequence[i]] != 1 ? axm_axis_bit(rule->sequence[i]) : 0;
-    }
-    return bits;
-}
-
-uint32_t axm_term_long_axes(const axm_term *term) {
-    uint32_t bits = 0;
-    for (int i = 0; i < term->count; i++) {
-        bits |= term->extents[i] != 1 ? axm_axis_bit(term->axes[i]) : 0;
-    }
-    return bits;
-}
-
-uint32_t axm_rule_innermost_axes(const axm_op_rule *rule) {
-    uint32_t bits = 0;
-    for (int i = 0; i < rule->axis_count; i++) {
-        bits |= rule->innermost[rule->sequence[i]] != 0 ? axm_axis_bit(rule->sequence[i]) : 0;
-    }
-    return bits;
-}
-
 void axm_subaxes_insert(axm_subaxes *subaxes, int at, axm_subaxis subaxis) {
     memmove(&subaxes->items[at + 1], &subaxes->items[at],
             (size_t)(subaxes->count++ - at) * sizeof subaxis);
@@ -200,7 +176,7 @@ static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base,
                               const axm_element_order *order) {
     axm_op_rule *rule = base->rule;
     const axm_term *term = &rule->terms[t];
-    const uint32_t missing = ~axm_term_long_axes(term);
+    const uint32_t missing = ~term->long_bits;
     axm_subaxes subaxes;
     if (term->opaque || !find_subaxes(catalog, rule, term, order, &subaxes)) {
         return NULL;

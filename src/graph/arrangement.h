@@ -68,12 +68,6 @@ axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *ba
 /* Lists every order of whole axes in `permutations`. False if there are over 720. */
 bool axm_rule_permute(axm_catalog *catalog, axm_op_rule *rule);
 
-/* The *long* axes are those whose extent is not 1: in some term of a rule, or in this one. */
-uint32_t axm_rule_long_axes(const axm_op_rule *rule);
-uint32_t axm_term_long_axes(const axm_term *term);
-
-uint32_t axm_rule_innermost_axes(const axm_op_rule *rule);
-
 /* Where an axis that the term has stands among its factors. */
 int axm_term_position(const axm_term *term, int axis);
 

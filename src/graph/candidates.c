@@ -76,8 +76,7 @@ static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *po
                        axm_element_order *order) {
     axm_op_node *node = port->node;
     axm_element_order *own = axm_order_between(&a->catalog->orders, port->view, order);
-    const bool has_all =
-        axm_term_long_axes(&node->rule->terms[port->term]) == axm_rule_long_axes(node->rule);
+    const bool has_all = node->rule->terms[port->term].long_bits == node->rule->long_bits;
     const int bases = own == NULL                           ? 0
                       : has_all && node->rule->next == NULL ? 1
                                                             : node->candidates.count;

@@ -160,12 +160,12 @@ static double short_runs_time(const axm_assignment *a, const axm_arrangement *ar
     if (!goes_on) {
         return run_time(a, count, length);
     }
-    const uint32_t spanned = axm_rule_long_axes(rule) & ~rule->whole_bits;
+    const uint32_t spanned = rule->long_bits & ~rule->whole_bits;
     double sides[2] = {0, 0}; /* reading, and writing */
     for (int t = 0; t < rule->term_count; t++) {
         const axm_term *term = &rule->terms[t];
         if ((term->axis_bits & axm_axis_bit(end[-1].axis)) != 0 &&
-            (spanned & ~axm_term_long_axes(term)) == 0) {
+            (spanned & ~term->long_bits) == 0) {
             const double reach = size_of(a, axm_subaxis_extent(rule, term, &end[-1]));
             sides[t >= rule->operand_count] += run_time(a, count, length * reach);
         }
@@ -180,7 +180,7 @@ static bool meets(const axm_arrangement *arrangement, const axm_priced_clause *c
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
         named |= clause->innermost[axis] != 0 ? axm_axis_bit(axis) : 0;
     }
-    uint32_t left = named & axm_rule_long_axes(arrangement->rule);
+    uint32_t left = named & arrangement->rule->long_bits;
     bool met = named == 0 || left != 0;
     for (int64_t i = subaxes->count - 1, last = AXM_MAX_AXES; met && i >= 0; i--) {
         const axm_subaxis *subaxis = &subaxes->items[i];
@@ -195,7 +195,7 @@ static bool meets(const axm_arrangement *arrangement, const axm_priced_clause *c
 
 /* No term has all the axes, as in a product of matrices. Such kernels make their own tiles. */
 static bool is_contraction(const axm_op_rule *rule) {
-    const uint32_t long_axes = axm_rule_long_axes(rule);
+    const uint32_t long_axes = rule->long_bits;
     bool found = false;
     for (int t = 0; !found && t < rule->term_count; t++) {
         found = (long_axes & ~rule->terms[t].axis_bits) == 0;
@@ -211,7 +211,7 @@ static int64_t arrangement_time(const axm_assignment *a, const axm_arrangement *
     }
     /* A rule that demands its innermost axes has the same runs in every order. */
     const bool has_choice =
-        rule->kind == AXM_RULE_FREE && axm_rule_innermost_axes(rule) == 0 && !is_contraction(rule);
+        rule->kind == AXM_RULE_FREE && rule->innermost_bits == 0 && !is_contraction(rule);
     return axm_time_add(time, has_choice ? limited(a, short_runs_time(a, arrangement)) : 0);
 }
 

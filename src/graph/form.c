@@ -22,7 +22,7 @@ axm_subaxes axm_dimensions_of(axm_catalog *catalog, const axm_arrangement *arran
             dimensions.items[dimensions.count++] = *subaxis;
         }
     }
-    const uint32_t long_axes = axm_rule_long_axes(rule);
+    const uint32_t long_axes = rule->long_bits;
     int first = 0; /* of the sequence: the axes above extent 1 lie in [first, end) */
     int end = 0;
     for (int i = rule->axis_count - 1; i >= 0; i--) {
@@ -75,7 +75,7 @@ static form_draft describe(const axm_op_rule *rule, const axm_term *term,
 /* One element that is broadcast over leading dimensions needs no reshape, in any order. */
 static bool is_lone_element(const axm_op_rule *rule, const axm_term *term) {
     return term < rule->terms + rule->operand_count && term->broadcast_bits != 0 &&
-           axm_term_long_axes(term) == 0;
+           term->long_bits == 0;
 }
 
 axm_form axm_form_of(axm_catalog *catalog, const axm_op_rule *rule, const axm_term *term,
@@ -100,7 +100,7 @@ static bool is_within(const axm_op_rule *rule, const axm_subaxes *dimensions, in
 
 /* Takes one dimension away, if any can go. */
 static bool squeeze_one(axm_catalog *catalog, const axm_op_rule *rule, axm_subaxes *dimensions) {
-    const uint32_t needed = rule->whole_bits | rule->named_bits | axm_rule_innermost_axes(rule);
+    const uint32_t needed = rule->whole_bits | rule->named_bits | rule->innermost_bits;
     axm_subaxis *const end = dimensions->items + dimensions->count;
     axm_subaxis *gone = dimensions->items;
     while (gone < end && (gone->extent != 1 || (needed & axm_axis_bit(gone->axis)) != 0)) {
@@ -131,8 +131,8 @@ bool axm_dimensions_squeeze(axm_catalog *catalog, const axm_op_rule *rule, int l
 
 bool axm_dimensions_fit(axm_catalog *catalog, const axm_op_rule *rule, const axm_term *term,
                         const axm_shape *shape, axm_subaxes *dimensions) {
-    const uint32_t long_axes = axm_rule_long_axes(rule);
-    if (shape->rank != dimensions->count || axm_term_long_axes(term) != long_axes) {
+    const uint32_t long_axes = rule->long_bits;
+    if (shape->rank != dimensions->count || term->long_bits != long_axes) {
         return false;
     }
     axm_subaxes fitted = {.count = dimensions->count};

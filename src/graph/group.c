@@ -14,8 +14,7 @@ bool axm_port_may_vary(const axm_port *port) {
         return false;
     }
     for (const axm_op_rule *rule = port->node->rule; rule != NULL; rule = rule->next) {
-        const uint32_t movable =
-            axm_term_long_axes(&rule->terms[port->term]) & ~axm_rule_innermost_axes(rule);
+        const uint32_t movable = rule->terms[port->term].long_bits & ~rule->innermost_bits;
         if (rule->kind == AXM_RULE_FREE && (movable & (movable - 1)) != 0) {
             return true;
         }

@@ -246,7 +246,11 @@ axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error
     memcpy(rule->extents, given.values, sizeof rule->extents);
     AXM_TRY(settle_extents(&b));
     for (int t = 0; t < rule->term_count; t++) {
-        rule->terms[t].axis_bits = bits_of(rule->terms[t].axes, rule->terms[t].count);
+        axm_term *term = &rule->terms[t];
+        term->axis_bits = bits_of(term->axes, term->count);
+        for (int i = 0; i < term->count; i++) {
+            term->long_bits |= term->extents[i] != 1 ? axm_axis_bit(term->axes[i]) : 0;
+        }
     }
     return rule->kind == AXM_RULE_VIEW ? bind_view(&b, orders) : AXM_OK;
 }

@@ -25,6 +25,7 @@ typedef struct axm_term {
     uint32_t axis_bits;
     uint32_t broadcast_bits; /* axes that it lacks, as NumPy's leading dimensions */
     const int8_t *pin;       /* the transpose that a "pin" clause stores it in, or NULL */
+    uint32_t long_bits;      /* its *long* axes, whose extents here are not 1 */
     axm_form written;        /* set by seeds.c */
 } axm_term;
 
@@ -67,6 +68,8 @@ typedef struct axm_op_rule {
 
     /* What seeds.c works out. */
     int axis_count;
+    uint32_t long_bits; /* the axes that are long in some term */
+    uint32_t innermost_bits;
     int rank;                      /* the highest among its terms as written */
     uint32_t alike[AXM_MAX_AXES];  /* by axis: those that one loop can cover along with it */
     int8_t sequence[AXM_MAX_AXES]; /* the axes in an order that suits the terms and the clauses */

@@ -189,6 +189,8 @@ static bool find_sequence(axm_op_rule *rule) {
         }
         agree = agree && best_score % 2 == 0;
         rule->sequence[rule->axis_count] = (int8_t)best;
+        rule->long_bits |= rule->extents[best] != 1 ? axm_axis_bit(best) : 0;
+        rule->innermost_bits |= rule->innermost[best] != 0 ? axm_axis_bit(best) : 0;
         left &= ~axm_axis_bit(best);
     }
     return agree;
@@ -196,14 +198,14 @@ static bool find_sequence(axm_op_rule *rule) {
 
 /* Two axes are alike if the rule says the same of both, and they are long in the same terms. */
 static void find_alike(axm_op_rule *rule) {
-    const uint32_t plain = ~(rule->whole_bits | axm_rule_innermost_axes(rule));
+    const uint32_t plain = ~(rule->whole_bits | rule->innermost_bits);
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
         const uint32_t bit = 1U << axis;
         const uint32_t named = (rule->named_bits & bit) != 0 ? rule->named_bits : ~rule->named_bits;
         rule->alike[axis] = (plain & bit) != 0 ? plain & named : 0;
     }
     for (int t = 0; t < rule->term_count; t++) {
-        const uint32_t long_axes = axm_term_long_axes(&rule->terms[t]);
+        const uint32_t long_axes = rule->terms[t].long_bits;
         for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
             rule->alike[axis] &= (long_axes >> axis & 1) != 0 ? long_axes : ~long_axes;
         }

@@ -72,7 +72,7 @@ static bool candidates_suffice(const axm_group *group) {
             if (rule->kind == AXM_RULE_FREE && axm_port_may_vary(port)) {
                 written = written != NULL ? written : axm_port_order(port, 0);
                 suffice = suffice && !port->node->cut_off && axm_port_order(port, 0) == written &&
-                          axm_term_long_axes(&rule->terms[port->term]) == axm_rule_long_axes(rule);
+                          rule->terms[port->term].long_bits == rule->long_bits;
             }
         }
         suffice = suffice &&

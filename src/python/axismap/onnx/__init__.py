@@ -7,8 +7,9 @@ from typing import TypeVar
 import onnx
 import onnx_ir as ir
 
+from .._front_end.report import Transpose
 from . import _files, _pass
-from ._report import Report, Transpose
+from ._report import Report
 from ._target import Target, TargetLike
 
 __all__ = ["Report", "Transpose", "assign_layouts"]
@@ -49,4 +50,4 @@ def assign_layouts(
     return result if outcome.changed else model.clone(), outcome.report
 
 
-Report.__module__ = Transpose.__module__ = __name__
+Report.__module__ = __name__

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from .._front_end.ends import MAX_RANK, at_rank, written
 from .._layout import Layout
 from ..graph import Choice, Graph, Reshape, Transpose
 from ..graph import Target as Weights
@@ -17,7 +18,7 @@ from ._builder import Builder, Names
 from ._extents import Shape
 from ._facts import Facts
 from ._nodes import OPERATOR_NODE, OWN_DOMAINS, attribute, kind, node_error, present
-from ._target import MAX_RANK, SPATIAL, Option, Target, at_rank, written
+from ._target import SPATIAL, Option, Target
 
 _FIRST_IR_WITH_FUNCTIONS = 8
 

@@ -1,5 +1,6 @@
 """The layouts of a model's inputs and outputs, for a caller who wants them changed."""
 
+import functools
 from collections import deque
 from collections.abc import Iterator, Mapping
 
@@ -7,14 +8,11 @@ import onnx_ir as ir
 
 from .. import remap
 from .._front_end.check import End
-from ._extents import Shape
+from .._front_end.ends import RECORD, at_rank, name_axes, read_end
 from ._facts import Facts
 from ._functions import is_elementwise
 from ._nodes import ELEMENTWISE, OWN_DOMAINS, RESHAPES, kind, operand, transpose_of
-from ._target import SPATIAL, at_rank, read_layout, written
-
-RECORD = "axismap.layout."
-"""The model's metadata keeps the layout of each end that was set, under this and its name."""
+from ._target import SPATIAL
 
 # Where an operand and a result of these have the same rank, their axes are in the same order.
 _KEEP_ORDER = (
@@ -44,28 +42,10 @@ def read_ends(
         if value.is_graph_input() and value.is_graph_output():
             raise ValueError(f"{where} is both an input and an output, so it has only one layout")
         rank = len(facts.shapes[value])
-        layouts = [read_layout(each, "NC", where) for each in text.split("->", 1)]
         recorded = model.metadata_props.get(RECORD + name)
-        if recorded is not None:
-            stated = [recorded in (each, at_rank(each, "NC", rank)) for each in layouts]
-            if stated[-1]:
-                continue
-            if not recorded.isalpha():
-                raise ValueError(f"{where} is {recorded} already; start from the original model")
-            if len(layouts) == 2 and not stated[0]:
-                raise ValueError(f'{where} is recorded as {recorded}, which "{text}" contradicts')
-        new = at_rank(layouts[-1], "NC", rank)
-        if new is not None and len(layouts) == 1:
-            layouts.insert(0, recorded or _trace(model, facts, value) or "")
-            if not layouts[0]:
-                raise ValueError(
-                    f"the model does not show which layout {where} has now; state it, as in "
-                    f"'{name}={written('NC', rank)}->{new}' or, to keep it, '{name}={new}->{new}'"
-                )
-        old = at_rank(layouts[0], "NC", rank)
-        if old is None or new is None:
-            raise ValueError(f'{where} has rank {rank}, which "{text}" does not serve')
-        ends[value] = End(old, new)
+        trace = functools.partial(_trace, model, facts, value)
+        if end := read_end(what, name, text, rank, recorded, trace):
+            ends[value] = end
     return ends
 
 
@@ -85,8 +65,10 @@ def _trace(model: ir.Model, facts: Facts, end: ir.Value) -> str | None:
                         places[other] = moved
                         queue.append(other)
             elif value in (operand(node, 0), node.outputs[0]):
-                is_same_rank = len(facts.shapes[value]) == len(shape)
-                if is_same_rank and (named := _name_axes(shape, places[value], layout)):
+                if len(facts.shapes[value]) != len(shape):
+                    continue
+                letters = [None if place is None else layout[place] for place in places[value]]
+                if named := name_axes(shape, letters):
                     found.append(named)
     long_axes = {tuple(a for a, n in zip(each, shape, strict=True) if n != 1) for each in found}
     return found[0] if len(long_axes) == 1 else None
@@ -128,13 +110,3 @@ def _follow(
         )
         if list(old.values()) == list(new.values()):
             yield other, tuple(map(dict[int | None, int](zip(old, new, strict=True)).get, places))
-
-
-def _name_axes(shape: Shape, places: Places, layout: str) -> str | None:
-    """The axes that a reshape lost take the letters that are left, if no other choice matters."""
-    left = [letter for letter in written("NC", len(shape)) if layout.index(letter) not in places]
-    lost = [shape[d] for d, place in enumerate(places) if place is None]
-    batch = places[0] is None and left[0] == "N"
-    if len(lost[batch:]) > 1 and set(lost[batch:]) != {1}:
-        return None
-    return "".join(left.pop(0) if place is None else layout[place] for place in places)

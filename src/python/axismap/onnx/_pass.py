@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from .._front_end.check import End
+from .._front_end.ends import RECORD
 from ..graph import Transpose
 from . import _functions, _group_norm, _products
 from ._calls import Pin
-from ._ends import RECORD, read_ends
+from ._ends import read_ends
 from ._inference import infer, input_sizes
 from ._lift import FIRST_OPSET, lift
 from ._nodes import OWN_DOMAINS, all_nodes, node_error, reads

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import onnx_ir as ir
 
 from .._front_end.check import End
+from .._front_end.ends import MAX_RANK
 from ..graph import Answer, Graph, Remove, Reshape, Rewire
 from ._calls import Pin, pin_of
 from ._extents import Shape, multiply
@@ -20,7 +21,7 @@ from ._operators import elementwise, rule_of
 from ._report import moves
 from ._rule import Rule
 from ._schema import reshapable_types, transposable_types
-from ._target import MAX_RANK, Target
+from ._target import Target
 
 _TYPE_OF_SIZE = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "c128"}
 

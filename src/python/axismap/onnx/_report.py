@@ -5,21 +5,11 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from .._front_end.report import Transpose, total
 from ._facts import Facts
 from ._lift import FIRST_OPSET
 from ._nodes import VIEWS, kind, name_of, operand, reads, transpose_of
 from ._target import Target
-
-
-@dataclass(frozen=True)
-class Transpose:
-    name: str
-    bytes: int | None
-    """In one run, or None if its shape is unknown."""
-    producer: str
-    consumer: str
-    """With the producer, the two nodes that disagree. Either may be an input or an output."""
-    cause: str
 
 
 @dataclass(frozen=True)
@@ -41,19 +31,14 @@ class Report:
     """The model's own opset, if that was below 13 and the result's is 13."""
 
     def __str__(self) -> str:
-        rows = [
-            f"{'?' if t.bytes is None else f'{t.bytes:,}':>14}  {t.name}: {t.cause}"
-            for t in self.transposes
-        ]
+        rows = [str(each) for each in self.transposes]
         rows += [f"{'skipped':>14}  {name}: {why}" for name, why in self.skipped.items()]
         if self.lifted_from is not None:
             rows.append(f"The model was lifted from opset {self.lifted_from} to {FIRST_OPSET}.")
-        count = len(self.transposes)
-        total = "1 transpose moves" if count == 1 else f"{count} transposes move"
         sizes = ", ".join(f"{name}={size}" for name, size in self.sizes.items())
         run = f"a run at {sizes}" if sizes else "a run"
         verdict = "proved best among orders of whole axes" if self.proved else "not proved best"
-        summary = f"{total} {self.bytes:,} bytes {run}. The cost is {verdict}."
+        summary = f"{total(self.transposes)} {run}. The cost is {verdict}."
         return "\n".join([*rows, summary])
 
 

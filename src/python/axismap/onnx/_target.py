@@ -1,6 +1,5 @@
 """A target says in which layouts a back end runs each operator, and at what cost."""
 
-import functools
 import json
 import os
 from collections.abc import Mapping
@@ -10,13 +9,12 @@ from typing import Any, TypeAlias
 
 import onnx
 
-from .._layout import Layout
+from .._front_end.ends import MAX_RANK, at_rank, read_layout
 from ..graph import Target as Weights
 from ._nodes import VIEWS
 
 TargetLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
-MAX_RANK = 16
 
 WEIGHTS = Weights(run_cost=Weights().run_cost // 8)
 """For a back end that nobody has timed, and that may well fuse a bias into its convolution.
@@ -60,34 +58,6 @@ SPATIAL: dict[str, tuple[tuple[int, ...], tuple[int, ...], int | None]] = {
         _IMAGE,
     ),
 }
-
-
-def written(first_two: str, rank: int) -> str:
-    """ONNX's own order at a rank: NCW, NCHW, NCDHW, or the same after OI."""
-    return first_two + "ABEFGJKLMPQDHW"[MAX_RANK - rank :]
-
-
-@functools.cache
-def at_rank(layout: str, first_two: str, rank: int) -> str | None:
-    """The layout for a tensor of this rank, if it serves it. "HW" stands for all spatial axes."""
-    own = written(first_two, rank)
-    if sorted(Layout(layout).axes) == sorted(f"{first_two}HW") and not set("hw") & set(layout):
-        layout = layout.replace("HW", own[2:])
-    return layout if sorted(Layout(layout).axes) == sorted(own) else None
-
-
-def read_layout(text: object, first_two: str, where: str) -> str:
-    if not isinstance(text, str):
-        raise ValueError(f'{where}: {text!r} is no layout; write one such as "{first_two}HW"')
-    try:
-        layout = Layout(text)
-    except ValueError as error:
-        raise ValueError(f"{where}: {error}") from None
-    if set(layout.axes) not in [set(written(first_two, rank)) for rank in (3, 4, 5)]:
-        raise ValueError(f'{where}: "{text}" must name {first_two} and then W, HW or DHW')
-    if any(token in str(layout) for token in "(-%^"):
-        raise ValueError(f'{where}: "{text}" may only order and block its axes')
-    return str(layout)
 
 
 @dataclass(frozen=True)
