@@ -205,8 +205,9 @@ typedef struct axm_kernels {
      */
     axm_kernel (*transpose)(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
 
-    /* Optional. For tiles whose columns are a shuffle's items, and at least one step of them. */
-    axm_kernel (*shuffle)(const axm_shuffle *shuffle);
+    /* Optional. For tiles whose columns are a shuffle's items, and at least one step of them. Most
+     * tiles have about `columns`. */
+    axm_kernel (*shuffle)(const axm_shuffle *shuffle, ptrdiff_t columns);
 
     /* Optional. NULL for a side that the tier has no kernel for. */
     axm_rotate_function *(*rotate)(ptrdiff_t count, ptrdiff_t element_size, bool splits);
@@ -292,6 +293,7 @@ void axm_kernels_use_neon(axm_kernels *kernels);
 
 /* What the higher tiers hand on, when a job does not suit them. */
 axm_convert_function axm_convert_portable;
+axm_kernel axm_shuffle_avx2(const axm_shuffle *shuffle, ptrdiff_t columns);
 void axm_copy_avx2(const axm_rows *rows);
 axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool uniform);
 

@@ -70,7 +70,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
 }
 
 static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
-    return kernels->shuffle(&proposal->shuffle);
+    return kernels->shuffle(&proposal->shuffle, (ptrdiff_t)proposal->tiling.columns.per_tile);
 }
 
 static void rearrange(const axm_runner *runner, const axm_tile *tile) {

@@ -150,11 +150,9 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/moves.h"
-#include "move/cpu/kernels/vector/shuffle.h"
 
 void axm_kernels_use_neon(axm_kernels *kernels) {
     use_moves(kernels);
-    kernels->shuffle = choose_shuffle;
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;
 }

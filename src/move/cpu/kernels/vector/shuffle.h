@@ -1,5 +1,5 @@
 /*
- * The shuffle kernel, included once for each tier of one or two lanes. Each lane takes one step of
+ * The shuffle kernel, included once for each tier. Each lane takes one step of
  * the shuffle.
  *
  * Beyond what transpose.h needs, the tier defines load_vector(), and pick_bytes(), in which an
@@ -117,7 +117,7 @@ AXM_SPECIALISED void shuffle_sized(const axm_tile *tile, int vectors, int piece)
     shuffle_masks masks;
     load_masks(&masks, tile, vectors, piece);
     const ptrdiff_t spare = tile->columns - shuffle->items;
-    const ptrdiff_t spacing = axm_min(shuffle->items, (LANES - 1) * spare);
+    const ptrdiff_t spacing = axm_min(shuffle->items, LANES > 2 ? spare / 3 : (LANES - 1) * spare);
     if (spacing * shuffle->target_item_step == AXM_LANE) {
         shuffle_batches(tile, shuffle, &masks, spacing, ADJACENT_IN_TARGET, vectors, piece);
     } else if (spacing * shuffle->source_item_step == AXM_LANE) {
@@ -147,7 +147,8 @@ DEFINE_SHUFFLE(interleave_4_by_4, 4, 4)
 DEFINE_SHUFFLE(interleave_8_by_1, 8, 1)
 DEFINE_SHUFFLE(interleave_8_by_2, 8, 2)
 
-static axm_kernel choose_shuffle(const axm_shuffle *shuffle) {
+static axm_kernel choose_shuffle(const axm_shuffle *shuffle, ptrdiff_t columns) {
+    (void)columns;
     static void (*const kernels[][AXM_MAX_SHUFFLE_VECTORS + 1])(const axm_tile *) = {
         [0] = {NULL, pick_1, pick_2, pick_3, pick_4, pick_5, pick_6, pick_7, pick_8},
         [1] = {[4] = interleave_4_by_1, [8] = interleave_8_by_1},

@@ -144,11 +144,14 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/moves.h"
-#include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/x86/stream.h"
 
 axm_kernel axm_transpose_avx2(ptrdiff_t element_size, ptrdiff_t columns, bool uniform) {
     return choose_transpose(element_size, columns, uniform);
+}
+
+axm_kernel axm_shuffle_avx2(const axm_shuffle *shuffle, ptrdiff_t columns) {
+    return choose_shuffle(shuffle, columns);
 }
 
 void axm_copy_avx2(const axm_rows *rows) {
@@ -157,7 +160,6 @@ void axm_copy_avx2(const axm_rows *rows) {
 
 void axm_kernels_use_avx2(axm_kernels *kernels) {
     use_moves(kernels);
-    kernels->shuffle = choose_shuffle;
     kernels->lanes = LANES;
     kernels->gather = choose_gather;
     kernels->copy = axm_copy_avx2;

@@ -1,5 +1,4 @@
-/* Four lanes, for transposes, rotations, cells, conversions and narrow strides. The other kernels
- * already wait for memory. */
+/* Four lanes, for all but the kernels that gather and repeat, which already wait for memory. */
 #if defined(AXM_EMULATED_AVX512)
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
@@ -118,8 +117,17 @@ static axm_kernel transpose_wide_rows(ptrdiff_t size, ptrdiff_t columns, bool un
                                              : choose_transpose(size, columns, uniform);
 }
 
+/* Four lanes pay where picking sets the pace, one side moves whole vectors, and rows are long. */
+static axm_kernel shuffle_long_rows(const axm_shuffle *shuffle, ptrdiff_t columns) {
+    const bool pays = shuffle->piece == 0 && columns >= 4 * LANES * shuffle->items &&
+                      (shuffle->items * shuffle->source_item_step == AXM_LANE ||
+                       shuffle->items * shuffle->target_item_step == AXM_LANE);
+    return pays ? choose_shuffle(shuffle, columns) : axm_shuffle_avx2(shuffle, columns);
+}
+
 void axm_kernels_use_avx512(axm_kernels *kernels) {
     use_moves(kernels);
+    kernels->shuffle = shuffle_long_rows;
     kernels->transpose = transpose_wide_rows;
 #if !defined(AXM_EMULATED_AVX512)
     kernels->converter = choose_converter;

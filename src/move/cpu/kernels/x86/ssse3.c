@@ -141,12 +141,10 @@ AXM_SPECIALISED floats at_most(floats value, floats high) {
 #include "move/cpu/kernels/vector/convert.h"
 #include "move/cpu/kernels/vector/folded.h"
 #include "move/cpu/kernels/vector/moves.h"
-#include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/x86/stream.h"
 
 void axm_kernels_use_ssse3(axm_kernels *kernels) {
     use_moves(kernels);
-    kernels->shuffle = choose_shuffle;
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;
     kernels->stream = stream;
