@@ -265,6 +265,33 @@ static void conversions(void **state) {
     check_cases(CASE_CONVERSION | CASE_BLOCKS | CASE_STRIDES);
 }
 
+/* Whether both sides end in the axis of the lists, and then in a short row. */
+static bool has_a_set_for_each_row(const layout_case *c) {
+    const int last = c->axis_count - 1;
+    if (last < 1 || c->spec.mean.count + c->spec.std.count + c->spec.scale.count <= 3) {
+        return false;
+    }
+    const case_token *from = c->source.tokens + last;
+    const case_token *to = c->target.tokens + last;
+    return from[0].axis == to[0].axis && from[-1].axis == to[-1].axis &&
+           c->along[0] == 'A' + to[-1].axis && c->extents[to->axis] >= AXM_SHORTEST_ROW &&
+           c->extents[to->axis] < 128;
+}
+
+static void sets_for_short_rows(void **state) {
+    (void)state;
+    random_state random = {seed};
+    lottery = random;
+    for (long found = 0; found < 30 * multiplier;) {
+        layout_case c;
+        case_make(&c, &random, CASE_CONVERSION, 12000);
+        if (has_a_set_for_each_row(&c)) {
+            check_case(&c, &random);
+            found++;
+        }
+    }
+}
+
 static void pitches_steps_and_swizzles(void **state) {
     (void)state;
     check_cases(CASE_BLOCKS | CASE_TOKENS | CASE_STRIDES | CASE_CONVERSION);
@@ -461,9 +488,10 @@ int main(int argc, char **argv) {
 #endif
     printf("best tier: %s\n", axm_isa_name(axm_isa_select(AXM_ISA_BEST)));
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(permutations),      cmocka_unit_test(blocks_merges_and_reversals),
-        cmocka_unit_test(conversions),       cmocka_unit_test(pitches_steps_and_swizzles),
-        cmocka_unit_test(four_bit_elements), cmocka_unit_test(whole_lines),
-        cmocka_unit_test(short_sides),       cmocka_unit_test(every_path_was_taken)};
+        cmocka_unit_test(permutations),        cmocka_unit_test(blocks_merges_and_reversals),
+        cmocka_unit_test(conversions),         cmocka_unit_test(pitches_steps_and_swizzles),
+        cmocka_unit_test(four_bit_elements),   cmocka_unit_test(whole_lines),
+        cmocka_unit_test(short_sides),         cmocka_unit_test(sets_for_short_rows),
+        cmocka_unit_test(every_path_was_taken)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
