@@ -125,6 +125,10 @@ static int64_t count_conversion(const axm_proposal *p) {
     const int64_t row_scalars = p->choice.columns * t->scalars;
     int64_t together = map->converts_by_row ? 1 : map->converted_rows;
     together = p->choice.store == AXM_STORE_DIRECT ? axm_min(together, t->adjacent_rows) : together;
+    if (!map->has_strip && t->batches.count > 1) {
+        /* Rows that are read where they lie go together only while they are evenly spaced. */
+        together = axm_min(together, t->loops[t->batches.first].extent);
+    }
     const int64_t calls = axm_divide_up(rows, together) *
                           (together * row_scalars < AXM_CHUNK ? SHORT_CONVERSION : CONVERSION_CALL);
     const bool tiles_differ = axm_step_of(t, &t->outer, AXM_PARAMETERS) != 0;
