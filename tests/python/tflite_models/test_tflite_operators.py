@@ -103,6 +103,18 @@ def test_a_pixel_shuffle_keeps_its_channels_side_by_side(form):
     assert graph.tensors[op.outputs[0]].shape[-1] == 2 * 9
 
 
+def test_a_quantised_channel_shuffle_goes_by_way_of_channels_first():
+    def middle(b, x):
+        x = b.op("CONCATENATION", [x, b.op("ABS", [x], SHAPE)], [2, 72, 5, 7], axis=1)
+        y = b.reshape(b.transpose(b.reshape(x, [2, 2, 36, 5, 7]), [0, 2, 1, 3, 4]), [2, 72, 5, 7])
+        return b.op("SLICE", [y, [0, 3, 0, 0], [2, 67, 5, 7]], [2, 67, 5, 7])
+
+    result = rewritten(between_convolutions(middle, zero_point=0))
+    graph = unpack(result).subgraphs[0]
+    moves = [op for op, k in zip(graph.operators, kinds(result), strict=True) if k == "TRANSPOSE"]
+    assert [list(graph.tensors[op.outputs[0]].shape) for op in moves] == [[36, 2, 70], [70, 36, 2]]
+
+
 @pytest.mark.parametrize("batch", [2, 11])
 @pytest.mark.parametrize("form", FORMS)
 def test_a_wide_convolution_does_its_own_pixel_shuffle(form, batch):

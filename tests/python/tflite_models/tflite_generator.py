@@ -4,8 +4,10 @@ import math
 import random
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from tflite_helpers import TO_FIRST, TO_LAST, Builder, is_unknown, quantise
 
+INT32 = schema.TensorType.INT32
 MOVES = []
 
 
@@ -84,6 +86,36 @@ def spatial(b, r, x, shape):
 
 
 @move
+def enlarge(b, r, x, shape):
+    if len(shape) != 4 or any(map(is_unknown, shape)):
+        return None
+    x, (n, c, h, w) = b.transpose(x, TO_LAST), shape
+    kind = r.choice(["RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "TRANSPOSE_CONV"])
+    if kind != "TRANSPOSE_CONV":
+        return b.transpose(b.op(kind, [x, [2 * h, w]], [n, 2 * h, w, c]), TO_FIRST)
+    (weights, bias), result = b.weights([6, 2, 2, c]), [n, 2 * h, w, 6]
+    y = b.op(kind, [result, weights, x, bias], result, strideH=2, strideW=1)
+    return b.transpose(y, TO_FIRST)
+
+
+@move
+def largest(b, r, x, shape):
+    d = r.choice(known_axes(shape, 2) or [None])
+    if d is None or len(shape) < 2 or b.zero_point is not None:
+        return None
+    if d == len(shape) - 1:
+        result = replaced(shape, d, 2)
+        values, indices = b.op("TOPK_V2", [x, b.integers(2)], result, result)
+        b.graph.tensors[indices].type = INT32
+        return values
+    # Rounding could decide between equal sums, so the operand is the input, in some order.
+    x = b.transpose(b.values[0], r.sample(range(4), 4))
+    result = replaced(b.shapes[x], d % 4)
+    indices = b.op("ARG_MAX", [x, b.integers(d % 4)], result, dtype="int32", outputType=INT32)
+    return b.op("CAST", [indices], result)
+
+
+@move
 def unary(b, r, x, shape):
     kind = pick(b, r, "RELU ABS LEAKY_RELU HARD_SWISH", "GELU TANH LOGISTIC NEG SIN ELU RELU6")
     return b.op(kind, [x], shape)
@@ -92,7 +124,10 @@ def unary(b, r, x, shape):
 @move
 def binary(b, r, x, shape):
     kind = pick(
-        b, r, "ADD SUB MUL" + " MAXIMUM" * (len(shape) < 5), "PRELU MINIMUM" * (len(shape) < 5)
+        b,
+        r,
+        "ADD SUB MUL" + " MAXIMUM" * (len(shape) < 5),
+        "PRELU MINIMUM SQUARED_DIFFERENCE" * (len(shape) < 5),
     )
     twins = [t for t in b.values if b.shapes[t] == shape]
     small = [1 if is_unknown(n) or r.random() < 0.5 else n for n in shape]
@@ -157,14 +192,15 @@ def grow(b, r, x, shape):
     d = r.choice(known_axes(shape) or [None])
     if d is None or is_unknown(shape[d] + 1):
         return None
-    kind = r.choice(["PAD", "MIRROR_PAD", "TILE", "BROADCAST_TO"])
+    kind = r.choice(["PAD", "PADV2", "MIRROR_PAD", "TILE", "BROADCAST_TO"])
     if kind == "TILE":
         return b.op(kind, [x, replaced([1] * len(shape), d, 2)], replaced(shape, d, 2 * shape[d]))
     if kind == "BROADCAST_TO":
         result = [3 if n == 1 else n for n in shape]
         return None if any(map(is_unknown, shape)) else b.op(kind, [x, result], result)
     pads = replaced([[0, 0]] * len(shape), d, [1, 0])
-    return b.op(kind, [x, pads], replaced(shape, d, shape[d] + 1), mode=1)
+    inputs = [x, pads, b.constant([])] if kind == "PADV2" else [x, pads]
+    return b.op(kind, inputs, replaced(shape, d, shape[d] + 1), mode=1)
 
 
 @move

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..graph import Edit, MoveConstant, Remove, Reshape, Rewire, Transpose
 from ._constants import derive
+from ._operators import interleaves_bytes
 from ._problem import Problem
 from ._subgraph import Subgraph
 
@@ -48,7 +49,7 @@ def perform(problem: Problem, edits: Sequence[Edit]) -> None:
                     step.rule.update(edit.choice)
     graph.operators = [op for op in graph.operators if op not in removed]
     for op in graph.operators:
-        if problem.flattens(op):
+        if op.inputs and problem.flattens(op):
             op.inputs[0] = problem.flattened.get(op.inputs[0], op.inputs[0])
     _set_outputs(graph, outputs)
 
@@ -56,6 +57,9 @@ def perform(problem: Problem, edits: Sequence[Edit]) -> None:
 def _add_view(graph: Subgraph, edit: Reshape | Transpose, source: int) -> int:
     if isinstance(edit, Reshape):
         return graph.add_reshape(source, edit.shape)
+    if edit.transpose == (0, 2, 1) and interleaves_bytes(graph, source):
+        turned = graph.add_transpose(source, (2, 1, 0))
+        return graph.add_transpose(turned, (2, 0, 1))
     return graph.add_transpose(source, edit.transpose)
 
 

@@ -132,9 +132,10 @@ def _check_numbers(model: Any) -> None:
     check("subgraph", [0, *(s.subgraphIndex for s in listed(model.signatureDefs))], model.subgraphs)
     check("buffer", [0, *(each.buffer for each in listed(model.metadata))], model.buffers)
     for signature in listed(model.signatureDefs):
-        ends = listed(signature.inputs) + listed(signature.outputs)
-        tensors = model.subgraphs[signature.subgraphIndex].tensors
-        check("tensor", [end.tensorIndex for end in ends], tensors)
+        for what in "inputs", "outputs":
+            named = {end.tensorIndex for end in listed(getattr(signature, what))}
+            if not named <= {*listed(getattr(model.subgraphs[signature.subgraphIndex], what))}:
+                raise ValueError(f"a signature has {what} that its subgraph lacks")
     for subgraph in model.subgraphs:
         check("buffer", [tensor.buffer for tensor in listed(subgraph.tensors)], model.buffers)
         check("tensor", listed(subgraph.inputs) + listed(subgraph.outputs), subgraph.tensors)

@@ -18,6 +18,7 @@ NOISE = 0.01  # a later candidate must be this much faster
 ALTERNATIVES: dict[str, dict[str, Any]] = {
     "the default answer": {},
     "the fewest bytes": {"run_cost": 0, "operator_cost": 0, "margin": 0, "max_rank": 6},
+    "longer runs": {"run_cost": 32},
     "the longest runs": {"run_cost": 256, "max_rank": 6},
     "only sure gains": {"margin": 4},
 }

@@ -107,12 +107,23 @@ def _set(graph: Subgraph, op: Operator, index: int, numbers: Sequence[object]) -
         op.inputs[index] = graph.add_integers(new, old.dtype)
 
 
+def interleaves_bytes(graph: Subgraph, t: int) -> bool:
+    """Whether `t` is bytes in [P,k,C] with a small k, as in a quantised channel shuffle.
+
+    XNNPACK writes [P,C,k] a few bytes at a time. By way of [C,k,P] it is twice as fast, so that is
+    how such a transpose is added, and the first of the two then stays.
+    """
+    shape = signature_of(graph.shapes[t])
+    is_narrow = len(shape) == 3 and 1 < shape[1] <= 4 and shape[0] >= 32 and shape[2] >= 8
+    return is_narrow and graph.dtype(t).itemsize == 1
+
+
 def _view(graph: Subgraph, op: Operator) -> Rule | None:
     x, y = op.inputs[0], op.outputs[0]
     if graph.quantization(x) != graph.quantization(y) or graph.is_per_axis(x):
         return None
     numbers = graph.integers(op.inputs[1]) if op.inputs[1:] else []
-    if numbers is None:
+    if numbers is None or (numbers == [2, 1, 0] and interleaves_bytes(graph, x)):
         return None
     letters = _letters(graph, x)
     if op.kind == "TRANSPOSE":
@@ -222,7 +233,8 @@ def _slice(graph: Subgraph, op: Operator) -> Rule | None:
     def update(choice: Choice) -> None:
         (port,) = choice.operands
         _set(graph, op, 1, port.values(begins))
-        _set(graph, op, 2, _spread(port, {d: sizes[d] for d in axes}, signature_of(port.shape)))
+        kept = {d: size for d, size in enumerate(sizes) if d in axes or size == -1}
+        _set(graph, op, 2, _spread(port, kept, signature_of(port.shape)))
 
     return _along(graph, op, axes, update)
 
@@ -245,16 +257,16 @@ def _strided_slice(graph: Subgraph, op: Operator) -> Rule | None:
 
     def update(choice: Choice) -> None:
         (port,) = choice.operands
-        extents = signature_of(port.shape)
-        zeros = [0] * len(extents)
-        _set(graph, op, 1, _spread(port, {d: begins[d] for d in axes}, zeros))
-        _set(graph, op, 2, _spread(port, {d: ends[d] for d in axes}, extents))
+        _set(graph, op, 1, port.values(begins))
+        _set(graph, op, 2, _spread(port, {d: ends[d] for d in axes}, signature_of(port.shape)))
         _set(graph, op, 3, port.values(steps))
         for name, mask in masks.items():
-            others = [int(n < 0 and name == "endMask") for n in extents]
+            others = itertools.repeat(int(name != "shrinkAxisMask"))
             bits = _spread(port, {d: mask >> d & 1 for d in axes}, others)
             setattr(options, name, sum(bit << d for d, bit in enumerate(bits)))
 
+    if not options.shrinkAxisMask:
+        return _along(graph, op, axes, update, name="along" if set(steps) == {1} else "gather")
     letters = _letters(graph, op.inputs[0])
     resized = "".join(letters[d] for d in axes)
     terms = [letters, _without(letters, (d for d in axes if options.shrinkAxisMask >> d & 1))]
@@ -366,7 +378,7 @@ def _matmul(graph: Subgraph, op: Operator) -> Rule:
             term[:-2] + matrix for term, matrix in zip(terms, form, strict=True)
         )
 
-    may_turn = True, not graph.is_constant(y), can_swap
+    may_turn = graph.type_name(x) == graph.type_name(y), not graph.is_constant(y), can_swap
     forms = list(
         itertools.product(
             *([m, m[::-1]] if may else [m] for m, may in zip(written, may_turn, strict=True))

@@ -1,7 +1,7 @@
 """Describes a subgraph to axismap.graph, and finds an answer that LiteRT's kernels can run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._front_end.check import End
 from ..graph import Answer, Graph, Reshape, Rewire, Target, Transpose
@@ -9,7 +9,7 @@ from ._operators import MAX_RANKS, Rule, rule_of
 from ._subgraph import VIEWS, Operator, Shape, Subgraph, factors, signature_of
 
 UNKNOWN_SIZE = 64
-"""What an unknown extent weighs, unless it is the batch."""
+"""What an unknown extent weighs, unless it is an input's first, the batch."""
 
 _DELEGATED_TYPES = "FLOAT32", "INT8", "UINT8"  # XNNPACK reshapes and transposes these
 
@@ -22,6 +22,10 @@ class Step:
     operands: Sequence[int]  # places among the operator's inputs; for an output, its tensor
     results: Sequence[int]
     rule: Rule | None = None
+
+    def tensors(self) -> Sequence[int]:
+        """Those of the operands."""
+        return [self.op.inputs[i] for i in self.operands] if self.op else self.operands
 
 
 class Problem:
@@ -82,13 +86,14 @@ class Problem:
 
     def solve(self, target: Target) -> Answer | None:
         """Restricts the operators that an answer asks too much of, until it asks that of none."""
-        while True:
+        first = answer = self._describe().assign(target=target)
+        while sum(map(self._restrict, faults := self._faults(answer))):
             answer = self._describe().assign(target=target)
-            faults = self._faults(answer)
-            if not any([self._restrict(each) for each in faults]):  # noqa: C419
-                reshapes = [edit.shape for edit in answer.edits if isinstance(edit, Reshape)]
-                is_open = any(signature_of(shape).count(-1) > 1 for shape in reshapes)
-                return None if is_open or (faults and not self._ends) else answer
+        reshapes = [edit.shape for edit in answer.edits if isinstance(edit, Reshape)]
+        # A new layout of an end is worth an operator that the delegate leaves out.
+        if (faults and not self._ends) or any(signature_of(s).count(-1) > 1 for s in reshapes):
+            return None
+        return replace(answer, proved=answer.proved and answer is first)
 
     def _restrict(self, suspects: Sequence[Operator | None]) -> bool:
         """The first that still has a rule keeps its axes whole or, the next time, its layout."""
@@ -117,7 +122,10 @@ class Problem:
                 is_delegated = given in _DELEGATED_TYPES or (moves, given) in viewed
                 if not is_delegated or (not moves and signature_of(edit.shape).count(-1) > 1):
                     replaced = None if edit.replaces is None else self.steps[edit.replaces].op
-                    faults[replaced, graph.producers.get(t), self.steps[edit.before].op] = None
+                    reader = self.steps[edit.before]
+                    views = [op for x in reader.tensors() if (op := graph.producers.get(x))]
+                    views = [op for op in views if op.kind in VIEWS]
+                    faults[replaced, graph.producers.get(t), reader.op, *views] = None
             elif isinstance(edit, Rewire) and (op := self.steps[edit.operator].op) in self.rules:
                 rank = max(len(p.shape) for p in edit.choice.operands + edit.choice.results)
                 if op and rank > max(MAX_RANKS.get(op.kind, 4), *map(len, self.rules[op].terms)):
@@ -127,15 +135,15 @@ class Problem:
     def _describe(self) -> Graph:
         graph = self.graph
         symbols = factors(extent for shape in graph.shapes for extent in shape)[1]
-        described = Graph({s: 1 if s.endswith("d0") else UNKNOWN_SIZE for s in symbols})
+        batches = {extent for t in graph.inputs for extent in graph.shapes[t][:1]}
+        described = Graph({s: 1 if s in batches else UNKNOWN_SIZE for s in symbols})
         for t, shape in enumerate(graph.shapes):
             dtype = f"u{8 * graph.dtype(t).itemsize}"
             described.add_value(shape if graph.can_move(t) else (), dtype, graph.is_constant(t))
         self.steps = []
 
         def add(step: Step, name: str, text: str) -> None:
-            operands = [step.op.inputs[i] for i in step.operands] if step.op else step.operands
-            described.add_operator(name, text, operands, step.results)
+            described.add_operator(name, text, step.tensors(), step.results)
             self.steps.append(step)
 
         for t in graph.inputs:

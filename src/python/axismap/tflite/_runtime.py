@@ -22,7 +22,7 @@ def inputs_of(model: Any) -> list[Input]:
         # An unknown batch is 2, since 1 would hide a wrong order.
         shape = [UNKNOWN_SIZE if d else 2 for d in range(len(graph.shapes[t]))]
         shape = [n if isinstance(n, int) else shape[d] for d, n in enumerate(graph.shapes[t])]
-        dtype = np.dtype(object if graph.type_name(t) == "STRING" else graph.type_name(t).lower())
+        dtype = np.dtype(np.sctypeDict.get(graph.type_name(t).lower(), object))
         return Input(name, dtype, tuple(shape))
 
     return [

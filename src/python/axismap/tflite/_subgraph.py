@@ -91,6 +91,8 @@ class Subgraph:
         for op in self.operators:
             if early := [t for t in op.inputs if t in unmade and not self.tensors[t].isVariable]:
                 raise ValueError(f'the tensor "{self.name(early[0])}" is read before it is written')
+            if twice := [t for t in op.outputs if t >= 0 and t not in unmade]:
+                raise ValueError(f'the tensor "{self.name(twice[0])}" is written twice')
             unmade.difference_update(op.outputs)
             self.producers.update(dict.fromkeys(op.outputs, op))
 
