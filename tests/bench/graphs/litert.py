@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from axismap.tflite import _runtime, assign_layouts
-from tflite_models import MODELS, cached, float_file, int8_file
+from tflite_models import FLOAT_ONLY, MODELS, cached, float_file, int8_file
 
 TOLERANCE = 1e-4
 NPUS = "ethos-u55-128", "ethos-u85-256"
@@ -119,13 +119,15 @@ def main():
     print(f"| Model | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     faults = []
     for model in models:
-        cells = []
+        cells, has_int8 = [], model.name not in FLOAT_ONLY
         with tempfile.TemporaryDirectory() as folder:
-            for original in [float_file(model)] * bool(options.seconds) + [int8_file(model)]:
-                result, feed = rewrite(original, Path(folder), faults)
+            for make in [float_file] * bool(options.seconds) + [int8_file] * has_int8:
+                result, feed = rewrite(make(model), Path(folder), faults)
                 if options.seconds:
-                    cells += litert_cells(original, result, feed, options.seconds)
-            cells += [] if options.no_vela else vela_cells(original, result, faults)
+                    cells += litert_cells(make(model), result, feed, options.seconds)
+            if has_int8 and not options.no_vela:
+                cells += vela_cells(int8_file(model), result, faults)
+        cells += ["-"] * (len(columns) - len(cells))
         print(f"| {model.name} | {' | '.join(cells)} |", flush=True)
     sys.exit("\n".join(faults) or None)
 

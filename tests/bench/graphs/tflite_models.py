@@ -20,6 +20,7 @@ MODELS = [
     Model("timm", "edgenext_xx_small", (1, 3, 256, 256)),
     Model("torchvision", "mobilenet_v3_small"),
 ]
+FLOAT_ONLY = {"edgenext_xx_small"}  # LiteRT refuses what the quantiser makes of it
 
 
 def cached(name, write):
