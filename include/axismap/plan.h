@@ -183,9 +183,8 @@ AXM_API axm_plan_kind axm_plan_get_kind(const axm_plan *plan);
 AXM_API const char *axm_plan_kind_name(axm_plan_kind kind);
 
 /*
- * Describes the loop nests, how each is run and the runners-up, in lines for people, which may
- * change between releases. Like snprintf, it writes at most `size` bytes and returns the length of
- * the whole text.
+ * Describes the loop nests and how each is run, in lines for people, which may change between
+ * releases. Like snprintf, it writes at most `size` bytes and returns the length of the whole text.
  */
 AXM_API size_t axm_plan_print(const axm_plan *plan, char *text, size_t size);
 

@@ -10,6 +10,7 @@ target_sources(axismap_core_objects PRIVATE
   schedule.c
   scheduler.c
   scratch_map.c
+  small.c
   tensor_copy.c
   tiler.c
   writer.c
@@ -20,7 +21,6 @@ target_sources(axismap_core_objects PRIVATE
   strategies/gather.c
   strategies/general.c
   strategies/lines.c
-  strategies/loops.c
   strategies/find_shuffle.c
   strategies/planes.c
   strategies/repeat.c

@@ -17,7 +17,6 @@ void axm_machine_set_caches(axm_machine *machine, axm_caches caches) {
 }
 
 void axm_machine_detect(axm_machine *machine, axm_isa max_isa) {
-#if !defined(AXM_SMALL) /* only tiles ask about caches */
     axm_caches caches = {{32 << 10, 8}, {512 << 10, 8}, {16 << 20, 16}};
 #if defined(AXM_X86_KERNELS)
     axm_x86_read_caches(&caches);
@@ -25,6 +24,5 @@ void axm_machine_detect(axm_machine *machine, axm_isa max_isa) {
     axm_machine_set_caches(machine, caches);
     /* No processor reports this. It held on a Zen 3, and not on a Zen 5, so AVX-512 dates them. */
     machine->scatters_slowly = axm_isa_select(AXM_ISA_BEST) != AXM_ISA_AVX512;
-#endif
     axm_kernels_select(&machine->kernels, max_isa);
 }

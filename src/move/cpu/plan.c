@@ -12,7 +12,9 @@ enum { ALIGNMENT = _Alignof(max_align_t) };
 enum { LEAST_TASK_BYTES = 128 << 10 };
 
 void axm_planner_init(axm_planner *planner, axm_isa max_isa) {
-    axm_machine_detect(&planner->machine, max_isa);
+    if (AXM_HAS_TILES) {
+        axm_machine_detect(&planner->machine, max_isa);
+    }
     planner->forced = NULL;
     planner->table_bytes = AXM_TABLE_BYTES;
     planner->least_task_bytes = LEAST_TASK_BYTES;
@@ -43,12 +45,11 @@ static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) 
     const axm_problem *problem = &draft->problem;
     /* No table is longer than the tensor, but for a lane of spare columns. */
     const int64_t entries = 4 * axm_min(problem->target_count, INT32_MAX) + 4 * AXM_LANE;
-    const bool borrows = AXM_HAS_TILES && planner->may_borrow &&
-                         axm_working_set(problem) > planner->machine.caches.l2.bytes;
-    const int nests = AXM_HAS_TILES ? draft->unswizzled_count : 0;
+    const bool borrows =
+        planner->may_borrow && axm_working_set(problem) > planner->machine.caches.l2.bytes;
+    const int nests = draft->unswizzled_count;
     /* A block of an encoded side needs a schedule in the tables too. */
-    const bool stages = AXM_HAS_TILES && (axm_is_encoded(problem, AXM_SOURCE) ||
-                                          axm_is_encoded(problem, AXM_TARGET));
+    const bool stages = axm_is_encoded(problem, AXM_SOURCE) || axm_is_encoded(problem, AXM_TARGET);
     const int64_t tables =
         entries * (int64_t)sizeof(ptrdiff_t) + (stages ? (int64_t)sizeof(axm_schedule) : 0);
     return (sizes){(size_t)(nests > 0 ? nests : draft->general + draft->nest_count) +
@@ -60,7 +61,7 @@ static sizes sizes_for(const axm_plan_draft *draft, const axm_planner *planner) 
 }
 
 size_t axm_cpu_plan_size(const axm_plan_draft *draft, const axm_planner *planner) {
-    const sizes r = sizes_for(draft, planner);
+    const sizes r = AXM_HAS_TILES ? sizes_for(draft, planner) : (sizes){0};
     return aligned(sizeof(axm_cpu_plan)) + axm_statistics_size(&draft->problem) +
            aligned(draft->arrays_size) + aligned(r.list_bytes) +
            aligned(r.passes * sizeof(axm_pass)) +
@@ -71,34 +72,6 @@ static void *take(char **next, size_t size) {
     void *taken = *next;
     *next += aligned(size);
     return taken;
-}
-
-static const axm_nest *part_of_nest(const axm_pass *pass, axm_nest *room) {
-    if (!AXM_HAS_TILES || pass->nest == NULL || pass->scope == AXM_WHOLE_NEST) {
-        return pass->nest;
-    }
-    axm_nest other;
-    axm_nest *rows = pass->scope == AXM_ROWS_ONLY ? room : &other;
-    *rows = *pass->nest;
-    axm_nest_split_padding(rows, pass->scope == AXM_ROWS_ONLY ? &other : room);
-    return room;
-}
-
-const axm_nest *axm_pass_nest(const axm_pass *pass, axm_nest *room) {
-    const axm_nest *nest = part_of_nest(pass, room);
-    if (!AXM_HAS_TILES || !pass->pairs_halves) {
-        return nest;
-    }
-    *room = *nest;
-    axm_nest_pair_halves(room);
-    return room;
-}
-
-/* Every strategy of a small build decodes. */
-static bool is_encoded(const axm_problem *problem, const axm_nest *nest) {
-    return AXM_HAS_TILES && nest != NULL &&
-           (axm_is_encoded(problem, AXM_TARGET) ||
-            (axm_is_encoded(problem, AXM_SOURCE) && !nest->fills));
 }
 
 /* Takes the schedule and its tables from `*next`. NULL if nothing can run the nest. */
@@ -112,87 +85,96 @@ static const axm_schedule *make_schedule(axm_scheduler *scheduler, char **next) 
 }
 
 /* Adds a pass, with its schedules at `*next`. False if nothing can run it. */
-static bool add_pass(axm_cpu_plan *cpu, axm_pass pass, const axm_planner *planner, const sizes *r,
-                     char **next) {
-    axm_nest part;
+static bool add_pass(axm_cpu_plan *cpu, const axm_nest *nest, const axm_planner *planner,
+                     const sizes *r, char **next) {
+    const axm_problem *problem = &cpu->plan.problem;
+    axm_pass *pass = &cpu->passes[cpu->pass_count];
     char *memory = *next;
-    const axm_nest *nest = part_of_nest(&pass, &part);
-    const bool encoded = is_encoded(&cpu->plan.problem, nest);
-    pass.pairs_halves = encoded && !axm_has_swizzle(&cpu->plan.problem) &&
-                        axm_conversion_is_move(&cpu->plan.problem.conversion) &&
-                        axm_nest_keeps_pairs(nest);
     axm_scheduler scheduler = {.plan = &cpu->plan,
-                               .nest = axm_pass_nest(&pass, &part),
-                               .is_encoded = encoded && !pass.pairs_halves,
                                .machine = &planner->machine,
-                               .strategies = axm_strategies,
                                .forced = planner->forced,
                                .table_room = (ptrdiff_t)r->table_bytes,
                                .scratch_room = AXM_STACK_SCRATCH};
-    pass.on_stack = make_schedule(&scheduler, &memory);
-    if (pass.on_stack == NULL) {
+    pass->nest.loop_count = 0;
+    if (nest != NULL) {
+        memcpy(&pass->nest, nest,
+               offsetof(axm_nest, loops) + (size_t)nest->loop_count * sizeof(axm_loop));
+        scheduler.nest = &pass->nest;
+        scheduler.is_encoded = axm_is_encoded(problem, AXM_TARGET) ||
+                               (axm_is_encoded(problem, AXM_SOURCE) && !nest->fills);
+    }
+    /* 4-bit elements that stay in their pairs move as bytes. */
+    if (scheduler.is_encoded && !axm_has_swizzle(problem) &&
+        axm_conversion_is_move(&problem->conversion) && axm_nest_keeps_pairs(nest)) {
+        axm_nest_pair_halves(&pass->nest);
+        scheduler.is_encoded = false;
+    }
+    pass->with_scratch = NULL;
+    pass->on_stack = make_schedule(&scheduler, &memory);
+    if (pass->on_stack == NULL) {
         return false;
     }
     if (r->schedules > 1) {
         scheduler.scratch_room = AXM_MOST_SCRATCH;
         const axm_schedule *roomy = make_schedule(&scheduler, &memory);
-        if (roomy != NULL && roomy->winner.choice.scratch_bytes > AXM_STACK_SCRATCH) {
-            pass.with_scratch = roomy;
-            cpu->scratch_bytes = axm_max(cpu->scratch_bytes, roomy->winner.choice.scratch_bytes);
+        if (roomy != NULL && roomy->winner.scratch_bytes > AXM_STACK_SCRATCH) {
+            pass->with_scratch = roomy;
+            cpu->scratch_bytes = axm_max(cpu->scratch_bytes, roomy->winner.scratch_bytes);
         }
     }
-    cpu->passes[cpu->pass_count++] = pass;
+    cpu->pass_count++;
     *next = memory;
     return true;
 }
 
-static void list_parameters(float *lists, const axm_plan *plan) {
-    const size_t count = (size_t)plan->problem.parameter_count;
-    for (size_t i = 0; i < count * AXM_PARAMETER_COUNT; i++) {
-        lists[i % AXM_PARAMETER_COUNT * count + i / AXM_PARAMETER_COUNT] = plan->parameters[i];
-    }
-}
-
-axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
-                             const axm_planner *planner) {
-    const sizes r = sizes_for(draft, planner);
-    char *next = memory;
-    axm_cpu_plan *cpu = take(&next, sizeof *cpu);
+static void prepare_conversion(axm_cpu_plan *cpu, float *lists) {
     const axm_problem *problem = &cpu->plan.problem;
-    axm_plan_build(&cpu->plan, take(&next, draft->arrays_size), draft);
-    axm_problem_keep_statistics(&cpu->plan.problem, &draft->spec,
-                                take(&next, axm_statistics_size(problem)));
-    cpu->kernels = planner->machine.kernels;
     cpu->conversion = problem->conversion;
     cpu->conversion.from = axm_dtype_widened(cpu->conversion.from);
     cpu->conversion.to = axm_dtype_widened(cpu->conversion.to);
     cpu->converter = cpu->kernels.converter(&cpu->conversion);
     cpu->parameters = cpu->plan.parameters;
-    const ptrdiff_t size = (ptrdiff_t)axm_dtype_stride(problem->target.dtype);
-    if (AXM_HAS_TILES) {
-        axm_repeat(&cpu->kernels, cpu->pads, problem->pad, size, AXM_PAD_BYTES / size);
-        axm_fold_steps(cpu);
-    }
-    float *lists = take(&next, r.list_bytes);
-    if (r.list_bytes > 0) {
-        list_parameters(lists, &cpu->plan);
-    }
     cpu->parameter_lists = lists;
-    cpu->passes = take(&next, r.passes * sizeof(axm_pass));
+    const size_t count = axm_lists_parameters(problem) ? (size_t)problem->parameter_count : 0;
+    for (size_t i = 0; i < count * AXM_PARAMETER_COUNT; i++) {
+        lists[i % AXM_PARAMETER_COUNT * count + i / AXM_PARAMETER_COUNT] = cpu->parameters[i];
+    }
+    axm_fold_steps(cpu);
+}
+
+axm_plan *axm_cpu_plan_build(void *memory, const axm_plan_draft *draft,
+                             const axm_planner *planner) {
+    char *next = memory;
+    axm_cpu_plan *cpu = take(&next, sizeof *cpu);
+    axm_problem *problem = &cpu->plan.problem;
+    axm_plan_build(&cpu->plan, take(&next, draft->arrays_size), draft);
+    axm_problem_keep_statistics(problem, &draft->spec, take(&next, axm_statistics_size(problem)));
     cpu->pass_count = 0;
     cpu->scratch_bytes = 0;
+    if (!AXM_HAS_TILES) {
+        return &cpu->plan;
+    }
+    const sizes r = sizes_for(draft, planner);
+    const ptrdiff_t size = (ptrdiff_t)axm_dtype_stride(problem->target.dtype);
+    cpu->kernels = planner->machine.kernels;
     cpu->least_task_bytes = planner->least_task_bytes;
+    axm_repeat(&cpu->kernels, cpu->pads, problem->pad, size, AXM_PAD_BYTES / size);
+    prepare_conversion(cpu, take(&next, r.list_bytes));
+    cpu->passes = take(&next, r.passes * sizeof(axm_pass));
     const axm_general *general = cpu->plan.general;
-    const bool swizzles = AXM_HAS_TILES && draft->unswizzled_count > 0;
+    const bool swizzles = draft->unswizzled_count > 0;
     for (int i = 0; i < (swizzles ? general->nest_count : cpu->plan.nest_count); i++) {
         const axm_nest *nest = swizzles ? &general->nests[i] : &cpu->plan.nests[i];
-        if (!add_pass(cpu, (axm_pass){.nest = nest}, planner, &r, &next)) {
-            add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_ROWS_ONLY}, planner, &r, &next);
-            add_pass(cpu, (axm_pass){.nest = nest, .scope = AXM_PADDING_ONLY}, planner, &r, &next);
+        if (!add_pass(cpu, nest, planner, &r, &next)) {
+            axm_nest rows = *nest;
+            axm_nest padding;
+            axm_nest_split_padding(&rows, &padding);
+            add_pass(cpu, &rows, planner, &r, &next);
+            add_pass(cpu, &padding, planner, &r, &next);
         }
     }
     if (general != NULL && !swizzles) {
-        add_pass(cpu, (axm_pass){0}, planner, &r, &next);
+        add_pass(cpu, NULL, planner, &r, &next);
     }
     return &cpu->plan;
 }

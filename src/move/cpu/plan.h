@@ -16,7 +16,7 @@
  * *columns* run along the target's inner loop and whose *rows* run along the source's, so that both
  * sides use whole cache lines: up to 256 rows of 128 columns. Transpose needs far fewer
  * instructions, and wins. Each tile is transposed into scratch, a *strip* of a few rows at a time,
- * and the rows are converted from there into the target. To see the choice and the runners-up, run
+ * and the rows are converted from there into the target. To see the choice, run
  * `axismap explain HW WH --shape 512,256 --dtype f32 --cast f16`.
  *
  * Some strategies have no tiles. They cut a nest into *units* of their own, count their
@@ -28,13 +28,17 @@
 
 #include "move/cpu/scheduler.h"
 
-/* Where no kernel can write a nest's row padding with its rows, the two take a pass each. */
-typedef enum axm_pass_scope { AXM_WHOLE_NEST, AXM_ROWS_ONLY, AXM_PADDING_ONLY } axm_pass_scope;
+/* A small build has no passes (small.c), and the linker drops all that would make or run them. */
+#if defined(AXM_SMALL)
+enum { AXM_HAS_TILES = false };
+#else
+enum { AXM_HAS_TILES = true };
+#endif
 
+/* One of the plan's nests; or its rows or its row padding, where no kernel writes the two together.
+ */
 typedef struct axm_pass {
-    const axm_nest *nest; /* the plan's, or NULL if it has none */
-    axm_pass_scope scope;
-    bool pairs_halves; /* its 4-bit elements stay in their pairs, so they move as bytes */
+    axm_nest nest; /* without loops if the plan has no nests */
     const axm_schedule *on_stack;
     const axm_schedule *with_scratch; /* NULL unless more scratch would make it faster */
 } axm_pass;
@@ -83,8 +87,5 @@ axm_status axm_plan_create_with(axm_plan **plan, const axm_plan_spec *spec,
 static inline const axm_cpu_plan *axm_cpu_plan_of(const axm_plan *plan) {
     return (const axm_cpu_plan *)plan;
 }
-
-/* The loops that a pass runs: its nest itself, or a part of it that is worked out in `room`. */
-const axm_nest *axm_pass_nest(const axm_pass *pass, axm_nest *room);
 
 #endif

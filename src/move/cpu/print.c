@@ -3,6 +3,7 @@
 
 #include "layout/layout.h"
 #include "move/cpu/strategy.h"
+#include "support/text.h"
 
 static void print_side(axm_text *text, const axm_layout *layout, const axm_plan_side *side) {
     axm_text_append(text, "%s %s %s", axm_layout_spelling(layout).text, axm_dtype_name(side->dtype),
@@ -19,16 +20,17 @@ static void print_conversion(axm_text *text, const axm_cpu_plan *cpu) {
     if (plan->problem.along[0] != '\0') {
         axm_text_append(text, ", along %s", plan->problem.along);
     }
-    if (cpu->parameters == cpu->folded) {
+    if (AXM_HAS_TILES && cpu->parameters == cpu->folded) {
         axm_text_append(text, ", folded into one line");
     }
-    const bool has_nests = plan->general == NULL || plan->general->nest_count > 0;
+    const bool has_kernels =
+        AXM_HAS_TILES && (plan->general == NULL || plan->general->nest_count > 0);
     axm_text_append(text, " (%s)\n",
-                    axm_isa_name(has_nests ? cpu->converter.isa : AXM_ISA_PORTABLE));
+                    axm_isa_name(has_kernels ? cpu->converter.isa : AXM_ISA_PORTABLE));
 }
 
 static void print_loops(axm_text *text, const axm_nest *nest) {
-    if (nest == NULL) {
+    if (nest->loop_count == 0) {
         axm_text_append(text, "not affine\n");
         return;
     }
@@ -47,62 +49,38 @@ static void print_loops(axm_text *text, const axm_nest *nest) {
     axm_text_append(text, "\n");
 }
 
-static void print_way(axm_text *text, const axm_choice *choice) {
-    static const char *const stores[] = {"direct", "buffered", "streamed"};
-    if (choice->strategy->rearrange != NULL) {
-        axm_text_append(text,
-                        "tiles of %" PRId64 " x %" PRId64 " x %" PRId64
-                        " x %ld bytes along the %s, %s load, %s store%s%s, ",
-                        choice->batches, choice->rows, choice->columns, (long)choice->element_size,
-                        choice->order == AXM_SOURCE ? "source" : "target", stores[choice->load],
-                        stores[choice->store],
-                        choice->prefetches[AXM_SOURCE] ? ", source prefetched" : "",
-                        choice->prefetches[AXM_TARGET] ? ", target prefetched" : "");
-    }
-    axm_text_append(text, "%" PRId64 " instructions\n",
-                    (int64_t)(choice->instructions < 1e18 ? choice->instructions : 1e18));
-}
-
-static void print_winner(axm_text *text, const char *label, const axm_schedule *schedule) {
+static void print_schedule(axm_text *text, const char *label, const axm_schedule *schedule) {
     static const char *const parameters[] = {"one set", "by row", "listed", "repeated", "spread"};
-    const axm_proposal *winner = &schedule->winner;
-    const axm_strategy *strategy = winner->choice.strategy;
-    axm_text_append(text, "  %s: %s", label, strategy->name);
+    static const char *const routes[] = {"direct", "buffered", "streamed"};
+    const axm_proposal *p = &schedule->winner;
+    const axm_tiling *t = &p->tiling;
+    axm_text_append(text, "  %s: %s", label, p->strategy->name);
     if (schedule->kernel.isa != AXM_ISA_BEST) {
         axm_text_append(text, " (%s)", axm_isa_name(schedule->kernel.isa));
     }
-    if (strategy->describe != NULL) {
-        strategy->describe(text, winner);
+    if (p->scratch_bytes > 0) {
+        axm_text_append(text, ", %ld bytes of scratch", (long)p->scratch_bytes);
     }
-    if (winner->choice.scratch_bytes > 0) {
-        axm_text_append(text, ", %ld bytes of scratch", (long)winner->choice.scratch_bytes);
+    if (p->map.parameters != AXM_ONE_SET) {
+        axm_text_append(text, ", parameters %s", parameters[p->map.parameters]);
     }
-    if (winner->map.parameters != AXM_ONE_SET) {
-        axm_text_append(text, ", parameters %s", parameters[winner->map.parameters]);
+    if (p->strategy->rearrange != NULL) {
+        axm_text_append(text,
+                        "\n    tiles of %" PRId64 " x %" PRId64 " x %" PRId64
+                        " x %ld bytes along the %s, %s load, %s store%s",
+                        t->batches.per_tile, t->rows.per_tile, t->columns.per_tile,
+                        (long)t->source_element_size, p->order == AXM_SOURCE ? "source" : "target",
+                        routes[p->load], routes[p->store], p->prefetches ? ", prefetched" : "");
     }
-    axm_text_append(text, "\n    ");
-    print_way(text, &winner->choice);
+    axm_text_append(text, ", %" PRId64 " instructions\n",
+                    (int64_t)(p->instructions < 1e18 ? p->instructions : 1e18));
 }
 
-static void print_schedule(axm_text *text, const char *label, const axm_schedule *schedule) {
-    print_winner(text, label, schedule);
-    for (int i = 0; schedule->steps != NULL && i < schedule->step_count; i++) {
+static void print_steps(axm_text *text, const char *label, const axm_schedule *schedule) {
+    print_schedule(text, label, schedule);
+    for (int i = 0; i < schedule->step_count; i++) {
         const axm_schedule *step = &schedule->steps[i];
-        print_winner(text, step->converts ? "  to convert" : "  to move", step);
-    }
-}
-
-static void print_pass(axm_text *text, const axm_pass *pass) {
-    axm_nest room;
-    print_loops(text, axm_pass_nest(pass, &room));
-    print_schedule(text, "kernel", pass->on_stack);
-    if (pass->with_scratch != NULL) {
-        print_schedule(text, "with lent scratch", pass->with_scratch);
-    }
-    const axm_choice *others = pass->on_stack->runners_up;
-    for (int i = 0; i < AXM_RUNNERS_UP && others[i].strategy != NULL; i++) {
-        axm_text_append(text, "  runner-up: %s, ", others[i].strategy->name);
-        print_way(text, &others[i]);
+        print_schedule(text, step->converts ? "  to convert" : "  to move", step);
     }
 }
 
@@ -118,9 +96,17 @@ size_t axm_plan_print(const axm_plan *plan, char *text, size_t size) {
         print_conversion(&out, cpu);
     }
     for (int i = 0; i < cpu->pass_count; i++) {
-        print_pass(&out, &cpu->passes[i]);
+        const axm_pass *pass = &cpu->passes[i];
+        print_loops(&out, &pass->nest);
+        print_steps(&out, "kernel", pass->on_stack);
+        if (pass->with_scratch != NULL) {
+            print_steps(&out, "with lent scratch", pass->with_scratch);
+        }
     }
-    if (cpu->pass_count == 0) {
+    for (int i = 0; !AXM_HAS_TILES && i < plan->nest_count; i++) {
+        print_loops(&out, &plan->nests[i]);
+    }
+    if (plan->problem.target_count == 0) {
         axm_text_append(&out, "no elements\n");
     }
     return out.length;

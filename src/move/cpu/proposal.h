@@ -18,21 +18,6 @@ typedef enum axm_store {
     AXM_STORE_STREAMED  /* the same, past the cache */
 } axm_store;
 
-/* What tells one proposal from another. A plan keeps this much of the runners-up. */
-typedef struct axm_choice {
-    const axm_strategy *strategy;
-    int64_t batches; /* of one tile */
-    int64_t rows;
-    int64_t columns;
-    ptrdiff_t element_size;
-    axm_load load;
-    axm_store store;
-    axm_operand order;  /* the side along which one tile follows another */
-    bool prefetches[2]; /* the next tile's lines on each side, while this one moves */
-    ptrdiff_t scratch_bytes;
-    double instructions; /* for the whole nest */
-} axm_choice;
-
 /* Some of a tiling's loops, counted as one, innermost first. Tiles cut only the last of them. */
 typedef struct axm_loop_range {
     int first;
@@ -105,9 +90,8 @@ typedef struct axm_scratch_map {
 
 /* What a strategy says of its kernel on a tiling. */
 typedef struct axm_assessment {
-    double instructions;  /* for one tile */
-    ptrdiff_t least_rows; /* that it can take at once, or 0 for whole batches */
-    ptrdiff_t least_columns;
+    double instructions;     /* for one tile */
+    ptrdiff_t least_rows;    /* that it can take at once, or 0 for whole batches */
     ptrdiff_t spare_columns; /* that its table lists beyond the tile's own */
     ptrdiff_t row_block;
     ptrdiff_t table_bytes; /* of its own, which the strategy's prepare() fills */
@@ -115,25 +99,27 @@ typedef struct axm_assessment {
     bool only_copies;      /* its rows lie whole in the source, so scratch would add nothing */
     bool only_writes;      /* it reads next to nothing, so prefetching cannot help */
     bool fetches_itself;   /* it prefetches what it is about to move */
-    bool fetches_next;     /* and the next tile too */
+    bool fetches_next;     /* and whole columns of the next tile too */
     bool can_stream;       /* by itself, without a strip */
-    bool must_buffer_load;
-    bool must_buffer_store;
-    bool source_conflicts; /* unbuffered, it would lose lines from the L1 cache between visits */
-    bool target_conflicts;
+    bool leaves_gaps;      /* it stores single elements, so the target may have gaps between them */
+    bool buffers_load;  /* it cannot read the source directly, or would lose its lines from the L1
+                           cache */
+    bool buffers_store; /* the same for the target */
 } axm_assessment;
 
 typedef struct axm_proposal {
-    axm_choice choice;
+    const axm_strategy *strategy;
+    double instructions; /* for the whole nest */
+    ptrdiff_t scratch_bytes;
+    axm_load load;
+    axm_store store;
+    axm_operand order; /* the side along which one tile follows another */
+    bool prefetches;   /* the next tile's source, while this one moves */
     axm_tiling tiling;
     axm_assessment kernel;
     axm_scratch_map map;
     axm_shuffle shuffle;
 } axm_proposal;
-
-static inline bool axm_prefetches(const axm_choice *choice) {
-    return choice->prefetches[AXM_SOURCE] || choice->prefetches[AXM_TARGET];
-}
 
 static inline const axm_loop *axm_loops_of(const axm_tiling *tiling, const axm_loop_range *range) {
     return tiling->loops + range->first;

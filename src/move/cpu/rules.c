@@ -17,6 +17,13 @@ bool axm_streams_from_strips(const axm_scheduler *scheduler) {
     return axm_streams(scheduler) && is_far_beyond_cache(scheduler);
 }
 
+/* Memory idles while a tile is converted into scratch, which should also stay in the L1 cache. */
+int64_t axm_long_tile_bytes(const axm_scheduler *scheduler, int64_t usual) {
+    return scheduler->converts && axm_streams_from_strips(scheduler)
+               ? axm_min(6 * PAGE * scheduler->source_size / scheduler->target_size, usual)
+               : usual;
+}
+
 int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
                                   axm_operand operand, const axm_cache *cache) {
     enum { MOST_SETS = 128, MOST_STEPS = 256 };
@@ -45,9 +52,8 @@ static int64_t target_run(const axm_tiling *t) {
 static axm_store choose_store(const axm_proposal *p, const axm_scheduler *scheduler) {
     const axm_tiling *t = &p->tiling;
     if (t->target_column_step != t->target_element_size) {
-        /* Only a kernel that moves single elements can leave the target's gaps alone. */
-        return scheduler->converts || p->kernel.must_buffer_store ? AXM_STORE_BUFFERED
-                                                                  : AXM_STORE_DIRECT;
+        return p->kernel.leaves_gaps && !scheduler->converts ? AXM_STORE_DIRECT
+                                                             : AXM_STORE_BUFFERED;
     }
     if (p->kernel.can_stream && axm_streams(scheduler)) {
         return AXM_STORE_STREAMED;
@@ -64,47 +70,39 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
         return AXM_STORE_STREAMED;
     }
     /* A conversion reads its rows from scratch already, and writes each in one go. */
-    return !scheduler->converts && (p->kernel.must_buffer_store || p->kernel.target_conflicts)
-               ? AXM_STORE_BUFFERED
-               : AXM_STORE_DIRECT;
+    return !scheduler->converts && p->kernel.buffers_store ? AXM_STORE_BUFFERED : AXM_STORE_DIRECT;
 }
 
 /*
  * Lines that come from memory are asked for a tile ahead, unless they lie in runs of a page, which
  * the processor follows by itself. A block in scratch is in the cache already.
  */
-static void choose_prefetches(axm_proposal *p, const axm_scheduler *scheduler) {
+static bool wants_prefetch(const axm_proposal *p, const axm_scheduler *scheduler) {
     const axm_tiling *t = &p->tiling;
-    const bool wanted = (p->choice.store == AXM_STORE_STREAMED || is_far_beyond_cache(scheduler)) &&
+    const bool wanted = (p->store == AXM_STORE_STREAMED || is_far_beyond_cache(scheduler)) &&
                         !p->kernel.only_writes && !p->kernel.fetches_itself;
     const bool reads_scratch =
-        scheduler->step == AXM_MOVING_STEP || scheduler->step == AXM_DECODED_STEP;
+        scheduler->step == AXM_MOVING_STEP ||
+        (scheduler->step != AXM_ALL_STEPS && axm_is_encoded(&scheduler->plan->problem, AXM_SOURCE));
     const axm_loop_range *along = p->kernel.lists_columns ? &t->rows : &t->columns;
     const int64_t step = axm_step_of(t, along, AXM_SOURCE);
-    p->choice.prefetches[AXM_SOURCE] = wanted && !reads_scratch && step > 0 &&
-                                       step <= axm_max(t->source_element_size, AXM_LINE) &&
-                                       along->per_tile * step <= PAGE;
-    p->choice.prefetches[AXM_TARGET] =
-        wanted && scheduler->step != AXM_CONVERTING_STEP && p->choice.store != AXM_STORE_STREAMED &&
-        (t->columns.tile_count > 1 ? p->kernel.lists_columns : target_run(t) < PAGE);
+    return wanted && !reads_scratch && step > 0 &&
+           step <= axm_max(t->source_element_size, AXM_LINE) && along->per_tile * step <= PAGE;
 }
 
 void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
-    axm_choice *choice = &p->choice;
     /*
-     * A load stalls the core and a store need not, so tiles follow the source. But narrow tiles of
-     * long rows share the same pages of the target, and go side by side while those are in the TLB.
+     * A load from memory stalls the core and a store need not, so there tiles follow the source, as
+     * tiles of whole lines do anywhere. But narrow tiles of long rows share the same pages of the
+     * target, and go side by side while those are in the TLB.
      */
-    const bool is_narrow = p->kernel.spare_columns > 0 && p->tiling.columns.count == 1 &&
-                           p->tiling.rows.tile_count > 1 && target_run(&p->tiling) >= PAGE;
-    choice->order = scheduler->working_set > scheduler->machine->caches.l2.bytes && !is_narrow
-                        ? AXM_SOURCE
-                        : AXM_TARGET;
-    /* Columns that crowd one set of the L1 cache would evict each other between two visits. */
-    choice->load = p->kernel.must_buffer_load || p->kernel.source_conflicts ? AXM_LOAD_BUFFERED
-                                                                            : AXM_LOAD_DIRECT;
-    choice->store = choose_store(p, scheduler);
-    choose_prefetches(p, scheduler);
+    const bool in_lines = p->kernel.spare_columns > 0;
+    const bool is_narrow = p->tiling.columns.count == 1 && p->tiling.rows.tile_count > 1 &&
+                           target_run(&p->tiling) >= PAGE;
+    p->order = (in_lines ? !is_narrow : is_far_beyond_cache(scheduler)) ? AXM_SOURCE : AXM_TARGET;
+    p->load = p->kernel.buffers_load ? AXM_LOAD_BUFFERED : AXM_LOAD_DIRECT;
+    p->store = choose_store(p, scheduler);
+    p->prefetches = wants_prefetch(p, scheduler);
 }
 
 /* The instructions of the steps around a kernel. */
@@ -121,10 +119,10 @@ enum {
 static int64_t count_conversion(const axm_proposal *p) {
     const axm_tiling *t = &p->tiling;
     const axm_scratch_map *map = &p->map;
-    const int64_t rows = p->choice.batches * p->choice.rows;
-    const int64_t row_scalars = p->choice.columns * t->scalars;
+    const int64_t rows = t->batches.per_tile * t->rows.per_tile;
+    const int64_t row_scalars = t->columns.per_tile * t->scalars;
     int64_t together = map->converts_by_row ? 1 : map->converted_rows;
-    together = p->choice.store == AXM_STORE_DIRECT ? axm_min(together, t->adjacent_rows) : together;
+    together = p->store == AXM_STORE_DIRECT ? axm_min(together, t->adjacent_rows) : together;
     if (!map->has_strip && t->batches.count > 1) {
         /* Rows that are read where they lie go together only while they are evenly spaced. */
         together = axm_min(together, t->loops[t->batches.first].extent);
@@ -146,13 +144,12 @@ static int64_t count_conversion(const axm_proposal *p) {
 }
 
 double axm_count_instructions(const axm_proposal *p, const axm_scheduler *scheduler) {
-    const axm_choice *choice = &p->choice;
     const axm_tiling *t = &p->tiling;
-    const int64_t rows = choice->batches * choice->rows;
-    const int64_t lines = rows * choice->columns * choice->element_size / AXM_LINE;
+    const int64_t rows = t->batches.per_tile * t->rows.per_tile;
+    const int64_t lines = rows * t->columns.per_tile * t->source_element_size / AXM_LINE;
     int64_t steps = TILE + (scheduler->converts ? count_conversion(p) : 0);
-    if (choice->load == AXM_LOAD_BUFFERED) {
-        steps += COPIED_LINE * lines + COPIED_ROW * choice->batches * choice->columns;
+    if (p->load == AXM_LOAD_BUFFERED) {
+        steps += COPIED_LINE * lines + COPIED_ROW * t->batches.per_tile * t->columns.per_tile;
     }
     if (axm_streams(scheduler) && !p->kernel.can_stream) {
         steps += 2 * COPIED_LINE * lines; /* each line of the target is first read from memory */
@@ -160,13 +157,14 @@ double axm_count_instructions(const axm_proposal *p, const axm_scheduler *schedu
     if (p->map.has_strip) {
         steps += COPIED_LINE * lines + COPIED_ROW * axm_divide_up(rows, t->adjacent_rows);
     }
-    if (choice->store == AXM_STORE_BUFFERED && t->target_column_step != t->target_element_size) {
-        steps += 3 * rows * choice->columns; /* each element is loaded and stored by itself */
+    if (p->store == AXM_STORE_BUFFERED && t->target_column_step != t->target_element_size) {
+        steps += 3 * rows * t->columns.per_tile; /* each element is loaded and stored by itself */
     }
     /* Tiles at the edges count for as much as they hold. */
     const double tiles =
         (double)axm_loops_size(t->loops + t->outer.first, t->outer.count) /
         (double)(t->columns.tile_count * t->rows.tile_count * t->batches.tile_count);
     const double elements = tiles * (double)(t->columns.total * t->rows.total * t->batches.total);
-    return ((double)steps + p->kernel.instructions) * elements / (double)(rows * choice->columns);
+    return ((double)steps + p->kernel.instructions) * elements /
+           (double)(rows * t->columns.per_tile);
 }

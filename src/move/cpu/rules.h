@@ -19,6 +19,9 @@ bool axm_streams(const axm_scheduler *scheduler);
 /* The same, for rows that must first be made in scratch. */
 bool axm_streams_from_strips(const axm_scheduler *scheduler);
 
+/* The bytes of the source in a tile of long rows: `usual`, or fewer. */
+int64_t axm_long_tile_bytes(const axm_scheduler *scheduler, int64_t usual);
+
 /* How many of a range's steps have their lines in a cache before one of its sets overflows. */
 int64_t axm_steps_before_conflict(const axm_tiling *tiling, const axm_loop_range *range,
                                   axm_operand operand, const axm_cache *cache);

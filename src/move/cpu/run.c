@@ -13,7 +13,7 @@ typedef struct tasks {
 static AXM_NEVER_INLINE void run_on_stack(axm_cpu_job job, int64_t first, int64_t end) {
     _Alignas(AXM_LINE) uint8_t scratch[AXM_STACK_SCRATCH];
     job.scratch = scratch;
-    job.schedule->winner.choice.strategy->run(&job, first, end);
+    job.schedule->winner.strategy->run(&job, first, end);
 }
 
 static void run_task(void *context, size_t index) {
@@ -22,14 +22,14 @@ static void run_task(void *context, size_t index) {
     const axm_proposal *winner = &job.schedule->winner;
     const int64_t first = (int64_t)index * all->tiles_per_task;
     const int64_t end = axm_min(first + all->tiles_per_task, winner->tiling.tile_count);
-    if (AXM_HAS_TILES && job.scratch == NULL && winner->choice.scratch_bytes > 0) {
+    if (job.scratch == NULL && winner->scratch_bytes > 0) {
         run_on_stack(job, first, end);
         return;
     }
     if (job.scratch != NULL) {
         job.scratch += index * (size_t)job.cpu->scratch_bytes;
     }
-    winner->choice.strategy->run(&job, first, end);
+    winner->strategy->run(&job, first, end);
 }
 
 static int64_t count_tasks(const axm_cpu_job *job, const axm_parallel *parallel) {
@@ -49,7 +49,7 @@ static void run_pass(axm_cpu_job job, const axm_pass *pass, const axm_parallel *
                      int64_t shares) {
     job.schedule = pass->on_stack;
     int64_t count = count_tasks(&job, parallel);
-    if (AXM_HAS_TILES && pass->with_scratch != NULL &&
+    if (pass->with_scratch != NULL &&
         shares >= (count > 1 ? axm_min(count, parallel->threads) : 1)) {
         job.schedule = pass->with_scratch;
         count = shares < count ? parallel->threads : count;
@@ -97,7 +97,10 @@ axm_status axm_plan_run_with_scratch(const axm_plan *plan, const void *source, s
         job.scratch = (uint8_t *)scratch + axm_bytes_to_line(scratch, 0);
         shares = (int64_t)((scratch_size - (AXM_LINE - 1)) / (size_t)job.cpu->scratch_bytes);
     }
-    for (int i = 0; i < job.cpu->pass_count; i++) {
+    if (!AXM_HAS_TILES) {
+        axm_run_small(&job);
+    }
+    for (int i = 0; AXM_HAS_TILES && i < job.cpu->pass_count; i++) {
         run_pass(job, &job.cpu->passes[i], parallel, shares);
     }
     if (axm_dtype_is_packed(problem->target.dtype) && problem->target_count % 2 != 0) {

@@ -2,45 +2,35 @@
 
 #include "move/cpu/strategy.h"
 
-static void seek(axm_runner *r, int64_t tile) {
-    const axm_tiling *t = &r->winner->tiling;
-    const axm_loop *outer = axm_loops_of(t, &t->outer);
-    memcpy(r->origins, t->origins, sizeof r->origins);
-    for (int i = 0; i < t->outer.count; i++) {
-        r->indices[i] = tile % outer[i].extent;
-        tile /= outer[i].extent;
+void axm_seek(axm_position *at, const int64_t *origins, const axm_loop *loops, int count,
+              int64_t step) {
+    memcpy(at->origins, origins, sizeof at->origins);
+    for (int i = 0; i < count; i++) {
+        at->indices[i] = step % loops[i].extent;
+        step /= loops[i].extent;
         for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
-            r->origins[operand] += r->indices[i] * outer[i].strides[operand];
+            at->origins[operand] += at->indices[i] * loops[i].strides[operand];
         }
     }
 }
 
 static ptrdiff_t extent_here(const axm_runner *r, const axm_loop_range *range) {
-    const bool last = range->outer < 0 || r->indices[range->outer] == range->tile_count - 1;
+    const bool last = range->outer < 0 || r->next.indices[range->outer] == range->tile_count - 1;
     return (ptrdiff_t)(last ? range->last_tile : range->per_tile);
 }
 
 /* Makes the next tile this one. */
 static void advance(axm_runner *r) {
     const axm_tiling *t = &r->winner->tiling;
-    r->tile.source = r->job.source + r->origins[AXM_SOURCE];
-    r->tile.target = r->job.target + r->origins[AXM_TARGET];
+    r->tile.source = r->job.source + r->next.origins[AXM_SOURCE];
+    r->tile.target = r->job.target + r->next.origins[AXM_TARGET];
     r->tile.batches = extent_here(r, &t->batches);
     r->tile.rows = extent_here(r, &t->rows);
     r->tile.columns = r->own_columns = extent_here(r, &t->columns);
-    r->first_column = t->columns.outer < 0 ? 0 : r->indices[t->columns.outer] * t->columns.per_tile;
-    r->first_set = r->job.first_set + r->origins[AXM_PARAMETERS];
-    for (int i = 0; i < t->outer.count; i++) {
-        const axm_loop *loop = &t->loops[t->outer.first + i];
-        const bool wraps = ++r->indices[i] == loop->extent;
-        for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
-            r->origins[operand] += loop->strides[operand] * (wraps ? 1 - loop->extent : 1);
-        }
-        if (!wraps) {
-            break;
-        }
-        r->indices[i] = 0;
-    }
+    r->first_column =
+        t->columns.outer < 0 ? 0 : r->next.indices[t->columns.outer] * t->columns.per_tile;
+    r->first_set = r->job.first_set + r->next.origins[AXM_PARAMETERS];
+    axm_advance(&r->next, axm_loops_of(t, &t->outer), t->outer.count);
 }
 
 /*
@@ -50,11 +40,10 @@ static void advance(axm_runner *r) {
 static void fetch_ahead(const axm_runner *r, const axm_tile *strip, ptrdiff_t batch,
                         ptrdiff_t row) {
     const axm_tile *t = &r->tile;
-    const bool *wanted = r->winner->choice.prefetches;
     const ptrdiff_t columns = r->winner->kernel.lists_columns ? t->columns : 0;
     const ptrdiff_t in_line = axm_max(AXM_LINE / axm_max(axm_abs(t->source_column_step), 1), 1);
-    for (ptrdiff_t i = 0; wanted[AXM_SOURCE] && i < strip->batches; i++) {
-        const uint8_t *source = r->job.source + r->origins[AXM_SOURCE] +
+    for (ptrdiff_t i = 0; i < strip->batches; i++) {
+        const uint8_t *source = r->job.source + r->next.origins[AXM_SOURCE] +
                                 t->source_batches[batch + i] + row * t->source_row_step;
         for (ptrdiff_t column = 0; column < columns; column += in_line) {
             axm_fetch_run(source + t->source_columns[column], strip->rows * t->source_row_step);
@@ -62,11 +51,6 @@ static void fetch_ahead(const axm_runner *r, const axm_tile *strip, ptrdiff_t ba
         if (columns == 0) {
             axm_fetch_run(source, t->columns * t->source_column_step);
         }
-    }
-    for (ptrdiff_t i = 0; wanted[AXM_TARGET] && i < strip->batches * strip->rows; i++) {
-        axm_fetch_run(r->job.target + r->origins[AXM_TARGET] +
-                          t->target_rows[batch * t->rows + row + i],
-                      t->columns * t->target_column_step);
     }
 }
 
@@ -123,9 +107,9 @@ static void run_strip(axm_runner *r, axm_tile *strip, ptrdiff_t first) {
     const axm_proposal *c = r->winner;
     const ptrdiff_t count = strip->batches * strip->rows;
     if (c->map.has_strip) {
-        c->choice.strategy->rearrange(r, strip);
+        c->strategy->rearrange(r, strip);
         axm_write_rows(r, strip->target, r->strip_pitch, first, count);
-    } else if (r->job.schedule->converts || c->choice.store != AXM_STORE_DIRECT) {
+    } else if (r->job.schedule->converts || c->store != AXM_STORE_DIRECT) {
         /* The rows are read where they lie, as many at a time as are evenly spaced. */
         const axm_loop_range *batches = &c->tiling.batches;
         const int64_t even =
@@ -137,7 +121,7 @@ static void run_strip(axm_runner *r, axm_tile *strip, ptrdiff_t first) {
         }
     } else {
         strip->target_rows = r->tile.target_rows + first;
-        c->choice.strategy->rearrange(r, strip);
+        c->strategy->rearrange(r, strip);
     }
 }
 
@@ -172,7 +156,7 @@ static void run_strips(axm_runner *r, const axm_tile *tile) {
             const ptrdiff_t first = batch * tile->rows + row;
             strip.rows = axm_next_part(tile->rows - row, c->map.strip_rows, c->kernel.least_rows);
             strip.source = tile->source + row * tile->source_row_step;
-            if (axm_prefetches(&c->choice)) {
+            if (c->prefetches) {
                 fetch_ahead(r, &strip, batch, row);
             }
             run_strip(r, &strip, first);
@@ -181,7 +165,7 @@ static void run_strips(axm_runner *r, const axm_tile *tile) {
 }
 
 static void run_tile(axm_runner *r) {
-    const axm_choice *way = &r->winner->choice;
+    const axm_proposal *way = r->winner;
     advance(r);
     if (r->winner->map.keeps_lines_whole) {
         /* Each row goes on to the end of its last line. */
@@ -193,7 +177,7 @@ static void run_tile(axm_runner *r) {
     if (way->load == AXM_LOAD_BUFFERED) {
         const axm_tile loaded = load(r);
         run_strips(r, &loaded);
-    } else if (!r->job.schedule->converts && !axm_prefetches(way) &&
+    } else if (!r->job.schedule->converts && !way->prefetches &&
                (way->store == AXM_STORE_DIRECT || r->winner->kernel.can_stream)) {
         way->strategy->rearrange(r, &r->tile);
     } else {
@@ -220,14 +204,14 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
                         .target_row_step = axm_step_of(t, &t->rows, AXM_TARGET),
                         .row_block = c->kernel.row_block,
                         .shuffle = &c->shuffle};
-    if (c->choice.load == AXM_LOAD_BUFFERED) {
+    if (c->load == AXM_LOAD_BUFFERED) {
         prepare_load(&r);
     }
-    seek(&r, first);
+    axm_seek(&r.next, t->origins, axm_loops_of(t, &t->outer), t->outer.count, first);
     for (int64_t i = first; i < end; i++) {
         run_tile(&r);
     }
-    if (c->choice.store == AXM_STORE_STREAMED) {
+    if (c->store == AXM_STORE_STREAMED) {
         r.kernels->end_streams();
     }
 }

@@ -23,14 +23,36 @@ typedef struct axm_spread_key {
     ptrdiff_t length; /* the scalars of each row */
 } axm_spread_key;
 
+/* A step of some loops, and where each operand is there. */
+typedef struct axm_position {
+    int64_t indices[AXM_MAX_LOOPS + 1];
+    int64_t origins[AXM_OPERAND_COUNT];
+} axm_position;
+
+/* Goes to the `step`th step from `origins`. */
+void axm_seek(axm_position *at, const int64_t *origins, const axm_loop *loops, int count,
+              int64_t step);
+
+/* Goes on to the next step. False if that is the first again. */
+static inline bool axm_advance(axm_position *at, const axm_loop *loops, int count) {
+    for (int i = 0; i < count; i++) {
+        const bool wraps = ++at->indices[i] == loops[i].extent;
+        for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
+            at->origins[operand] += loops[i].strides[operand] * (wraps ? 1 - loops[i].extent : 1);
+        }
+        if (!wraps) {
+            return true;
+        }
+        at->indices[i] = 0;
+    }
+    return false;
+}
+
 typedef struct axm_runner {
     axm_cpu_job job;
     const axm_kernels *kernels;
     const axm_proposal *winner;
-
-    /* The next tile. */
-    int64_t indices[AXM_MAX_LOOPS];
-    int64_t origins[AXM_OPERAND_COUNT];
+    axm_position next; /* tile */
 
     /* This tile. If it streams, it moves a few columns beyond its own: see stream_row_parts(). */
     axm_tile tile;

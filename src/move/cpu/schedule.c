@@ -70,19 +70,18 @@ void axm_schedule_bind(const axm_scheduler *scheduler, void *tables) {
     axm_schedule *schedule = scheduler->schedule;
     const axm_nest *nest = scheduler->nest;
     const axm_proposal *winner = &schedule->winner;
-    const axm_strategy *strategy = winner->choice.strategy;
+    const axm_strategy *strategy = winner->strategy;
     schedule->fills = nest != NULL && nest->fills;
     schedule->converts = scheduler->converts;
     schedule->scalar_count = nest != NULL ? axm_loops_size(nest->loops, nest->loop_count)
                                           : scheduler->plan->problem.target_count;
-    schedule->kernel = strategy->bind != NULL ? strategy->bind(winner, &scheduler->machine->kernels)
-                                              : (axm_kernel){0};
-    schedule->steps = NULL;
+    schedule->kernel = (axm_kernel){0};
+    schedule->step_count = 0;
     schedule->own_tables = tables;
     if (strategy->prepare != NULL) {
-        strategy->prepare(schedule, scheduler, tables);
+        strategy->prepare(schedule, scheduler);
     }
-    if (AXM_HAS_TILES && strategy->rearrange != NULL) {
+    if (strategy->rearrange != NULL) {
         list_tables(schedule, (void *)((char *)tables + winner->kernel.table_bytes));
     }
 }

@@ -7,18 +7,10 @@
 #include "support/arithmetic.h"
 
 /* Bytes: of scratch on the stack, of scratch that a caller lends, and of a schedule's tables. */
-#if defined(AXM_SMALL)
-enum { AXM_STACK_SCRATCH = 2048, AXM_MOST_SCRATCH = 0, AXM_TABLE_BYTES = 0 };
-enum { AXM_RUNNERS_UP = 1, AXM_HAS_TILES = false };
-#else
 enum { AXM_STACK_SCRATCH = 24576, AXM_MOST_SCRATCH = 320 << 10, AXM_TABLE_BYTES = 16384 };
-enum { AXM_RUNNERS_UP = 3, AXM_HAS_TILES = true };
-#endif
 
 typedef struct axm_schedule {
     axm_proposal winner;
-    axm_choice runners_up[AXM_RUNNERS_UP]; /* best first; a spare one has no strategy */
-
     bool fills; /* it writes the pad value, and reads nothing */
     bool converts;
     axm_kernel kernel;
@@ -31,9 +23,9 @@ typedef struct axm_schedule {
     const ptrdiff_t *target_rows;
     const ptrdiff_t *sets_by_row;    /* of parameters; NULL if all rows have the same */
     const ptrdiff_t *sets_by_scalar; /* where they are spread; NULL if all of a row have the same */
-    void *own_tables;                /* from the strategy's prepare() */
+    void *own_tables;                /* the kernel's `table_bytes`, or without tiles all the room */
 
-    const struct axm_schedule *steps; /* NULL, or those that it runs on each block */
+    const struct axm_schedule *steps; /* those that it runs on each block */
     int step_count;
 } axm_schedule;
 
@@ -42,8 +34,7 @@ typedef struct axm_scheduler axm_scheduler;
 /* The bytes that a proposal's tables need. */
 ptrdiff_t axm_tables_size(const axm_proposal *proposal);
 
-/* Binds the winner that a scheduler has left. `tables` is aligned, and lasts as long as the plan.
- */
+/* Binds a scheduler's winner. `tables` is aligned, and lasts as long as the plan. */
 void axm_schedule_bind(const axm_scheduler *scheduler, void *tables);
 
 /* The bytes of both tensors, up to a size that no cache has. */
@@ -56,8 +47,7 @@ static inline int64_t axm_working_set(const axm_problem *problem) {
 
 /* Whether a plan keeps each parameter in a list of its own too, which vectors can read. */
 static inline bool axm_lists_parameters(const axm_problem *problem) {
-    return AXM_MOST_SCRATCH > 0 && problem->parameter_count >= 32 &&
-           problem->parameter_count <= 1 << 24;
+    return problem->parameter_count >= 32 && problem->parameter_count <= 1 << 24;
 }
 
 #endif

@@ -13,8 +13,8 @@ enum {
 
 /* Returns the offset of so many more bytes of scratch. */
 static ptrdiff_t reserve(axm_proposal *c, int64_t bytes) {
-    const ptrdiff_t at = c->choice.scratch_bytes;
-    c->choice.scratch_bytes += (ptrdiff_t)(axm_divide_up(bytes, AXM_LINE) * AXM_LINE);
+    const ptrdiff_t at = c->scratch_bytes;
+    c->scratch_bytes += (ptrdiff_t)(axm_divide_up(bytes, AXM_LINE) * AXM_LINE);
     return at;
 }
 
@@ -39,7 +39,7 @@ static void map_strip(axm_proposal *c) {
     const ptrdiff_t rows = axm_most_of(&t->rows);
     const ptrdiff_t least = c->kernel.least_rows;
     ptrdiff_t unit = least == 0 ? rows : least;
-    if (least > 0 && c->choice.load == AXM_LOAD_DIRECT) {
+    if (least > 0 && c->load == AXM_LOAD_DIRECT) {
         unit = axm_max(AXM_LINE / t->source_element_size, least);
         /* A sweep takes as long however few of its rows are wanted. */
         const bool is_large = (unit + least) * pitch > AXM_STACK_SCRATCH - STRIP_BYTES;
@@ -51,7 +51,7 @@ static void map_strip(axm_proposal *c) {
         const ptrdiff_t most = axm_min(s->strip_rows + axm_max(least - 1, 0), all_rows);
         s->strip_at = reserve(c, most * pitch + AXM_LANE);
         s->strip_table_at = reserve(c, most * (ptrdiff_t)sizeof(ptrdiff_t));
-    } else if (!axm_prefetches(&c->choice)) {
+    } else if (!c->prefetches) {
         s->strip_rows = all_rows;
     }
 }
@@ -60,7 +60,7 @@ static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
     const axm_tiling *t = &c->tiling;
     axm_scratch_map *s = &c->map;
     const ptrdiff_t scalars = s->columns * t->scalars;
-    const bool direct = c->choice.store == AXM_STORE_DIRECT;
+    const bool direct = c->store == AXM_STORE_DIRECT;
     const bool columns_vary = axm_parameters_vary(t, &t->element, &t->columns);
     const bool rows_vary = axm_parameters_vary(t, &t->rows, &t->batches);
     const bool is_long = scalars >= LONG_ROW;
@@ -109,8 +109,8 @@ static void map_conversion(axm_proposal *c, const axm_scheduler *scheduler) {
 void axm_map_scratch(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const axm_tiling *t = &proposal->tiling;
     axm_scratch_map *s = &proposal->map;
-    const axm_store store = proposal->choice.store;
-    proposal->choice.scratch_bytes = 0;
+    const axm_store store = proposal->store;
+    proposal->scratch_bytes = 0;
     s->keeps_lines_whole =
         t->columns.tile_count > 1 && store == AXM_STORE_STREAMED && !proposal->kernel.can_stream;
     s->columns = axm_most_of(&t->columns);
@@ -121,7 +121,7 @@ void axm_map_scratch(axm_proposal *proposal, const axm_scheduler *scheduler) {
     s->has_strip = (scheduler->converts || store != AXM_STORE_DIRECT) &&
                    !proposal->kernel.only_copies && !proposal->kernel.can_stream;
     s->parameters = AXM_ONE_SET;
-    if (proposal->choice.load == AXM_LOAD_BUFFERED) {
+    if (proposal->load == AXM_LOAD_BUFFERED) {
         map_load(proposal);
     }
     map_strip(proposal);

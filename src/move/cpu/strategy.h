@@ -8,8 +8,6 @@
 
 #include "move/cpu/rules.h"
 #include "move/cpu/runner.h"
-#include "move/cpu/scheduler.h"
-#include "support/text.h"
 
 struct axm_strategy {
     const char *name;
@@ -25,27 +23,32 @@ struct axm_strategy {
     /* Runs a range of a schedule's tiles or units. Two ranges must never write the same byte. */
     void (*run)(const axm_cpu_job *job, int64_t first, int64_t end);
 
-    /* The next three serve the tiler and axm_run_tiles(). */
+    /* The next two serve the tiler and axm_run_tiles(). */
 
     /* Fills in the proposal's `kernel`. False if the tiling does not suit it. */
     bool (*assess)(axm_proposal *proposal, const axm_scheduler *scheduler);
 
-    /* Optional. The winner's kernel, where the table has several. */
-    axm_kernel (*bind)(const axm_proposal *proposal, const axm_kernels *kernels);
-
     /* Moves a tile, or a strip of one. */
     void (*rearrange)(const axm_runner *runner, const axm_tile *tile);
 
-    /* Optional. Fills the winner's own tables: `table_bytes`, or without tiles all the room. */
-    void (*prepare)(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables);
-
-    /* Optional. Appends what else it has decided. */
-    void (*describe)(axm_text *text, const axm_proposal *proposal);
+    /* Optional. Sets the winner's `kernel`, and fills its `own_tables`. */
+    void (*prepare)(axm_schedule *schedule, const axm_scheduler *scheduler);
 };
 
 /* For strategies without kernels. `set` is the element's set of parameters, or -1 for padding. */
 void axm_run_element(const axm_plan *plan, const uint8_t *source, int64_t from, uint8_t *target,
                      int64_t to, int64_t set);
+
+/* For a plan without nests: runs the elements of the target from `first` up to `end`. */
+void axm_run_general(const axm_cpu_job *job, int64_t first, int64_t end);
+
+/* How far a factor's axis moves from one of its digits to the next. */
+static inline int64_t axm_axis_step(const axm_indexer *indexer, const axm_indexer_factor *factor) {
+    return (indexer->reversed_bits >> factor->axis & 1) != 0 ? -factor->weight : factor->weight;
+}
+
+/* Runs a whole plan of a small build. */
+void axm_run_small(const axm_cpu_job *job);
 
 /* Ends with NULL. */
 extern const axm_strategy *const axm_strategies[];
@@ -56,7 +59,6 @@ extern const axm_strategy axm_copy_strategy;
 extern const axm_strategy axm_gather_strategy;
 extern const axm_strategy axm_general_strategy;
 extern const axm_strategy axm_lines_strategy;
-extern const axm_strategy axm_loops_strategy;
 extern const axm_strategy axm_planes_strategy;
 extern const axm_strategy axm_repeat_strategy;
 extern const axm_strategy axm_rotate_strategy;

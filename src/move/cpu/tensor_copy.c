@@ -40,8 +40,8 @@ axm_status axm_tensor_copy(const axm_tensor *source, const axm_tensor *target, a
                                 .target_offset = target->offset};
 
     /* Plain layouts always make one nest. The rest is for its parameters and alignment. */
-    _Alignas(max_align_t) char memory[sizeof(axm_cpu_plan) + sizeof(axm_pass) + sizeof(axm_nest) +
-                                      sizeof(axm_schedule) + TABLE_BYTES + 128];
+    enum { PASS_BYTES = AXM_HAS_TILES ? sizeof(axm_pass) + sizeof(axm_schedule) + TABLE_BYTES : 0 };
+    _Alignas(max_align_t) char memory[sizeof(axm_cpu_plan) + sizeof(axm_nest) + PASS_BYTES + 128];
     axm_plan *plan = NULL;
     AXM_TRY(make_plan(&plan, memory, &spec, error));
     return axm_plan_run(plan, source->buffer, source->buffer_size, target->buffer,

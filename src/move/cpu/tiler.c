@@ -4,6 +4,7 @@
 
 enum {
     LONGEST_ELEMENT = 1024, /* bytes */
+    COLUMN_BYTES = 1024,    /* of the source; with the rows, a tile that fits any L2 cache */
     LEAST_SPACED_COLUMNS = 8
 };
 
@@ -15,7 +16,7 @@ void axm_tiler_start(axm_tiler *t, axm_scheduler *scheduler, const axm_strategy 
     t->element = t->columns = t->rows = t->batches = (axm_chain){.size = 1, .tile_extent = 1};
     t->tile_bytes = AXM_TILE_BYTES;
     t->batches_follow_source = false;
-    t->proposal.choice.strategy = strategy;
+    t->proposal.strategy = strategy;
 }
 
 static bool is_free(const axm_tiler *t, int loop) {
@@ -52,8 +53,7 @@ bool axm_tiler_run_continues(const axm_tiler *t) {
 
 bool axm_tiler_take_element(axm_tiler *t) {
     while (axm_tiler_run_continues(t)) {
-        if (t->loops[t->element.count].extent >
-            axm_min(LONGEST_ELEMENT, AXM_STACK_SCRATCH / 24) / axm_tiler_element_bytes(t)) {
+        if (t->loops[t->element.count].extent > LONGEST_ELEMENT / axm_tiler_element_bytes(t)) {
             return false;
         }
         axm_tiler_take(t, &t->element, t->element.count);
@@ -100,23 +100,22 @@ static void grow_columns(axm_tiler *t, int64_t size, int barred) {
     }
 }
 
-/* A loop that would continue either side goes first to one that is short of a vector or of lines.
- */
-void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape) {
+/* A loop that would continue either side goes to the one that lacks a vector, or two lines. */
+void axm_tiler_take_sides(axm_tiler *t, int64_t row_bytes) {
     const ptrdiff_t size = axm_tiler_element_bytes(t);
     const int64_t lane = axm_steps_in(AXM_LANE, size, AXM_LANE);
     axm_chain *columns = &t->columns;
     axm_chain *rows = &t->rows;
-    columns->tile_extent = axm_max(axm_min(shape.row_bytes / size, AXM_TILE_SIDE), 8);
+    columns->tile_extent = axm_max(axm_min(row_bytes / size, AXM_TILE_SIDE), 8);
     rows->tile_extent =
         axm_max(axm_steps_in(AXM_TILE_BYTES, columns->tile_extent * size, AXM_TILE_SIDE),
-                axm_steps_in(shape.column_bytes, size, AXM_TILE_SIDE));
+                axm_steps_in(COLUMN_BYTES, size, AXM_TILE_SIDE));
 
     const int across = innermost_free(t, AXM_SOURCE);
     if (t->scheduler->nest->row_padding > 0) {
         axm_tiler_take_padded_row(t);
     }
-    grow_columns(t, 2 * lane, shape.columns_first ? -1 : across);
+    grow_columns(t, 2 * lane, across);
     const int64_t row_step =
         across >= 0 && is_free(t, across) ? axm_abs(t->loops[across].strides[AXM_SOURCE]) : 0;
     grow(t, rows, AXM_SOURCE, row_step, axm_max(lane, 2), -1);
@@ -159,8 +158,7 @@ void axm_tiler_take_lines(axm_tiler *t, int64_t row_bytes) {
     /* Tiles cut only the last loop, after as many steps as make whole lines. */
     const int64_t inner = size * steps_inside(t, columns);
     const int64_t least = inner * AXM_LINE / axm_min(inner & -inner, AXM_LINE);
-    /* Rows that are out of line overlap the next tile's, so they are longer. Short ones stay whole.
-     */
+    /* Rows that are out of line overlap the next tile's, so they get longer tiles. */
     const int64_t bytes = columns->size * size;
     const int64_t wanted =
         axm_max(row_bytes, bytes % AXM_LINE == 0 ? least : axm_min(8 * AXM_LINE, 256 * size));
@@ -313,6 +311,6 @@ void axm_tiler_offer(axm_tiler *t) {
         take_batches(t);
         write_tiling(t);
         proposal->kernel = (axm_assessment){0};
-    } while (proposal->choice.strategy->assess(proposal, t->scheduler) &&
+    } while (proposal->strategy->assess(proposal, t->scheduler) &&
              !axm_offer_tiling(t->scheduler, proposal) && shrink(t));
 }

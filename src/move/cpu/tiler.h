@@ -8,8 +8,9 @@
 #include "move/cpu/scheduler.h"
 
 enum {
-    AXM_TILE_BYTES = 16384, /* enough to repay a tile's overhead; half of a small L1 cache */
-    AXM_TILE_SIDE = 512     /* columns, or rows in all batches, where a table lists them */
+    AXM_TILE_BYTES = 16384,   /* enough to repay a tile's overhead; half of a small L1 cache */
+    AXM_TILE_ROW_BYTES = 512, /* of the target: long enough for the processor to see a stream */
+    AXM_TILE_SIDE = 512       /* columns, or rows in all batches, where a table lists them */
 };
 
 /* Some loops of the nest, innermost first. */
@@ -35,16 +36,6 @@ typedef struct axm_tiler {
     axm_proposal proposal;
 } axm_tiler;
 
-/* How long a tile's runs should be, in bytes: along the target, and along the source. */
-typedef struct axm_tile_shape {
-    int64_t row_bytes;
-    int64_t column_bytes;
-    bool columns_first; /* they may take even the loop that is innermost in the source */
-} axm_tile_shape;
-
-/* Runs long enough for the processor to see a stream, in a tile that fits any L2 cache. */
-#define AXM_USUAL_TILE ((axm_tile_shape){.row_bytes = 512, .column_bytes = 1024})
-
 /* Starts, or starts again, with every loop free. */
 void axm_tiler_start(axm_tiler *t, axm_scheduler *scheduler, const axm_strategy *strategy);
 
@@ -60,7 +51,7 @@ bool axm_tiler_run_continues(const axm_tiler *t);
 bool axm_tiler_take_element(axm_tiler *t);
 
 /* Takes columns along the target and rows along the source, so that both use whole lines. */
-void axm_tiler_take_sides(axm_tiler *t, axm_tile_shape shape);
+void axm_tiler_take_sides(axm_tiler *t, int64_t row_bytes);
 
 /* The same for whole lines: rows of about `row_bytes`, and columns as long as a tile allows. */
 void axm_tiler_take_lines(axm_tiler *t, int64_t row_bytes);

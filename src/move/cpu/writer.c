@@ -25,7 +25,7 @@ static void stream_row_parts(axm_runner *r, axm_rows rows) {
 }
 
 static void put(axm_runner *r, const axm_rows *rows) {
-    if (r->winner->choice.store == AXM_STORE_STREAMED) {
+    if (r->winner->store == AXM_STORE_STREAMED) {
         r->kernels->stream(rows);
     } else {
         r->kernels->copy(rows);
@@ -180,7 +180,7 @@ void axm_write_rows(axm_runner *runner, const uint8_t *rows, ptrdiff_t pitch, pt
     const axm_scratch_map *s = &runner->winner->map;
     const axm_tile *tile = &runner->tile;
     const int64_t adjacent = runner->winner->tiling.adjacent_rows;
-    const bool direct = runner->winner->choice.store == AXM_STORE_DIRECT;
+    const bool direct = runner->winner->store == AXM_STORE_DIRECT;
     const ptrdiff_t size = tile->columns * runner->winner->tiling.target_element_size;
     const bool by_row = s->converts_by_row || pitch != tile->columns * tile->element_size;
     if (direct && by_row && s->parameters == AXM_ONE_SET && tile->columns < LONG_CALL) {

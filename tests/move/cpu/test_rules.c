@@ -4,21 +4,23 @@
 #include "support/check.h"
 #include "support/layout_case.h"
 
+static int64_t with_padding(const axm_nest *nest, int64_t scalars) {
+    return scalars + scalars / nest->loops[0].extent * nest->row_padding;
+}
+
 static void check_plan(const axm_plan *plan) {
     const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
     int64_t unscheduled = 0;
     for (int i = 0; i < plan->nest_count; i++) {
-        unscheduled += axm_loops_size(plan->nests[i].loops, plan->nests[i].loop_count);
+        const axm_nest *nest = &plan->nests[i];
+        unscheduled += with_padding(nest, axm_loops_size(nest->loops, nest->loop_count));
     }
     for (int i = 0; i < cpu->pass_count; i++) {
         const axm_pass *pass = &cpu->passes[i];
         const axm_schedule *schedule = pass->on_stack;
         unscheduled -=
-            pass->nest != NULL && pass->scope != AXM_PADDING_ONLY ? schedule->scalar_count : 0;
-        assert_true(schedule->winner.choice.scratch_bytes <= AXM_STACK_SCRATCH);
-        assert_true(schedule->runners_up[0].strategy == NULL ||
-                    schedule->winner.choice.strategy->is_preferred ||
-                    schedule->runners_up[0].instructions >= schedule->winner.choice.instructions);
+            pass->nest.loop_count > 0 ? with_padding(&pass->nest, schedule->scalar_count) : 0;
+        assert_true(schedule->winner.scratch_bytes <= AXM_STACK_SCRATCH);
     }
     assert_int_equal(unscheduled, 0);
     assert_true(axm_plan_scratch_size(plan, 1) < AXM_MOST_SCRATCH + AXM_LINE);
@@ -49,7 +51,7 @@ static axm_store store_of(const axm_planner *planner, int64_t rows) {
                                 .cast = AXM_F32};
     axm_plan *plan = NULL;
     assert_ok(axm_plan_create_with(&plan, &spec, planner, &error));
-    const axm_store store = axm_cpu_plan_of(plan)->passes[0].on_stack->winner.choice.store;
+    const axm_store store = axm_cpu_plan_of(plan)->passes[0].on_stack->winner.store;
     axm_plan_destroy(plan);
     return store;
 }

@@ -99,20 +99,19 @@ static void note_paths(const axm_plan *plan) {
         const axm_schedule *schedule =
             pass->with_scratch != NULL ? pass->with_scratch : pass->on_stack;
         const axm_proposal *winner = &schedule->winner;
-        seen.strategies[row_of(winner->choice.strategy)]++;
-        seen.loads[winner->choice.load]++;
-        seen.stores[winner->choice.store]++;
+        seen.strategies[row_of(winner->strategy)]++;
+        seen.loads[winner->load]++;
+        seen.stores[winner->store]++;
         seen.parameters[winner->map.parameters]++;
-        seen.prefetched += axm_prefetches(&winner->choice);
-        const bool streams = winner->choice.store == AXM_STORE_STREAMED;
-        seen.lines[winner->kernel.can_stream][streams] +=
-            winner->choice.strategy == &axm_lines_strategy;
+        seen.prefetched += winner->prefetches;
+        const bool streams = winner->store == AXM_STORE_STREAMED;
+        seen.lines[winner->kernel.can_stream][streams] += winner->strategy == &axm_lines_strategy;
         seen.rotations_streamed +=
-            winner->choice.strategy == &axm_rotate_strategy && winner->kernel.can_stream && streams;
+            winner->strategy == &axm_rotate_strategy && winner->kernel.can_stream && streams;
         seen.lent += pass->with_scratch != NULL;
         seen.converted_in_blocks +=
-            winner->choice.strategy == &axm_convert_first_strategy && winner->tiling.tile_count > 1;
-        if (winner->choice.strategy == &axm_cells_strategy) {
+            winner->strategy == &axm_convert_first_strategy && winner->tiling.tile_count > 1;
+        if (winner->strategy == &axm_cells_strategy) {
             note_cell(schedule->own_tables, &plan->problem);
         }
         seen.converted_with_padding += schedule->converts && winner->tiling.row_padding > 0;
@@ -123,7 +122,7 @@ static bool uses(const axm_plan *plan, const axm_strategy *strategy) {
     const axm_cpu_plan *cpu = axm_cpu_plan_of(plan);
     bool found = false;
     for (int i = 0; i < cpu->pass_count; i++) {
-        found = found || cpu->passes[i].on_stack->winner.choice.strategy == strategy;
+        found = found || cpu->passes[i].on_stack->winner.strategy == strategy;
     }
     return found;
 }

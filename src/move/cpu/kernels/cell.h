@@ -39,8 +39,7 @@ struct axm_cell {
     int32_t runs[AXM_CELL_LANES];
     bool streams;
 
-    /* On each side, an offset in each line to prefetch, and their count for each 1,024 lanes moved.
-     */
+    /* On each side: offsets to prefetch, and how many of them for each 1,024 lanes that move. */
     int32_t lines[2][AXM_CELL_LANES];
     ptrdiff_t rates[2];
 };

@@ -1,5 +1,4 @@
-/* The kernels, as a table of functions. Portable C fills it; each tier overwrites what it betters.
- */
+/* The kernels, as a table. Portable C fills it, and each tier overwrites what it does better. */
 #ifndef AXM_MOVE_CPU_KERNELS_KERNELS_H
 #define AXM_MOVE_CPU_KERNELS_KERNELS_H
 
@@ -82,10 +81,8 @@ typedef struct axm_rotating {
     uint8_t *target;
     const ptrdiff_t *outputs;
     ptrdiff_t steps;
-    ptrdiff_t
-        source_ahead; /* bytes from a step to the one that it prefetches; 0 for neither side */
-    ptrdiff_t target_ahead; /* 0 for the source alone */
-    bool streams;           /* only if axm_rotation_streams(), and each output starts on a line */
+    ptrdiff_t ahead; /* bytes from a step to the source that it prefetches, or 0 */
+    bool streams;    /* only if axm_rotation_streams(), and each output starts on a line */
 } axm_rotating;
 
 typedef void axm_rotate_function(const axm_rotating *run);
@@ -190,7 +187,7 @@ typedef struct axm_converter {
 typedef struct axm_kernels {
     axm_isa isa;
     int lanes;        /* in a vector of the shuffle kernel */
-    int vector_bytes; /* of the rotate kernel, */
+    int vector_bytes; /* of the other kernels, */
     int reach;        /* and how many of them one shuffle can reach */
 
     /* For any tile. With `slack`, it may read AXM_GATHER_SLACK bytes past an element. */
@@ -228,7 +225,6 @@ typedef struct axm_kernels {
     /* Optional. See cell.h. `scratch` holds two cells, and `ahead` is both sides of the next. */
     void (*move_cell)(const axm_cell *cell, const uint8_t *source, uint8_t *target, void *scratch,
                       const uint8_t *const ahead[2]);
-    int cell_lanes; /* in each of its vectors */
 
     void (*copy)(const axm_rows *rows);
 

@@ -21,11 +21,7 @@ void axm_convert_portable(const axm_conversion *conversion, const float *paramet
 
 static axm_converter choose_converter(const axm_conversion *conversion) {
     (void)conversion;
-#if defined(AXM_SMALL)
-    return (axm_converter){NULL, .isa = TIER};
-#else
     return (axm_converter){axm_convert_portable, .isa = TIER};
-#endif
 }
 
 void axm_kernels_use_portable(axm_kernels *kernels) {
@@ -35,9 +31,4 @@ void axm_kernels_use_portable(axm_kernels *kernels) {
                              .converter = choose_converter,
                              .copy = copy,
                              .repeat = repeat};
-#if defined(AXM_SMALL) /* only tiles use these, and the linker can then drop them */
-    kernels->gather = NULL;
-    kernels->copy = NULL;
-    kernels->repeat = NULL;
-#endif
 }

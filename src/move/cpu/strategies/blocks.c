@@ -116,36 +116,43 @@ void axm_block_in_scratch(axm_nest *nest, const axm_tiling *tiling, axm_operand 
     }
 }
 
-/*
- * Finds a unit's block. Each bit of `edges` moves it on to the ragged end of a loop that is cut.
- * False if the unit is not the last of that loop.
- */
-static bool locate(int64_t *origins, const axm_tiling *t, int64_t unit, unsigned edges) {
-    memcpy(origins, t->origins, sizeof t->origins);
-    for (int i = 0; i < t->outer.count; i++) {
-        const axm_loop *loop = &t->loops[t->outer.first + i];
-        const int64_t index = unit % loop->extent;
-        const unsigned edge = (t->columns.outer == i ? 1U : 0) | (t->rows.outer == i ? 2U : 0);
-        const axm_loop_range *cut = edge == 1 ? &t->columns : &t->rows;
-        const bool moves_on = (edges & edge) != 0 && index == loop->extent - 1;
-        for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
-            const int64_t stride = loop->strides[operand];
-            origins[operand] +=
-                moves_on ? stride / cut->per_tile * (cut->total - cut->per_tile) : stride * index;
-        }
-        edges &= moves_on ? ~edge : ~0U;
-        unit /= loop->extent;
+bool axm_schedule_step(axm_schedule *schedule, axm_scheduler room, axm_nest *nest,
+                       axm_block_step step, void *tables) {
+    axm_nest_simplify(nest);
+    room.nest = nest;
+    room.is_encoded = false;
+    room.step = step;
+    room.schedule = schedule;
+    const bool found = axm_scheduler_run(&room);
+    if (tables != NULL) {
+        axm_schedule_bind(&room, tables);
     }
-    return edges == 0;
+    return found;
+}
+
+/* Moves the last whole block of a loop that is cut on to that loop's ragged end. Else false. */
+static bool move_to_end(axm_position *at, const axm_tiling *t, const axm_loop_range *cut) {
+    const axm_loop *outer = axm_loops_of(t, &t->outer);
+    if (cut->outer < 0 || at->indices[cut->outer] != outer[cut->outer].extent - 1) {
+        return false;
+    }
+    for (int operand = 0; operand < AXM_OPERAND_COUNT; operand++) {
+        at->origins[operand] +=
+            outer[cut->outer].strides[operand] / cut->per_tile * (cut->total % cut->per_tile);
+    }
+    return true;
 }
 
 void axm_run_blocks(const axm_cpu_job *job, int64_t first, int64_t end,
                     void (*run_block)(const axm_cpu_job *job, const int64_t *origins)) {
+    const axm_tiling *t = &job->schedule->winner.tiling;
     for (int64_t unit = first; unit < end; unit++) {
-        for (unsigned edges = 0; edges < 4; edges++) {
-            int64_t origins[AXM_OPERAND_COUNT];
-            if (locate(origins, &job->schedule->winner.tiling, unit, edges)) {
-                run_block(job, origins);
+        for (int ends = 0; ends < 4; ends++) {
+            axm_position at;
+            axm_seek(&at, t->origins, axm_loops_of(t, &t->outer), t->outer.count, unit);
+            if ((ends % 2 == 0 || move_to_end(&at, t, &t->columns)) &&
+                (ends / 2 == 0 || move_to_end(&at, t, &t->rows))) {
+                run_block(job, at.origins);
             }
         }
     }

@@ -20,14 +20,20 @@ static inline ptrdiff_t axm_block_bytes(const axm_tiling *tiling, ptrdiff_t elem
 /* A block's nest, not yet simplified. */
 void axm_block_nest(axm_nest *nest, const axm_tiling *tiling);
 
-/* Puts one operand of such a nest in scratch: dense, with the order and signs of the side `like`.
- */
+/* Puts an operand of such a nest in scratch: dense, with the order and signs of `like`. */
 void axm_block_in_scratch(axm_nest *nest, const axm_tiling *tiling, axm_operand operand,
                           axm_operand like, ptrdiff_t element_size);
 
+/*
+ * Schedules such a nest, with what `room` has of tables and scratch. Binds the winner too, unless
+ * `tables` is NULL. False if no strategy takes it.
+ */
+bool axm_schedule_step(axm_schedule *schedule, axm_scheduler room, axm_nest *nest,
+                       axm_block_step step, void *tables);
+
 static inline void axm_run_step(const axm_cpu_job *job) {
     const axm_proposal *winner = &job->schedule->winner;
-    winner->choice.strategy->run(job, 0, winner->tiling.tile_count);
+    winner->strategy->run(job, 0, winner->tiling.tile_count);
 }
 
 /* Blocks that overlap are one unit, so that no two threads write the same bytes. */

@@ -13,13 +13,12 @@
  * a swizzle, if it moves whole lanes and the cell holds every bit that it reads.
  */
 #include "move/cpu/kernels/cell.h"
-#include "move/cpu/rules.h"
 #include "move/cpu/strategy.h"
 
 enum { LANE_BITS = 4, MOST_BITS = 14, MOST_STRIDE = 1 << 26 /* so that offsets fit 32 bits */ };
 enum { LONG_RUN = 1024 }; /* bytes, from which the lines at its ends no longer matter */
 
-/* Besides the two sides, a bit has a stride where the latest pass has left the cell. */
+/* A bit's third stride is the one that it has in the latest pass's output. */
 static const axm_operand HELD = AXM_PARAMETERS;
 
 typedef struct bit_list {
@@ -147,8 +146,7 @@ static bit_list lane_of(const division *d, axm_operand side) {
 }
 
 static int count_spare_bits(const division *d) {
-    return (d->scheduler->machine->kernels.cell_lanes >= 2) +
-           (d->scheduler->machine->kernels.cell_lanes >= 4);
+    return axm_rounds_below(d->scheduler->machine->kernels.vector_bytes / AXM_LANE);
 }
 
 /* Cells follow the target, but a few in a row first lengthen a short run of the source. */
@@ -307,8 +305,8 @@ static void swizzle_tables(axm_cell *cell, const division *d) {
     }
 }
 
-/* A byte of each line, or two of a short run, which may cross one. A streamed run reads its last.
- */
+/* Lists a byte to prefetch in each line; of a streamed run, only in its last, which is stored
+ * plainly. */
 static void list_lines(axm_cell *cell, const division *d, axm_operand side) {
     const int64_t run = run_bytes(d, side);
     const int64_t piece =
@@ -322,8 +320,8 @@ static void list_lines(axm_cell *cell, const division *d, axm_operand side) {
         (count << 10) / (cell->halves.count + cell->bytes.count + cell->lanes.count);
 }
 
-static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables) {
-    axm_cell *cell = tables;
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
+    axm_cell *cell = schedule->own_tables;
     division d;
     divide(&d, scheduler);
     const bit_list from = part_of(&d.runs[AXM_SOURCE], 0, d.halves[AXM_SOURCE]);
@@ -338,11 +336,11 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void
     const bit_list order = list_pass(&cell->lanes, &d, bits_from(&d, AXM_TARGET, 0), to);
     list_offsets(cell->runs, &d, without(order, d.runs[AXM_TARGET]), AXM_TARGET);
     cell->run_lanes = (ptrdiff_t)run_bytes(&d, AXM_TARGET) / AXM_LANE;
-    cell->streams = schedule->winner.choice.store == AXM_STORE_STREAMED;
+    cell->streams = schedule->winner.store == AXM_STORE_STREAMED;
     swizzle_tables(cell, &d);
     for (axm_operand side = AXM_SOURCE; side <= AXM_TARGET; side++) {
         cell->rates[side] = 0;
-        if (schedule->winner.choice.prefetches[side]) {
+        if (schedule->winner.prefetches) {
             list_lines(cell, &d, side);
         }
     }
@@ -367,44 +365,30 @@ static void propose(axm_scheduler *scheduler) {
     }
     const bool streams = axm_streams(scheduler) && run_bytes(&d, AXM_TARGET) >= LONG_RUN / 2;
     const bool prefetches = scheduler->working_set > scheduler->machine->caches.l2.bytes;
-    d.tiling.element.total = INT64_C(1) << (d.bit_count - d.halves[AXM_TARGET]);
-    const int64_t instructions = PER_CELL + PER_LANE * d.tiling.element.total / AXM_LANE;
-    axm_offer(
-        scheduler,
-        &(axm_proposal){.choice = {.strategy = &axm_cells_strategy,
-                                   .store = streams ? AXM_STORE_STREAMED : AXM_STORE_DIRECT,
-                                   .prefetches = {prefetches, prefetches},
-                                   .scratch_bytes = 2 * AXM_CELL_BYTES,
-                                   .instructions = (double)(instructions * d.tiling.tile_count)},
-                        .tiling = d.tiling});
-}
-
-static void locate(ptrdiff_t *offsets, const axm_cpu_job *job, int64_t cell) {
-    const axm_tiling *t = &job->schedule->winner.tiling;
-    const axm_conversion *types = &job->cpu->plan.problem.conversion;
-    int64_t source = t->origins[AXM_SOURCE];
-    int64_t target = t->origins[AXM_TARGET];
-    for (const axm_loop *loop = t->loops; cell > 0; loop++) {
-        if (loop->extent > 1) {
-            source += cell % loop->extent * loop->strides[AXM_SOURCE];
-            target += cell % loop->extent * loop->strides[AXM_TARGET];
-            cell /= loop->extent;
-        }
-    }
-    offsets[AXM_SOURCE] = (ptrdiff_t)(axm_dtype_is_packed(types->from) ? source / 2 : source);
-    offsets[AXM_TARGET] = (ptrdiff_t)(axm_dtype_is_packed(types->to) ? target / 2 : target);
+    const int64_t lanes = (INT64_C(1) << (d.bit_count - d.halves[AXM_TARGET])) / AXM_LANE;
+    axm_offer(scheduler, &(axm_proposal){.strategy = &axm_cells_strategy,
+                                         .instructions = (double)((PER_CELL + PER_LANE * lanes) *
+                                                                  d.tiling.tile_count),
+                                         .scratch_bytes = 2 * AXM_CELL_BYTES,
+                                         .store = streams ? AXM_STORE_STREAMED : AXM_STORE_DIRECT,
+                                         .prefetches = prefetches,
+                                         .tiling = d.tiling});
 }
 
 static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     const axm_cell *cell = job->schedule->own_tables;
-    ptrdiff_t next[2];
-    locate(next, job, first);
+    const axm_tiling *t = &job->schedule->winner.tiling;
+    const axm_conversion *types = &job->cpu->plan.problem.conversion;
+    const int halves[] = {axm_dtype_is_packed(types->from), axm_dtype_is_packed(types->to)};
+    axm_position next;
+    axm_seek(&next, t->origins, t->loops, t->outer.count, first);
     for (int64_t i = first; i < end; i++) {
-        const uint8_t *source = job->source + next[AXM_SOURCE];
-        uint8_t *target = job->target + next[AXM_TARGET];
-        locate(next, job, axm_min(i + 1, end - 1));
-        const uint8_t *const ahead[] = {job->source + next[AXM_SOURCE],
-                                        job->target + next[AXM_TARGET]};
+        const uint8_t *source = job->source + (next.origins[AXM_SOURCE] >> halves[AXM_SOURCE]);
+        uint8_t *target = job->target + (next.origins[AXM_TARGET] >> halves[AXM_TARGET]);
+        axm_advance(&next, t->loops, t->outer.count);
+        const uint8_t *const ahead[] = {
+            job->source + (next.origins[AXM_SOURCE] >> halves[AXM_SOURCE]),
+            job->target + (next.origins[AXM_TARGET] >> halves[AXM_TARGET])};
         job->cpu->kernels.move_cell(cell, source, target, job->scratch, ahead);
     }
     if (cell->streams) {
@@ -412,13 +396,5 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     }
 }
 
-static void describe(axm_text *text, const axm_proposal *proposal) {
-    axm_text_append(text, " of %ld bytes", (long)proposal->tiling.element.total);
-}
-
-const axm_strategy axm_cells_strategy = {.name = "cells",
-                                         .decodes = true,
-                                         .propose = propose,
-                                         .prepare = prepare,
-                                         .run = run,
-                                         .describe = describe};
+const axm_strategy axm_cells_strategy = {
+    .name = "cells", .decodes = true, .propose = propose, .prepare = prepare, .run = run};

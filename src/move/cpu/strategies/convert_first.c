@@ -12,7 +12,6 @@ static ptrdiff_t step_table_room(const axm_scheduler *scheduler) {
     return (scheduler->table_room / 2 - (ptrdiff_t)sizeof(axm_schedule)) / AXM_LINE * AXM_LINE;
 }
 
-/* Binds the winner too, unless `tables` is NULL. */
 static bool schedule_step(axm_schedule *schedule, const axm_scheduler *whole, const axm_proposal *c,
                           axm_block_step step, void *tables) {
     axm_nest nest;
@@ -23,40 +22,10 @@ static bool schedule_step(axm_schedule *schedule, const axm_scheduler *whole, co
         nest.loops[i].strides[AXM_PARAMETERS] = 0;
     }
     nest.row_padding = step == AXM_MOVING_STEP ? c->tiling.row_padding : 0;
-    axm_nest_simplify(&nest);
-    axm_scheduler scheduler = *whole;
-    scheduler.nest = &nest;
-    scheduler.step = step;
-    scheduler.table_room = step_table_room(whole);
-    scheduler.scratch_room =
-        c->choice.scratch_bytes - axm_block_bytes(&c->tiling, whole->target_size);
-    scheduler.schedule = schedule;
-    const bool found = axm_scheduler_run(&scheduler);
-    if (tables != NULL) {
-        axm_schedule_bind(&scheduler, tables);
-    }
-    return found;
-}
-
-static void offer(axm_scheduler *scheduler, ptrdiff_t scratch_bytes) {
-    axm_proposal c = {
-        .choice = {.strategy = &axm_convert_first_strategy, .scratch_bytes = scratch_bytes},
-        .tiling = {.target_size = scheduler->target_size}};
-    const int64_t blocks =
-        axm_cut_blocks(&c.tiling, scheduler->nest, scratch_bytes / 2 / scheduler->target_size);
-    if (blocks == 0) {
-        return;
-    }
-    double instructions = BLOCK_INSTRUCTIONS;
-    for (axm_block_step step = AXM_CONVERTING_STEP; step <= AXM_MOVING_STEP; step++) {
-        axm_schedule schedule;
-        if (!schedule_step(&schedule, scheduler, &c, step, NULL)) {
-            return;
-        }
-        instructions += schedule.winner.choice.instructions;
-    }
-    c.choice.instructions = instructions * (double)blocks;
-    axm_offer(scheduler, &c);
+    axm_scheduler room = *whole;
+    room.table_room = step_table_room(whole);
+    room.scratch_room = c->scratch_bytes - axm_block_bytes(&c->tiling, whole->target_size);
+    return axm_schedule_step(schedule, room, &nest, step, tables);
 }
 
 static void propose(axm_scheduler *scheduler) {
@@ -67,11 +36,28 @@ static void propose(axm_scheduler *scheduler) {
          (nest->loop_count == 1 || scheduler->target_size >= scheduler->source_size))) {
         return;
     }
-    offer(scheduler, (ptrdiff_t)axm_min(scheduler->scratch_room, AXM_MOST_SCRATCH / 2));
+    axm_proposal c = {.strategy = &axm_convert_first_strategy,
+                      .scratch_bytes = axm_min(scheduler->scratch_room, AXM_MOST_SCRATCH / 2),
+                      .tiling.target_size = scheduler->target_size};
+    const int64_t blocks =
+        axm_cut_blocks(&c.tiling, nest, c.scratch_bytes / 2 / scheduler->target_size);
+    if (blocks == 0) {
+        return;
+    }
+    double instructions = BLOCK_INSTRUCTIONS;
+    for (axm_block_step step = AXM_CONVERTING_STEP; step <= AXM_MOVING_STEP; step++) {
+        axm_schedule schedule;
+        if (!schedule_step(&schedule, scheduler, &c, step, NULL)) {
+            return;
+        }
+        instructions += schedule.winner.instructions;
+    }
+    c.instructions = instructions * (double)blocks;
+    axm_offer(scheduler, &c);
 }
 
-static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables) {
-    axm_schedule *steps = tables;
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
+    axm_schedule *steps = schedule->own_tables;
     char *rest = (char *)(steps + 2);
     schedule_step(&steps[0], scheduler, &schedule->winner, AXM_CONVERTING_STEP, rest);
     schedule_step(&steps[1], scheduler, &schedule->winner, AXM_MOVING_STEP,
@@ -102,12 +88,5 @@ static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
     axm_run_blocks(job, first, end, run_block);
 }
 
-static void describe(axm_text *text, const axm_proposal *proposal) {
-    axm_text_append(text, ", in blocks of %ld elements", (long)proposal->tiling.element.total);
-}
-
-const axm_strategy axm_convert_first_strategy = {.name = "convert-first",
-                                                 .propose = propose,
-                                                 .prepare = prepare,
-                                                 .run = run,
-                                                 .describe = describe};
+const axm_strategy axm_convert_first_strategy = {
+    .name = "convert-first", .propose = propose, .prepare = prepare, .run = run};

@@ -15,7 +15,8 @@ static void propose(axm_scheduler *scheduler) {
             return;
         }
         axm_tiler_take(&t, &t.columns, depth);
-        t.columns.tile_extent = axm_steps_in(4 * AXM_TILE_BYTES, size, INT64_MAX);
+        t.columns.tile_extent =
+            axm_steps_in(axm_long_tile_bytes(scheduler, 4 * AXM_TILE_BYTES), size, INT64_MAX);
         /* A tiny tensor takes its first proposal, and short rows have better ones. */
         if (!scheduler->is_tiny || t.columns.size >= AXM_LINE / size || depth + 1 == t.loop_count) {
             axm_tiler_offer(&t);
@@ -41,24 +42,8 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
                                       .size = tile->columns * tile->element_size});
 }
 
-/* One plain run is copied in one piece, since the C library chooses its way by the size. */
-static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
-    const axm_proposal *c = &job->schedule->winner;
-    const axm_tiling *t = &c->tiling;
-    if (job->schedule->converts || c->choice.store != AXM_STORE_DIRECT ||
-        axm_prefetches(&c->choice) || t->batches.count > 0 ||
-        t->tile_count != t->columns.tile_count) {
-        axm_run_tiles(job, first, end);
-        return;
-    }
-    const int64_t begin = first * t->columns.per_tile * t->source_element_size;
-    const int64_t columns = end == t->tile_count ? t->columns.total : end * t->columns.per_tile;
-    job->cpu->kernels.copy(
-        &(axm_rows){.source = job->source + t->origins[AXM_SOURCE] + begin,
-                    .target = job->target + t->origins[AXM_TARGET] + begin,
-                    .count = 1,
-                    .size = (ptrdiff_t)(columns * t->source_element_size - begin)});
-}
-
-const axm_strategy axm_copy_strategy = {
-    .name = "copy", .propose = propose, .run = run, .assess = assess, .rearrange = rearrange};
+const axm_strategy axm_copy_strategy = {.name = "copy",
+                                        .propose = propose,
+                                        .run = axm_run_tiles,
+                                        .assess = assess,
+                                        .rearrange = rearrange};

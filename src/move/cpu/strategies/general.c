@@ -2,11 +2,7 @@
 #include "move/cpu/strategy.h"
 
 /* Offsets are sums of one share for each axis, and most coordinates recur, so shares are kept. */
-#if defined(AXM_SMALL)
-enum { REMEMBERED = 4 };
-#else
-enum { REMEMBERED = 64 };
-#endif
+enum { REMEMBERED = AXM_HAS_TILES ? 64 : 4 };
 
 typedef struct shares {
     int64_t coordinates[REMEMBERED];
@@ -29,12 +25,6 @@ static void move_element(uint8_t *target, const uint8_t *source, size_t size) {
     } else {
         memcpy(target, source, AXM_MAX_ELEMENT_SIZE);
     }
-}
-
-/* How far the last factor's axis moves from one element of a row to the next. */
-static int64_t row_step(const axm_indexer *to) {
-    const axm_indexer_factor *last = &to->factors[to->factor_count - 1];
-    return (to->reversed_bits >> last->axis & 1) != 0 ? -last->weight : last->weight;
 }
 
 void axm_run_element(const axm_plan *plan, const uint8_t *source, int64_t from, uint8_t *target,
@@ -93,7 +83,7 @@ static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
     for (int i = 0; i < to->factor_count; i++) {
         origins[AXM_TARGET] += at->digits[i] * to->factors[i].stride;
     }
-    const int64_t step = row_step(to);
+    const int64_t step = axm_axis_step(to, last);
     const uint64_t extent = inside ? (uint64_t)to->extents[last->axis] : 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t coordinate = at->coordinates[last->axis] + i * step;
@@ -115,14 +105,13 @@ static void run_row(const axm_plan *plan, shares *memory, const axm_cursor *at,
     }
 }
 
-/* Runs the elements of the target from `first` up to `end`. */
-static void run(const axm_cpu_job *job, int64_t first, int64_t end) {
+void axm_run_general(const axm_cpu_job *job, int64_t first, int64_t end) {
     const axm_plan *plan = &job->cpu->plan;
     const axm_indexer *to = &plan->general->target;
     end = axm_dtype_is_packed(plan->problem.target.dtype) ? to->size : end;
     const int last = to->factor_count - 1;
     const axm_indexer_factor *factor = &to->factors[last];
-    const int64_t step = row_step(to);
+    const int64_t step = axm_axis_step(to, factor);
     shares memory[AXM_MAX_AXES];
     for (int axis = 0; axis < to->axis_count; axis++) {
         memset(memory[axis].coordinates, 0xFF, sizeof memory[axis].coordinates);
@@ -143,10 +132,11 @@ static void propose(axm_scheduler *scheduler) {
         const int64_t count = scheduler->plan->general->target.size;
         /* In this order, two elements of one byte may lie far apart, so one thread takes all. */
         const bool packs = axm_dtype_is_packed(scheduler->plan->problem.target.dtype);
-        axm_offer_units(scheduler, &axm_general_strategy, packs ? 1 : count,
-                        (double)count * (int)INSTRUCTIONS_PER_ELEMENT);
+        axm_offer(scheduler, &(axm_proposal){&axm_general_strategy,
+                                             (double)count * (int)INSTRUCTIONS_PER_ELEMENT,
+                                             .tiling.tile_count = packs ? 1 : count});
     }
 }
 
 const axm_strategy axm_general_strategy = {
-    .name = "general", .decodes = true, .propose = propose, .run = run};
+    .name = "general", .decodes = true, .propose = propose, .run = axm_run_general};

@@ -199,7 +199,7 @@ static void fetch_columns(const sweeper *s, ptrdiff_t batch, ptrdiff_t first, pt
     const axm_runner *r = s->runner;
     const axm_tile *t = &r->tile;
     const uint8_t *next = batch + 1 < t->batches ? t->source + t->source_batches[batch + 1]
-                                                 : r->job.source + r->origins[AXM_SOURCE];
+                                                 : r->job.source + r->next.origins[AXM_SOURCE];
     const ptrdiff_t in_run = t->source_row_step / t->element_size; /* columns that share one */
     const ptrdiff_t runs = axm_divide_up(t->columns, in_run);
     for (ptrdiff_t i = first * runs / t->rows; i < end * runs / t->rows; i++) {
@@ -272,7 +272,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     sweeper s;
     s.runner = runner;
     s.tile = tile;
-    s.move = runner->kernels->sweep(size, aligned && winner->choice.store == AXM_STORE_STREAMED);
+    s.move = runner->kernels->sweep(size, aligned && winner->store == AXM_STORE_STREAMED);
     s.side = AXM_LINE / size;
     s.shift = aligned ? skew / size : 0;
     s.wraps = s.shift > 0 && runner->first_column + tile->columns == winner->tiling.columns.total;
@@ -295,9 +295,8 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     }
 }
 
-static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
-    (void)proposal;
-    return (axm_kernel){NULL, kernels->isa}; /* each tile's alignment chooses the function */
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
+    schedule->kernel.isa = scheduler->machine->kernels.isa; /* alignment chooses the function */
 }
 
 const axm_strategy axm_lines_strategy = {.name = "lines",
@@ -305,5 +304,5 @@ const axm_strategy axm_lines_strategy = {.name = "lines",
                                          .propose = propose,
                                          .run = axm_run_tiles,
                                          .assess = assess,
-                                         .bind = bind,
+                                         .prepare = prepare,
                                          .rearrange = rearrange};

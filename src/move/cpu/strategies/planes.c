@@ -16,15 +16,10 @@ static int factors_of_axis(const axm_indexer *indexer, int axis) {
     return count;
 }
 
-/* How far a factor's axis moves from one of its digits to the next. */
-static int64_t step_of(const axm_indexer *indexer, const axm_indexer_factor *factor) {
-    return (indexer->reversed_bits >> factor->axis & 1) != 0 ? -factor->weight : factor->weight;
-}
-
 static int64_t source_pitch_of(const axm_general *general, const axm_indexer_factor *factor) {
     return (axm_indexer_axis_offset(&general->source, factor->axis, 1) -
             axm_indexer_axis_offset(&general->source, factor->axis, 0)) *
-           step_of(&general->target, factor);
+           axm_axis_step(&general->target, factor);
 }
 
 /* The rows are the whole axes before the columns, as far as they are evenly spaced on both sides.
@@ -64,7 +59,7 @@ static ptrdiff_t list_columns(ptrdiff_t *offsets, const axm_general *general,
     ptrdiff_t count = 0;
     for (int64_t coordinate = at->coordinates[columns->axis];
          count < columns->extent && (uint64_t)coordinate < (uint64_t)to->extents[columns->axis];
-         coordinate += step_of(to, columns)) {
+         coordinate += axm_axis_step(to, columns)) {
         offsets[count++] = (ptrdiff_t)(shared + axm_indexer_axis_offset(&general->source,
                                                                         columns->axis, coordinate));
     }
@@ -157,9 +152,10 @@ static void propose(axm_scheduler *scheduler) {
     }
     const int64_t units =
         to->size / columns->extent / row_count * axm_divide_up(row_count, MOST_ROWS);
-    axm_offer_units(scheduler, &axm_planes_strategy, units,
-                    (double)units * (int)INSTRUCTIONS_PER_PLANE +
-                        (double)to->size * (int)INSTRUCTIONS_PER_ELEMENT);
+    const double instructions = (double)units * (int)INSTRUCTIONS_PER_PLANE +
+                                (double)to->size * (int)INSTRUCTIONS_PER_ELEMENT;
+    axm_offer(scheduler,
+              &(axm_proposal){&axm_planes_strategy, instructions, .tiling.tile_count = units});
 }
 
 const axm_strategy axm_planes_strategy = {.name = "planes", .propose = propose, .run = run};

@@ -35,7 +35,7 @@ typedef struct side_tables {
     axm_rotations rotations;
     ptrdiff_t outputs[AXM_LONGEST_SIDE]; /* offsets to merge; to split, which row */
     side_shape shape;
-    bool prefetches[2];
+    bool prefetches;
 } side_tables;
 
 static side_shape shape_of(const axm_tiling *t, const axm_kernels *kernels) {
@@ -63,7 +63,9 @@ static void offer(axm_tiler t, int side, int items) {
         axm_tiler_take(&t, side > items ? &t.rows : &t.element, side);
         axm_tiler_take(&t, &t.columns, items);
         t.rows.tile_extent = t.rows.size;
-        t.columns.tile_extent = TILE_BYTES / (count * size) & -AXM_LINE;
+        t.columns.tile_extent =
+            axm_max(axm_long_tile_bytes(t.scheduler, TILE_BYTES) / (count * size) & -AXM_LINE,
+                    2 * AXM_LINE);
         axm_tiler_offer(&t);
     }
 }
@@ -150,11 +152,11 @@ static side_tables *aligned(uint8_t *tables) {
     return (side_tables *)(void *)(tables + axm_bytes_to_line(tables, 0));
 }
 
-static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void *tables) {
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
     const axm_machine *machine = scheduler->machine;
     const axm_proposal *winner = &schedule->winner;
     const side_shape s = shape_of(&winner->tiling, &machine->kernels);
-    side_tables *own = aligned(tables);
+    side_tables *own = aligned(schedule->own_tables);
     for (ptrdiff_t i = 0; i < s.count; i++) {
         const ptrdiff_t of_items = slot_of(s, i * s.places + i / (s.count / s.shared));
         const ptrdiff_t of_plane = slot_of(s, i + s.shared - 1);
@@ -171,10 +173,9 @@ static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler, void
     own->shape = s;
     schedule->kernel.isa = machine->kernels.isa;
     /* A prefetch costs as much as a store, which only wide vectors or many planes repay. */
-    own->prefetches[AXM_SOURCE] = machine->kernels.vector_bytes == AXM_LINE
-                                      ? scheduler->working_set > machine->caches.l2.bytes
-                                      : is_large(scheduler) && s.count > 4;
-    own->prefetches[AXM_TARGET] = is_large(scheduler) && !winner->map.has_strip;
+    own->prefetches = machine->kernels.vector_bytes == AXM_LINE
+                          ? scheduler->working_set > machine->caches.l2.bytes
+                          : is_large(scheduler) && s.count > 4;
 }
 
 /* Stores that straddle cost double, so a long row gets in line after so many items; or -1. */
@@ -187,7 +188,9 @@ static ptrdiff_t items_to_line(const axm_tile *t, const uint8_t *target, ptrdiff
     return -1;
 }
 
-/* A row has three parts: the steps before its first line, those after, and one that ends with it.
+/*
+ * A row's steps go from its first line on. Those before that line, and one that ends with the row,
+ * overlap them. A line must not get both kinds of store, so the two that they touch never stream.
  */
 static void rearrange(const axm_runner *runner, const axm_tile *t) {
     const side_tables *own = aligned(runner->job.schedule->own_tables);
@@ -202,27 +205,30 @@ static void rearrange(const axm_runner *runner, const axm_tile *t) {
     const uint8_t *first_target = t->target + t->target_rows[0];
     const ptrdiff_t in_line = items_to_line(t, first_target, AXM_LINE / s.size);
     const ptrdiff_t skew = axm_max(in_line, 0);
-    const ptrdiff_t starts[] = {0, skew, t->columns - items};
-    const ptrdiff_t steps[] = {axm_divide_up(skew, items), (t->columns - skew) / items,
-                               (t->columns - skew) % items > 0};
-    const bool few_ends = steps[0] + steps[2] == 0 || t->columns * s.size >= LEAST_STREAMED;
-    const bool streams = runner->winner->kernel.can_stream && in_line >= 0 && few_ends &&
-                         runner->winner->choice.store == AXM_STORE_STREAMED;
-    axm_rotating run = {
-        .rotations = &own->rotations,
-        .outputs = outputs,
-        .source_ahead = own->prefetches[AXM_SOURCE] ? AHEAD * (s.splits ? s.count : 1) : 0,
-        .target_ahead =
-            own->prefetches[AXM_TARGET] && !streams ? AHEAD * (s.splits ? 1 : s.count) : 0};
+    const ptrdiff_t line = AXM_LINE / s.size;
+    const ptrdiff_t tail = (t->columns - skew) % line;
+    const bool streams = runner->winner->kernel.can_stream && in_line >= 0 &&
+                         runner->winner->store == AXM_STORE_STREAMED &&
+                         (skew + tail == 0 || t->columns * s.size >= LEAST_STREAMED);
+    const ptrdiff_t begin = streams && skew > 0 ? skew + line : skew;
+    const ptrdiff_t end =
+        streams && tail > 0 ? t->columns - tail - line : t->columns - (t->columns - skew) % items;
+    const ptrdiff_t starts[] = {0, skew, begin, end, t->columns - items};
+    const ptrdiff_t steps[] = {axm_divide_up(skew, items), (begin - skew) / items,
+                               (end - begin) / items, (t->columns - end) / items,
+                               (t->columns - end) % items > 0};
+    axm_rotating run = {.rotations = &own->rotations,
+                        .outputs = outputs,
+                        .ahead = own->prefetches ? AHEAD * (s.splits ? s.count : 1) : 0};
     for (ptrdiff_t batch = 0; batch < t->batches; batch++) {
         const uint8_t *source = t->source + t->source_batches[batch];
         uint8_t *target = t->target + t->target_rows[batch * t->rows];
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 5; i++) {
             if (steps[i] > 0) {
                 run.source = source + starts[i] * t->source_column_step;
                 run.target = target + starts[i] * t->element_size;
                 run.steps = steps[i];
-                run.streams = streams && i == 1 && (target - first_target) % AXM_LINE == 0;
+                run.streams = streams && i == 2 && (target - first_target) % AXM_LINE == 0;
                 move(&run);
             }
         }

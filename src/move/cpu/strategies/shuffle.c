@@ -29,7 +29,7 @@ static void offer(axm_tiler *t, const axm_item_loops *choice) {
 
 /* The instructions of the best proposal so far. */
 static double best_for_each_byte(const axm_scheduler *scheduler) {
-    const axm_choice *best = &scheduler->schedule->winner.choice;
+    const axm_proposal *best = &scheduler->schedule->winner;
     const axm_nest *nest = scheduler->nest;
     const int64_t bytes = axm_loops_size(nest->loops, nest->loop_count) * scheduler->source_size;
     return best->strategy != NULL && scheduler->forced == NULL ? best->instructions / (double)bytes
@@ -61,31 +61,25 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const int64_t steps =
         axm_divide_up(t->columns.per_tile, shuffle->items * scheduler->machine->kernels.lanes);
     const int picks = shuffle->piece != 0 ? 5 : 2 * vectors;
-    proposal->kernel.must_buffer_store = t->target_column_step != t->target_element_size;
-    proposal->kernel.least_columns = shuffle->items;
     proposal->kernel.instructions =
         3 * vectors * picks +
         (double)t->batches.per_tile * (double)(10 + steps * (vectors * (picks + 3) + 4));
     return axm_least_of(&t->columns) >= shuffle->items;
 }
 
-static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
-    return kernels->shuffle(&proposal->shuffle, (ptrdiff_t)proposal->tiling.columns.per_tile);
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
+    const axm_proposal *winner = &schedule->winner;
+    schedule->kernel = scheduler->machine->kernels.shuffle(
+        &winner->shuffle, (ptrdiff_t)winner->tiling.columns.per_tile);
 }
 
 static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     runner->job.schedule->kernel.move(tile);
 }
 
-static void describe(axm_text *text, const axm_proposal *proposal) {
-    axm_text_append(text, ", %ld columns in %d vectors", (long)proposal->shuffle.items,
-                    proposal->shuffle.vectors);
-}
-
 const axm_strategy axm_shuffle_strategy = {.name = "shuffle",
                                            .propose = propose,
                                            .run = axm_run_tiles,
                                            .assess = assess,
-                                           .bind = bind,
-                                           .rearrange = rearrange,
-                                           .describe = describe};
+                                           .prepare = prepare,
+                                           .rearrange = rearrange};

@@ -101,23 +101,19 @@ static AXM_NEVER_INLINE void move_side(const axm_cpu_job *job, axm_operand side,
     const int64_t row_pieces = row->extent * size / piece;
     ptrdiff_t offsets[PIECES_AT_ONCE];
     ptrdiff_t count = 0;
-    int64_t indices[AXM_MAX_LOOPS] = {0};
-    for (int level = 0; level < nest.loop_count;) {
+    axm_position at;
+    axm_seek(&at, (int64_t[AXM_OPERAND_COUNT]){origin}, row + 1, nest.loop_count - 1, 0);
+    do {
         for (int64_t i = 0; i < row_pieces; i++) {
             if (count == PIECES_AT_ONCE) {
                 move_pieces(job, side, held, offsets, count, (ptrdiff_t)piece);
                 held += count * piece;
                 count = 0;
             }
-            offsets[count++] = (ptrdiff_t)axm_private_swizzle(swizzle, origin + i * step);
+            offsets[count++] =
+                (ptrdiff_t)axm_private_swizzle(swizzle, at.origins[AXM_SOURCE] + i * step);
         }
-        for (level = 1; level < nest.loop_count && ++indices[level] == nest.loops[level].extent;
-             level++) {
-            origin -= (indices[level] - 1) * nest.loops[level].strides[AXM_SOURCE];
-            indices[level] = 0;
-        }
-        origin += level < nest.loop_count ? nest.loops[level].strides[AXM_SOURCE] : 0;
-    }
+    } while (axm_advance(&at, row + 1, nest.loop_count - 1));
     move_pieces(job, side, held, offsets, count, (ptrdiff_t)piece);
 }
 
@@ -165,33 +161,27 @@ static bool blocks_share_bytes(const axm_tiling *t) {
 }
 
 /* The step's schedule comes first in the tables. */
-static void prepare(axm_schedule *schedule, const axm_scheduler *whole, void *tables) {
-    axm_schedule *step = tables;
+static void prepare(axm_schedule *schedule, const axm_scheduler *whole) {
+    axm_schedule *step = schedule->own_tables;
     const axm_proposal *c = &schedule->winner;
     const axm_tiling *t = &c->tiling;
-    axm_machine machine = *whole->machine;
     axm_nest nest;
     axm_block_nest(&nest, t);
     nest.fills = whole->nest->fills;
     if (t->source_element_size > 0) {
         axm_block_in_scratch(&nest, t, AXM_SOURCE, AXM_SOURCE, t->source_size);
-        machine.large_above = t->target_element_size > 0 ? INT64_MAX : machine.large_above;
     }
     if (t->target_element_size > 0) {
         axm_block_in_scratch(&nest, t, AXM_TARGET, AXM_TARGET, t->target_size);
     }
-    axm_nest_simplify(&nest);
-    axm_scheduler scheduler = *whole;
-    scheduler.nest = &nest;
-    scheduler.is_encoded = false;
-    scheduler.step = t->target_element_size > 0 ? AXM_CONVERTING_STEP : AXM_DECODED_STEP;
-    scheduler.machine = &machine;
-    scheduler.table_room -= (ptrdiff_t)sizeof *schedule;
-    scheduler.scratch_room = c->choice.scratch_bytes - axm_block_bytes(t, t->source_element_size) -
-                             axm_block_bytes(t, t->target_element_size);
-    scheduler.schedule = step;
-    axm_scheduler_run(&scheduler); /* gather takes any nest without row padding */
-    axm_schedule_bind(&scheduler, step + 1);
+    axm_scheduler room = *whole;
+    room.table_room -= (ptrdiff_t)sizeof *schedule;
+    room.scratch_room = c->scratch_bytes - axm_block_bytes(t, t->source_element_size) -
+                        axm_block_bytes(t, t->target_element_size);
+    /* This cannot fail: gather takes any nest without row padding. */
+    axm_schedule_step(step, room, &nest,
+                      t->target_element_size > 0 ? AXM_CONVERTING_STEP : AXM_DECODED_STEP,
+                      step + 1);
     schedule->steps = step;
     schedule->step_count = 1;
 }
@@ -203,20 +193,19 @@ static void propose(axm_scheduler *scheduler) {
         return;
     }
     axm_proposal c = {
-        .choice = {.strategy = &axm_staged_strategy,
-                   .scratch_bytes = axm_min(scheduler->scratch_room, AXM_MOST_SCRATCH / 2)},
+        .strategy = &axm_staged_strategy,
+        .scratch_bytes = axm_min(scheduler->scratch_room, AXM_MOST_SCRATCH / 2),
         .tiling = {.source_size = scheduler->source_size, .target_size = scheduler->target_size}};
     axm_tiling *t = &c.tiling;
     t->source_element_size =
         axm_is_encoded(problem, AXM_SOURCE) && !nest->fills ? t->source_size : 0;
     t->target_element_size = axm_is_encoded(problem, AXM_TARGET) ? t->target_size : 0;
     const ptrdiff_t held = t->source_element_size + t->target_element_size;
-    const int64_t blocks = axm_cut_blocks(t, nest, c.choice.scratch_bytes / 3 / held);
+    const int64_t blocks = axm_cut_blocks(t, nest, c.scratch_bytes / 3 / held);
     if (axm_dtype_is_packed(problem->target.dtype) && blocks_share_bytes(t)) {
         t->tile_count = 1;
     }
-    c.choice.instructions =
-        (double)blocks * (double)(t->element.total * held * INSTRUCTIONS_PER_BYTE);
+    c.instructions = (double)blocks * (double)(t->element.total * held * INSTRUCTIONS_PER_BYTE);
     axm_offer(scheduler, &c);
 }
 

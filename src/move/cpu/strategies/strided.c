@@ -32,10 +32,11 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const ptrdiff_t size = t->source_element_size;
     proposal->kernel.only_copies =
         scheduler->converts && axm_step_of(t, &t->columns, AXM_SOURCE) == size;
+    proposal->kernel.leaves_gaps = true;
     const int64_t moved = proposal->kernel.only_copies ? 0 : t->columns.per_tile;
     proposal->kernel.instructions =
         (double)t->batches.per_tile *
-        (CALL_INSTRUCTIONS + (double)moved * (1 + axm_move_instructions(size, false)));
+        ((int)CALL_INSTRUCTIONS + (double)moved * (1 + axm_move_instructions(size, false)));
     return true;
 }
 

@@ -1,13 +1,5 @@
 #include "move/cpu/strategy.h"
 
-#if defined(AXM_SMALL)
-/* No strategy has tiles, so the tiler, the rules and the kernels are not linked. */
-const axm_strategy *const axm_strategies[] = {
-    &axm_general_strategy, /* what is not affine */
-    &axm_loops_strategy,   /* any nest */
-    NULL,
-};
-#else
 /* A tiny tensor takes the first that applies. */
 const axm_strategy *const axm_strategies[] = {
     &axm_general_strategy,       /* what is not affine */
@@ -25,4 +17,3 @@ const axm_strategy *const axm_strategies[] = {
     &axm_gather_strategy,        /* any nest, an element at a time */
     NULL,
 };
-#endif

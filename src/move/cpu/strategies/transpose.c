@@ -16,10 +16,9 @@ static void propose(axm_scheduler *scheduler) {
         const int64_t stride = t.loops[t.element.count].strides[AXM_SOURCE];
         const int64_t room = axm_steps_in(scheduler->machine->caches.l1.bytes,
                                           axm_max(stride & -stride, 1), AXM_TILE_SIDE);
-        axm_tile_shape shape = AXM_USUAL_TILE;
-        shape.row_bytes =
-            axm_min(shape.row_bytes, axm_max(room * axm_tiler_element_bytes(&t), 2 * AXM_LINE));
-        axm_tiler_take_sides(&t, shape);
+        axm_tiler_take_sides(
+            &t,
+            axm_min(AXM_TILE_ROW_BYTES, axm_max(room * axm_tiler_element_bytes(&t), 2 * AXM_LINE)));
         axm_tiler_offer(&t);
     }
 }
@@ -35,10 +34,10 @@ static void find_conflicts(axm_assessment *kernel, const axm_tiling *t, const ax
     const int64_t columns = axm_steps_before_conflict(t, &t->columns, AXM_SOURCE, l1);
     if (rows / 2 < kernel->row_block) {
         kernel->row_block = (ptrdiff_t)(axm_max(rows / 2 / side, 1) * side);
-        kernel->target_conflicts =
+        kernel->buffers_store |=
             rows < side || (columns != INT64_MAX && kernel->row_block * size < AXM_LINE);
     }
-    kernel->source_conflicts = columns < 2 * side;
+    kernel->buffers_load |= columns < 2 * side;
 }
 
 /* A square is loaded, goes through log2(side) rounds of shuffles, and is stored. */
@@ -73,10 +72,8 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     kernel->instructions = count_instructions(t, scheduler->machine->kernels.lanes);
     kernel->lists_columns = true;
     kernel->least_rows = side;
-    kernel->least_columns = axm_min(axm_least_of(&t->columns), AXM_LINE / size);
-    kernel->must_buffer_load = padded;
-    kernel->must_buffer_store =
-        t->columns.total < side || t->target_column_step != t->target_element_size;
+    kernel->buffers_load = padded;
+    kernel->buffers_store = t->columns.total < side;
     /* Where the rows lie far apart, it is the target's lines that should be finished soon. */
     const bool near = axm_abs(axm_step_of(t, &t->rows, AXM_TARGET)) <= NEAR_BYTES;
     kernel->row_block = (near ? ROW_BLOCK_BYTES : AXM_LINE) / size;
@@ -87,12 +84,14 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
 }
 
 /* Too few columns for a lane are made up from the table, so they are never evenly spaced. */
-static axm_kernel bind(const axm_proposal *proposal, const axm_kernels *kernels) {
+static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
+    const axm_proposal *proposal = &schedule->winner;
     const axm_tiling *t = &proposal->tiling;
-    const bool uniform = (t->columns.count == 1 || proposal->choice.load == AXM_LOAD_BUFFERED) &&
+    const bool uniform = (t->columns.count == 1 || proposal->load == AXM_LOAD_BUFFERED) &&
                          (t->rows.count == 1 || proposal->map.has_strip) &&
                          t->columns.total * t->source_element_size >= AXM_LANE;
-    return kernels->transpose(t->source_element_size, proposal->kernel.least_columns, uniform);
+    schedule->kernel = scheduler->machine->kernels.transpose(t->source_element_size,
+                                                             axm_least_of(&t->columns), uniform);
 }
 
 /* With less than a lane of rows the kernel reads past them, so the source's end is gathered. */
@@ -101,7 +100,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     const ptrdiff_t spare = AXM_LANE - tile->rows * tile->element_size;
     axm_tile part = *tile;
     part.row_block = c->map.has_strip ? ROW_BLOCK_BYTES / tile->element_size : tile->row_block;
-    if (spare > 0 && c->choice.load == AXM_LOAD_DIRECT) {
+    if (spare > 0 && c->load == AXM_LOAD_DIRECT) {
         part.batches = axm_batches_with_margin(runner, tile, spare);
     }
     runner->job.schedule->kernel.move(&part);
@@ -113,17 +112,9 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     }
 }
 
-static void describe(axm_text *text, const axm_proposal *proposal) {
-    if (!proposal->map.has_strip) {
-        axm_text_append(text, ", in blocks of %ld rows", (long)proposal->kernel.row_block);
-    }
-}
-
 const axm_strategy axm_transpose_strategy = {.name = "transpose",
                                              .propose = propose,
                                              .run = axm_run_tiles,
                                              .assess = assess,
-                                             .bind = bind,
-                                             .rearrange = rearrange,
-
-                                             .describe = describe};
+                                             .prepare = prepare,
+                                             .rearrange = rearrange};

@@ -1,13 +1,7 @@
 /* The kernel that moves a cell (kernels/cell.h), included once for each tier. */
-#include <string.h>
-
 #include "move/cpu/kernels/cell.h"
-#include "move/cpu/kernels/vector/common.h"
 
 enum { SLICE = 128 }; /* lanes that a pass takes between prefetches */
-
-typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
-typedef uint32_t word_vector __attribute__((vector_size(sizeof(vector))));
 
 AXM_SPECIALISED vector gather_lanes(const uint8_t *source, const int32_t *offsets, bool is_whole) {
     if (is_whole) {
@@ -22,14 +16,14 @@ AXM_SPECIALISED vector gather_lanes(const uint8_t *source, const int32_t *offset
 }
 
 /* `bias` is 8 for int4, and takes its values to those of uint4. */
-AXM_SPECIALISED word_vector saturate_half(vector bytes, uint8_t bias) {
+AXM_SPECIALISED words saturate_half(vector bytes, uint8_t bias) {
     const byte_vector x = (byte_vector)bytes;
     const byte_vector fits = (byte_vector)(((x + bias) & 0xF0) == 0);
-    const byte_vector negative = (byte_vector)((word_vector)x >> 7) & (uint8_t)(bias / 8);
-    return (word_vector)((x & fits & 0x0F) | (((uint8_t)(15 - bias) + negative) & ~fits));
+    const byte_vector negative = (byte_vector)((words)x >> 7) & (uint8_t)(bias / 8);
+    return (words)((x & fits & 0x0F) | (((uint8_t)(15 - bias) + negative) & ~fits));
 }
 
-AXM_SPECIALISED vector extend_half(word_vector halves, uint8_t bias) {
+AXM_SPECIALISED vector extend_half(words halves, uint8_t bias) {
     return (vector)((((byte_vector)halves & 0x0F) ^ bias) - bias);
 }
 
@@ -49,10 +43,10 @@ AXM_SPECIALISED vector *move_halves(const axm_cell *cell, const uint8_t *source,
             pair[1] = pick_bytes(pair[1], regrouping);
             interleave(pair, 2, AXM_LANE / 2);
         }
-        const word_vector a = (word_vector)pair[0];
-        const word_vector b = (word_vector)pair[1];
+        const words a = (words)pair[0];
+        const words b = (words)pair[1];
         if (step == AXM_SWAP_HALVES) {
-            const word_vector difference = (a >> 4 ^ b) & 0x0F0F0F0F;
+            const words difference = (a >> 4 ^ b) & 0x0F0F0F0F;
             *out++ = (vector)(a ^ difference << 4);
             *out++ = (vector)(b ^ difference);
         } else if (step == AXM_PACK_HALVES) {
@@ -87,12 +81,7 @@ AXM_SPECIALISED vector *move_bytes(const axm_cell *cell, const uint8_t *source, 
         }
         AXM_UNROLLED
         for (int i = 0; i < count; i++) {
-            if (count < AXM_LANE) {
-                *out++ = pick_bytes(v[i], after);
-            } else if (i < HALF) {
-                *out++ = interleave_low(v[i], v[HALF + i], HALF);
-                *out++ = interleave_high(v[i], v[HALF + i], HALF);
-            }
+            *out++ = count < AXM_LANE ? pick_bytes(v[i], after) : finish_row(v, i, 1);
         }
     }
     return out;

@@ -1,10 +1,4 @@
-/* What the vector kernels share. The tier defines `vector`, interleave_low() and interleave_high().
- */
-#ifndef AXM_MOVE_CPU_KERNELS_VECTOR_COMMON_H
-#define AXM_MOVE_CPU_KERNELS_VECTOR_COMMON_H
-
-#include "move/cpu/kernels/kernels.h"
-#include "support/arithmetic.h"
+/* What the vector kernels share. The tier defines zip(), which interleaves half of two lanes. */
 
 enum { LINE_LANES = AXM_LINE / AXM_LANE };
 
@@ -20,8 +14,8 @@ AXM_SPECIALISED void interleave(vector *vectors, ptrdiff_t count, int size) {
         vector mixed[AXM_LANE];
         AXM_UNROLLED
         for (ptrdiff_t i = 0; i < half; i++) {
-            mixed[2 * i] = interleave_low(vectors[i], vectors[i + half], size);
-            mixed[2 * i + 1] = interleave_high(vectors[i], vectors[i + half], size);
+            mixed[2 * i] = zip(vectors[i], vectors[i + half], size, false);
+            mixed[2 * i + 1] = zip(vectors[i], vectors[i + half], size, true);
         }
         AXM_UNROLLED
         for (ptrdiff_t i = 0; i < count; i++) {
@@ -36,11 +30,8 @@ AXM_SPECIALISED void interleave(vector *vectors, ptrdiff_t count, int size) {
  */
 AXM_SPECIALISED vector finish_row(const vector *halves, int row, int size) {
     const int half = AXM_LANE / size / 2;
-    if (half == 0) {
-        return halves[0];
-    }
-    return row % 2 == 0 ? interleave_low(halves[row / 2], halves[half + row / 2], AXM_LANE / 2)
-                        : interleave_high(halves[row / 2], halves[half + row / 2], AXM_LANE / 2);
+    return half == 0 ? halves[0]
+                     : zip(halves[row / 2], halves[half + row / 2], AXM_LANE / 2, row % 2 != 0);
 }
 
 /* Each lane lies `pitch` bytes after the one before. */
@@ -58,5 +49,3 @@ AXM_SPECIALISED ptrdiff_t as_index(ptrdiff_t offset) {
     __asm__("" : "+r"(offset));
     return offset;
 }
-
-#endif

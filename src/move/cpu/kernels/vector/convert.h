@@ -2,15 +2,11 @@
  * The conversion kernel, included once for each tier: elements widen to f32, go through the steps
  * and narrow, without leaving registers. It gives the bits of layout/cast.h.
  *
- * The tier defines CASTS; the vector types `floats`, `integers` and `words`; widen_8(), widen_16(),
- * load_f16() and load_f64(); narrow_8() of four vectors, or of a chunk, and narrow_16() of two,
- * which saturate; store_f16() and store_f64(); round_half_even(), round_to_integers(), which gives
- * INT32_MIN for what is below it, and number_mask(); and at_least() and at_most(), for values that
- * are not NaN.
+ * The tier defines CASTS; widen_8(), widen_16() and load_f16(); narrow_8() of four vectors, or of a
+ * chunk, and narrow_integers() of two, which saturate; store_f16(); round_half_even(),
+ * round_to_integers(), which gives INT32_MIN for what is below it, and number_mask(); and
+ * at_least() and at_most(), for values that are not NaN.
  */
-#include <string.h>
-
-#include "move/cpu/kernels/vector/common.h"
 
 /* A chunk is a few vectors, so that one test of the types serves many elements. */
 enum { WIDTH = sizeof(floats) / sizeof(float), CHUNK = AXM_CHUNK / WIDTH };
@@ -21,16 +17,6 @@ enum { WIDTH = sizeof(floats) / sizeof(float), CHUNK = AXM_CHUNK / WIDTH };
 
 AXM_SPECIALISED floats repeated(float value) {
     return value - (floats){0}; /* adding would turn -0.0 into 0.0 */
-}
-
-AXM_SPECIALISED words load_words(const void *source) {
-    words value;
-    memcpy(&value, source, sizeof value);
-    return value;
-}
-
-AXM_SPECIALISED void store_words(void *target, words value) {
-    memcpy(target, &value, sizeof value);
 }
 
 AXM_SPECIALISED floats zero_for_nan(floats x) {
@@ -47,22 +33,20 @@ AXM_SPECIALISED floats load_as_f32(axm_dtype from, const uint8_t *source, ptrdif
     case AXM_U16:
         return __builtin_convertvector(widen_16(source + 2 * first, from == AXM_I16), floats);
     case AXM_I32:
-        return __builtin_convertvector((integers)load_words(source + 4 * first), floats);
+        return __builtin_convertvector((integers)load_vector(source + 4 * first), floats);
     case AXM_F16:
         return load_f16(source + 2 * first);
     case AXM_BF16:
         return (floats)((words)widen_16(source + 2 * first, false) << 16);
-    case AXM_F64:
-        return load_f64(source + 8 * first);
     default:
-        return (floats)load_words(source + 4 * first);
+        return (floats)load_vector(source + 4 * first);
     }
 }
 
 AXM_SPECIALISED floats parameter(const float *parameters, ptrdiff_t pitch, ptrdiff_t which,
                                  ptrdiff_t i) {
     return pitch == 0 ? repeated(parameters[which])
-                      : (floats)load_words(parameters + which * pitch + i * WIDTH);
+                      : (floats)load_vector(parameters + which * pitch + i * WIDTH);
 }
 
 AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *parameters,
@@ -128,12 +112,10 @@ AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, const floats 
         const ptrdiff_t first = i * WIDTH;
         if (to == AXM_F16) {
             store_f16(target + 2 * first, x[i]);
-        } else if (to == AXM_F64) {
-            store_f64(target + 8 * first, x[i]);
         } else if (axm_castable_width(to) == 32) {
-            store_words(target + 4 * first, to == AXM_F32 ? (words)x[i] : (words)whole[i]);
+            store_vector(target + 4 * first, to == AXM_F32 ? (vector)x[i] : (vector)whole[i]);
         } else if (axm_castable_width(to) == 16 && i % 2 == 0) {
-            narrow_16(target + 2 * first, whole + i);
+            store_vector(target + 2 * first, narrow_integers(whole[i], whole[i + 1]));
         } else if (axm_castable_width(to) == 8 && i % 4 == 0) {
             narrow_8(target + first, whole + i, to == AXM_I8);
         }
@@ -163,7 +145,6 @@ AXM_SPECIALISED void convert_chunk(const axm_conversion *steps, const float *par
         LOAD_CASE(AXM_I32);
         LOAD_CASE(AXM_F16);
         LOAD_CASE(AXM_BF16);
-        LOAD_CASE(AXM_F64);
     default:
         LOAD_CASE(AXM_F32);
     }
@@ -176,7 +157,6 @@ AXM_SPECIALISED void convert_chunk(const axm_conversion *steps, const float *par
         STORE_CASE(AXM_I32);
         STORE_CASE(AXM_F16);
         STORE_CASE(AXM_BF16);
-        STORE_CASE(AXM_F64);
     default:
         STORE_CASE(AXM_F32);
     }
@@ -277,8 +257,9 @@ static void cast(const axm_conversion *c, const float *parameters, ptrdiff_t pit
     }
 }
 
-static bool is_wide_integer(axm_dtype dtype) {
-    return dtype >= AXM_U32 && dtype <= AXM_U64;
+/* The types that only the table of casts reads and writes. */
+static bool is_wide(axm_dtype dtype) {
+    return (dtype >= AXM_U32 && dtype <= AXM_U64) || dtype == AXM_F64;
 }
 
 static bool is_short_float(axm_dtype dtype) {
@@ -299,8 +280,8 @@ static void convert_in_passes(const axm_conversion *c, const float *parameters, 
         convert_few(convert_in_passes, c, parameters, pitch, source, target, 0, count);
         return;
     }
-    const bool casts_first = is_wide_integer(c->from) || rounds_twice(c);
-    const bool casts_last = is_wide_integer(c->to);
+    const bool casts_first = is_wide(c->from) || rounds_twice(c);
+    const bool casts_last = is_wide(c->to);
     axm_conversion middle = *c;
     middle.from = casts_first ? AXM_F32 : c->from;
     middle.to = casts_last ? AXM_F32 : c->to;
@@ -393,7 +374,7 @@ static axm_converter choose_converter(const axm_conversion *c) {
         !from_f32) {
         return (axm_converter){cast, .isa = TIER};
     }
-    if (is_wide_integer(c->from) || is_wide_integer(c->to) || rounds_twice(c)) {
+    if (is_wide(c->from) || is_wide(c->to) || rounds_twice(c)) {
         return (axm_converter){convert_in_passes, .isa = TIER};
     }
     return (axm_converter){common[c->from][c->to] != NULL ? common[c->from][c->to] : convert_any,

@@ -3,11 +3,7 @@
  * vectors of 16-bit integers, load_shorts() of bytes, multiply_high(), and narrow_shorts() of two
  * vectors, which saturates.
  */
-#include <string.h>
 
-#include "move/cpu/kernels/vector/common.h"
-
-typedef uint16_t shorts __attribute__((vector_size(sizeof(vector))));
 enum { VECTOR_BYTES = sizeof(vector), SHORTS = VECTOR_BYTES / 2 };
 
 /* Of the inner and the outer line, for each byte of a vector. */
@@ -39,7 +35,7 @@ AXM_SPECIALISED void convert_vector(axm_dtype from, axm_dtype to, const folded_t
         const vector outer = multiply_high((vector)inner, (vector)terms->factors[1][i]);
         y[i] = (vector)((shorts)outer + terms->terms[1][i]);
     }
-    store_vector(target, narrow_shorts(y, to == AXM_I8));
+    store_vector(target, narrow_shorts(y[0], y[1], to == AXM_I8));
 }
 
 /*

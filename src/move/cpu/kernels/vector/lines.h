@@ -3,10 +3,9 @@
  * source is read in one go and each line of the target is written in one go, so no stride can
  * evict a line that is half done.
  *
- * Beyond what transpose.h needs, the tier defines load_vector(), stream_vector(), and
- * transpose_lanes(), which swaps lane i of vector j with lane j of vector i.
+ * Beyond what transpose.h needs, the tier defines stream_vector(), and transpose_lanes(), which
+ * swaps lane i of vector j with lane j of vector i.
  */
-#include "move/cpu/kernels/vector/common.h"
 
 enum { LINE_VECTORS = LINE_LANES / LANES };
 

@@ -6,7 +6,6 @@
  * blend_bytes(), which takes the second vector's bytes where the mask's are 0xFF. If its `piece` is
  * not 0, the mask marks every other piece of that size.
  */
-#include "move/cpu/kernels/vector/common.h"
 
 enum { FEW = 4 };
 
@@ -80,15 +79,6 @@ AXM_SPECIALISED void rotate_step(const axm_rotating *run, short_side s) {
     }
 }
 
-/* Fetches a line of each plane, or as many lines of items. */
-AXM_SPECIALISED void fetch_step(const uint8_t *ahead, const ptrdiff_t *planes, bool of_planes,
-                                int count) {
-    AXM_UNROLLED
-    for (ptrdiff_t i = 0; i < count; i++) {
-        AXM_PREFETCH_NEAR(ahead + (of_planes ? as_index(planes[i]) : i * AXM_LINE));
-    }
-}
-
 AXM_SPECIALISED void rotate_steps(const axm_rotating *rotating, short_side s) {
     axm_rotating run = *rotating; /* a copy, which stores of bytes cannot be taken to change */
     /* The same for a few vectors' tables, which then stay in registers. */
@@ -110,10 +100,12 @@ AXM_SPECIALISED void rotate_steps(const axm_rotating *rotating, short_side s) {
         run.outputs = outputs;
     }
     for (size_t step = 0; step < (size_t)run.steps; step++) {
-        if (run.source_ahead != 0 && step % (AXM_LINE / sizeof(vector)) == 0) {
-            fetch_step(run.source + run.source_ahead, run.rotations->inputs, !s.splits, s.count);
-            if (run.target_ahead != 0) {
-                fetch_step(run.target + run.target_ahead, run.outputs, s.splits, s.count);
+        if (run.ahead != 0 && step % (AXM_LINE / sizeof(vector)) == 0) {
+            AXM_UNROLLED
+            for (ptrdiff_t i = 0; i < s.count;
+                 i++) { /* a line of each plane, or as many of items */
+                AXM_PREFETCH_NEAR(run.source + run.ahead +
+                                  (s.splits ? i * AXM_LINE : as_index(run.rotations->inputs[i])));
             }
         }
         rotate_step(&run, s);
@@ -141,7 +133,7 @@ AXM_SPECIALISED void rotate_steps(const axm_rotating *rotating, short_side s) {
     DO(2, size) DO(3, size) DO(4, size) DO(5, size) DO(6, size) DO(7, size) DO(9, size)            \
     DO(10, size) DO(11, size) DO(13, size) DO(14, size) DO(15, size) DO(17, size) DO(18, size)     \
     DO(19, size) DO(21, size)
-#if defined(REACHES_A_LINE)
+#if LANES == 4
 #define FOR_ALL_SIDES(DO) FOR_SIDES(DO, 0) DO(8, 0) DO(12, 0) DO(16, 0) DO(20, 0)
 #else
 #define FOR_ALL_SIDES(DO) FOR_SIDES(DO, 1) DO(12, 1) FOR_SIDES(DO, 2) DO(12, 2) FOR_SIDES(DO, 4)

@@ -2,12 +2,9 @@
  * The shuffle kernel, included once for each tier. Each lane takes one step of
  * the shuffle.
  *
- * Beyond what transpose.h needs, the tier defines load_vector(), and pick_bytes(), in which an
+ * Beyond what transpose.h needs, the tier defines pick_bytes(), in which an
  * index with its top bit set gives zero.
  */
-#include "move/cpu/kernels/vector/common.h"
-
-typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
 
 /* A shuffle, held where the compiler can keep it in registers. */
 typedef struct shuffle_masks {

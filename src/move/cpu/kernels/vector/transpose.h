@@ -2,9 +2,8 @@
  * The transpose kernel, included once for each tier. Every lane of a vector transposes its own
  * square, so no shuffle crosses lanes: the loads put the lanes where they belong.
  *
- * The tier defines TIER, LANES, load_lanes(), store_vector() and store_lane().
+ * The tier defines TIER, load_lanes() and store_lane().
  */
-#include "move/cpu/kernels/vector/common.h"
 
 /* Constants that each copy of the code is compiled for. */
 typedef struct variant {

@@ -4,15 +4,20 @@
 #include <simde/x86/avx512.h>
 #else
 #include <immintrin.h>
+#define CASTS axm_avx512_casts
 #endif
 
-#include "move/cpu/kernels/kernels.h"
-
 #define X86(name) _mm512_##name
-#define REACHES_A_LINE
 #define TIER AXM_ISA_AVX512
-enum { LANES = 4, REACH = AXM_LINE };
+#define LANES 4
+#define REACH AXM_LINE
+#define permute_bytes(bytes, indices) _mm512_permutexvar_epi8(indices, bytes)
+#define in_order(packed) _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed)
+#define load_half _mm256_loadu_si256
+#define load_quarter _mm_loadu_si128
 typedef __m512i vector;
+
+#include "move/cpu/kernels/x86/shared.h"
 
 AXM_SPECIALISED vector load_lanes(const uint8_t *const *lanes) {
     vector value = _mm512_castsi128_si512(_mm_loadu_si128((const void *)lanes[0]));
@@ -21,31 +26,11 @@ AXM_SPECIALISED vector load_lanes(const uint8_t *const *lanes) {
     return _mm512_inserti32x4(value, _mm_loadu_si128((const void *)lanes[3]), 3);
 }
 
-AXM_SPECIALISED void store_vector(void *target, vector value) {
-    _mm512_storeu_si512(target, value);
-}
-
 AXM_SPECIALISED void store_lane(void *target, vector value, int lane) {
     _mm_storeu_si128(target, lane == 0   ? _mm512_castsi512_si128(value)
                              : lane == 1 ? _mm512_extracti32x4_epi32(value, 1)
                              : lane == 2 ? _mm512_extracti32x4_epi32(value, 2)
                                          : _mm512_extracti32x4_epi32(value, 3));
-}
-
-AXM_SPECIALISED vector load_vector(const void *source) {
-    return _mm512_loadu_si512(source);
-}
-
-AXM_SPECIALISED void stream_vector(void *target, vector value) {
-#if defined(AXM_EMULATED_AVX512)
-    store_vector(target, value);
-#else
-    __asm__ volatile("vmovntdq %1, %0" : "=m"(*(vector *)target) : "v"(value));
-#endif
-}
-
-AXM_SPECIALISED vector permute_bytes(vector bytes, vector indices) {
-    return _mm512_permutexvar_epi8(indices, bytes);
 }
 
 AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
@@ -63,20 +48,29 @@ AXM_SPECIALISED void transpose_lanes(vector *v) {
     v[3] = _mm512_shuffle_i32x4(pairs[1], pairs[3], 0xDD);
 }
 
-AXM_SPECIALISED vector pick_bytes(vector bytes, vector indices) {
-    return _mm512_shuffle_epi8(bytes, indices);
+/* SIMDe, through which machines without AVX-512 test the moves, lacks these instructions. */
+#if !defined(AXM_EMULATED_AVX512)
+AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
+    const vector halves = _mm512_packs_epi32((vector)v[0], (vector)v[1]);
+    const vector bytes =
+        is_signed ? _mm512_packs_epi16(halves, halves) : _mm512_packus_epi16(halves, halves);
+    const integers order = {0, 4, 8, 12, 1, 5, 9, 13};
+    _mm256_storeu_si256(target,
+                        _mm512_castsi512_si256(_mm512_permutexvar_epi32((vector)order, bytes)));
 }
 
-#include "move/cpu/kernels/x86/interleave.h"
+AXM_SPECIALISED void store_f16(void *target, floats value) {
+    _mm256_storeu_si256(target, _mm512_maskz_cvtps_ph(0xFFFF, value, _MM_FROUND_TO_NEAREST_INT));
+}
 
-#include "move/cpu/kernels/vector/moves.h"
+AXM_SPECIALISED floats round_half_even(floats value) {
+    return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
 
-/* SIMDe, through which machines without AVX-512 test those two, lacks these instructions. */
-#if !defined(AXM_EMULATED_AVX512)
-#include "move/cpu/kernels/x86/avx512_floats.h"
-
-#include "move/cpu/kernels/vector/convert.h"
-#include "move/cpu/kernels/vector/folded.h"
+/* From a mask register, GCC would make it with an instruction that waits for the last one. */
+AXM_SPECIALISED words number_mask(floats value) {
+    return (words)((((integers)value & INT32_MAX) - 0x7F800001) >> 31);
+}
 
 /* Rows that lie close together go several to a vector, whose masks leave the gaps alone. */
 static void copy_close_rows(const axm_rows *rows) {
@@ -112,6 +106,8 @@ static void copy_close_rows(const axm_rows *rows) {
 }
 #endif
 
+#include "move/cpu/kernels/vector/tier.h"
+
 static axm_kernel transpose_wide_rows(ptrdiff_t size, ptrdiff_t columns, bool uniform) {
     return columns * size < LANES * AXM_LANE ? axm_transpose_avx2(size, columns, uniform)
                                              : choose_transpose(size, columns, uniform);
@@ -126,12 +122,10 @@ static axm_kernel shuffle_long_rows(const axm_shuffle *shuffle, ptrdiff_t column
 }
 
 void axm_kernels_use_avx512(axm_kernels *kernels) {
-    use_moves(kernels);
+    use_vectors(kernels);
     kernels->shuffle = shuffle_long_rows;
     kernels->transpose = transpose_wide_rows;
 #if !defined(AXM_EMULATED_AVX512)
-    kernels->converter = choose_converter;
-    kernels->convert_folded = convert_folded;
     kernels->copy = copy_close_rows;
 #endif
 }
