@@ -132,7 +132,7 @@ bool axm_beats_chance(const axm_search *search, const axm_map *placement) {
                                    axm_placement_offset(placement, search->axes, other));
     }
     const double share = (double)hits / samples->count;
-    const double chance = (lucky_hits + 1.0) / (CHANCE_DRAWS + 2.0);
+    const double chance = (lucky_hits + 1.0) / (double)(CHANCE_DRAWS + 2);
     const double bits =
         samples->count * (surprise(share, chance) + surprise(1 - share, 1 - chance));
     /* Two smooth images agree more often than chance has it, so a slight lead does not count. */
