@@ -32,7 +32,9 @@ typedef struct axm_view {
 
 /* The largest view that starts at `corner`. It reaches the tensor's end unless that is blocked. */
 AXM_INLINE axm_view axm_view_at(const axm_indexer *indexer, int axis_count, const int64_t *corner) {
-    axm_view view = {axm_indexer_offset(indexer, axis_count, corner), {0}, {0}};
+    /* An empty tensor's views are empty, and their corners are no elements. */
+    axm_view view = {
+        indexer->size > 0 ? axm_indexer_offset(indexer, axis_count, corner) : 0, {0}, {0}};
     for (int axis = 0; axis < axis_count; axis++) {
         const axm_run run = axm_indexer_run(indexer, axis, corner[axis]);
         view.extents[axis] = run.length;

@@ -304,6 +304,15 @@ static void division_in_32_bits_is_exact(void **state) {
     }
 }
 
+static void the_view_of_an_empty_tensor(void **state) {
+    (void)state;
+    const axm_indexer indexer = bind("-AB-C7a3c", "A=0 B=5 C=0");
+    int64_t corner[3] = {0};
+    const axm_view view = axm_view_at(&indexer, 3, corner);
+    assert_int_equal(view.origin, 0);
+    assert_int_equal(view.extents[0] * view.extents[1] * view.extents[2], 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_layouts),
@@ -313,6 +322,7 @@ int main(void) {
         cmocka_unit_test(loops_follow_the_strides),
         cmocka_unit_test(any_strides_and_origin),
         cmocka_unit_test(broadcast_and_empty_strides),
+        cmocka_unit_test(the_view_of_an_empty_tensor),
         cmocka_unit_test(the_compact_form_has_limits),
         cmocka_unit_test(division_in_32_bits_is_exact),
     };
