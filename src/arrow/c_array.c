@@ -7,7 +7,7 @@
 
 #include "arrow/value_format.h"
 #include "support/arithmetic.h"
-#include "support/error.h"
+#include "support/context.h"
 
 struct axm_shared_array {
     atomic_size_t users;
@@ -137,14 +137,14 @@ static void release_exported(struct ArrowArray *array) {
     array->release = NULL;
 }
 
-static bool export_node(axm_shared_array *shared, const struct ArrowArray *array,
-                        struct ArrowArray *copy) {
+axm_status axm_shared_array_export(axm_shared_array *shared, const struct ArrowArray *array,
+                                   struct ArrowArray *copy, axm_error *error) {
     const size_t count = (size_t)array->n_children;
     exported_node *node =
         calloc(1, sizeof *node + (count + 1) * sizeof node->nodes[0] + count * sizeof(void *));
     copy->release = NULL;
     if (node == NULL) {
-        return false;
+        return axm_out_of_memory(error);
     }
     node->shared = axm_shared_array_retain(shared);
     *copy = *array;
@@ -152,21 +152,16 @@ static bool export_node(axm_shared_array *shared, const struct ArrowArray *array
     copy->dictionary = array->dictionary != NULL ? &node->nodes[count] : NULL;
     copy->release = release_exported;
     copy->private_data = node;
-    bool copied = !array->dictionary || export_node(shared, array->dictionary, copy->dictionary);
-    for (size_t i = 0; copied && i < count; i++) {
+    axm_status status =
+        array->dictionary != NULL
+            ? axm_shared_array_export(shared, array->dictionary, copy->dictionary, error)
+            : AXM_OK;
+    for (size_t i = 0; status == AXM_OK && i < count; i++) {
         copy->children[i] = &node->nodes[i];
-        copied = export_node(shared, array->children[i], copy->children[i]);
+        status = axm_shared_array_export(shared, array->children[i], copy->children[i], error);
     }
-    if (!copied) {
+    if (status != AXM_OK) {
         release_exported(copy);
     }
-    return copied;
-}
-
-axm_status axm_shared_array_export(axm_shared_array *shared, const struct ArrowArray *window,
-                                   struct ArrowArray *copy, axm_error *error) {
-    if (!export_node(shared, window, copy)) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for an ArrowArray");
-    }
-    return AXM_OK;
+    return status;
 }

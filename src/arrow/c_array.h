@@ -34,8 +34,8 @@ axm_shared_array *axm_shared_array_create(struct ArrowArray *array);
 axm_shared_array *axm_shared_array_retain(axm_shared_array *shared);
 void axm_shared_array_drop(axm_shared_array *shared);
 
-/* Copies the structs of `window`, which points into `shared`. Each copy becomes a user. */
-axm_status axm_shared_array_export(axm_shared_array *shared, const struct ArrowArray *window,
+/* Copies the structs of `array`, which points into `shared`. Each copy becomes a user. */
+axm_status axm_shared_array_export(axm_shared_array *shared, const struct ArrowArray *array,
                                    struct ArrowArray *copy, axm_error *error);
 
 #endif

@@ -11,10 +11,7 @@
 axm_status axm_tensor_type_import(axm_tensor_type **type, const struct ArrowSchema *field,
                                   axm_error *error) {
     *type = NULL;
-    if (field->release == NULL) {
-        return AXM_FAIL(error, AXM_INVALID, "the ArrowSchema is already released");
-    }
-    AXM_TRY(axm_c_schema_check(field, error));
+    AXM_TRY(axm_c_field_check(field, error));
     const axm_c_bytes name = axm_c_schema_find(field, AXM_EXTENSION_NAME_KEY);
     if (name.data == NULL) {
         return AXM_FAIL(error, AXM_WRONG_TYPE,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "arrow/value_format.h"
-#include "support/error.h"
+#include "support/context.h"
 
 /* Metadata is a count of pairs, then each key and value after its length, all as int32. */
 
@@ -120,6 +120,13 @@ axm_status axm_c_schema_check(const struct ArrowSchema *schema, axm_error *error
     return check_node(schema, 1, error);
 }
 
+axm_status axm_c_field_check(const struct ArrowSchema *field, axm_error *error) {
+    if (field->release == NULL) {
+        return AXM_FAIL(error, AXM_INVALID, "the ArrowSchema is already released");
+    }
+    return axm_c_schema_check(field, error);
+}
+
 /* Each node owns one block, so that a consumer may move a child out of its parent. */
 static void release_copy(struct ArrowSchema *schema) {
     struct ArrowSchema *nodes = schema->private_data;
@@ -133,7 +140,8 @@ static void release_copy(struct ArrowSchema *schema) {
 }
 
 /* The block holds the children, the dictionary, pointers to the children, and then the texts. */
-static bool copy_node(const struct ArrowSchema *schema, struct ArrowSchema *copy) {
+axm_status axm_c_schema_copy(const struct ArrowSchema *schema, struct ArrowSchema *copy,
+                             axm_error *error) {
     const size_t count = (size_t)schema->n_children;
     const char *name = schema->name != NULL ? schema->name : "";
     const size_t format_size = strlen(schema->format) + 1;
@@ -144,7 +152,7 @@ static bool copy_node(const struct ArrowSchema *schema, struct ArrowSchema *copy
                                               metadata_size + format_size + name_size);
     copy->release = NULL;
     if (nodes == NULL) {
-        return false;
+        return axm_out_of_memory(error);
     }
     struct ArrowSchema **children = (struct ArrowSchema **)(nodes + count + 1);
     char *texts = (char *)(children + count);
@@ -158,23 +166,17 @@ static bool copy_node(const struct ArrowSchema *schema, struct ArrowSchema *copy
         .dictionary = schema->dictionary != NULL ? &nodes[count] : NULL,
         .release = release_copy,
         .private_data = nodes};
-    bool copied = schema->dictionary == NULL || copy_node(schema->dictionary, &nodes[count]);
-    for (size_t i = 0; copied && i < count; i++) {
+    axm_status status = schema->dictionary != NULL
+                            ? axm_c_schema_copy(schema->dictionary, &nodes[count], error)
+                            : AXM_OK;
+    for (size_t i = 0; status == AXM_OK && i < count; i++) {
         children[i] = &nodes[i];
-        copied = copy_node(schema->children[i], &nodes[i]);
+        status = axm_c_schema_copy(schema->children[i], &nodes[i], error);
     }
-    if (!copied) {
+    if (status != AXM_OK) {
         release_copy(copy);
     }
-    return copied;
-}
-
-axm_status axm_c_schema_copy(const struct ArrowSchema *schema, struct ArrowSchema *copy,
-                             axm_error *error) {
-    if (!copy_node(schema, copy)) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for an Arrow schema");
-    }
-    return AXM_OK;
+    return status;
 }
 
 static bool same_entry(const struct ArrowSchema *a, const struct ArrowSchema *b, const char *key) {

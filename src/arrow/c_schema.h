@@ -1,4 +1,4 @@
-/* Trees of struct ArrowSchema. All but the first call take a tree that has passed it. */
+/* Trees of struct ArrowSchema. Calls other than the checks take a tree that has passed one. */
 #ifndef AXM_ARROW_C_SCHEMA_H
 #define AXM_ARROW_C_SCHEMA_H
 
@@ -17,6 +17,9 @@ typedef struct axm_c_bytes {
 
 /* Checks formats, children and metadata. `release` is not looked at: a borrowed tree needs none. */
 axm_status axm_c_schema_check(const struct ArrowSchema *schema, axm_error *error);
+
+/* The same for a caller's field, which must not be released. */
+axm_status axm_c_field_check(const struct ArrowSchema *field, axm_error *error);
 
 /* A deep copy, for the caller to release. On failure `copy` is marked released. */
 axm_status axm_c_schema_copy(const struct ArrowSchema *schema, struct ArrowSchema *copy,

@@ -7,13 +7,6 @@
 #include "support/arithmetic.h"
 #include "support/error.h"
 
-static axm_status check_field(const struct ArrowSchema *field, axm_error *error) {
-    if (field->release == NULL) {
-        return AXM_FAIL(error, AXM_INVALID, "the ArrowSchema is already released");
-    }
-    return axm_c_schema_check(field, error);
-}
-
 static bool is_canonical(const struct ArrowSchema *field) {
     const axm_c_bytes name = axm_c_schema_find(field, AXM_EXTENSION_NAME_KEY);
     return name.data != NULL && axm_arrow_extension_find(name.data, name.size) != NULL;
@@ -47,7 +40,7 @@ static axm_status describe_lists(const struct ArrowSchema *field, axm_lists *lis
 axm_status axm_column_type(axm_tensor_type **type, const struct ArrowSchema *field,
                            const struct ArrowArray *chunks, size_t chunk_count, axm_error *error) {
     *type = NULL;
-    AXM_TRY(check_field(field, error));
+    AXM_TRY(axm_c_field_check(field, error));
     if (is_canonical(field)) {
         return axm_tensor_type_import(type, field, error);
     }
@@ -75,7 +68,7 @@ axm_status axm_column_import(axm_tensor_array **array, const axm_tensor_type *ty
                              const struct ArrowSchema *field, struct ArrowArray *chunk,
                              int64_t first_row, axm_error *error) {
     *array = NULL;
-    AXM_TRY(check_field(field, error));
+    AXM_TRY(axm_c_field_check(field, error));
     if (is_canonical(field) && stores(field, type)) {
         return axm_tensor_array_import(array, type, chunk, error);
     }

@@ -6,7 +6,7 @@
 
 #include "arrow/tensor_objects.h"
 #include "support/arithmetic.h"
-#include "support/error.h"
+#include "support/context.h"
 
 /* What a fixed-size list over the caller's buffers points to. */
 typedef struct lent_storage {
@@ -17,10 +17,6 @@ typedef struct lent_storage {
     struct ArrowArray *children[1];
 } lent_storage;
 
-static axm_status out_of_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a tensor array");
-}
-
 axm_status axm_tensor_array_import(axm_tensor_array **array, const axm_tensor_type *type,
                                    struct ArrowArray *storage, axm_error *error) {
     *array = NULL;
@@ -30,7 +26,7 @@ axm_status axm_tensor_array_import(axm_tensor_array **array, const axm_tensor_ty
     axm_shared_array *shared = made != NULL ? axm_shared_array_create(storage) : NULL;
     if (shared == NULL) {
         free(made);
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     *made = (axm_tensor_array){axm_tensor_type_retain(type), shared, rows};
     *array = made;
@@ -62,7 +58,7 @@ axm_status axm_tensor_array_from_values(axm_tensor_array **array, const axm_tens
     }
     lent_storage *lent = malloc(sizeof *lent);
     if (lent == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     *lent = (lent_storage){.owner = owner != NULL ? *owner : (axm_owner){NULL, NULL},
                            .row_buffers = {validity},
@@ -97,7 +93,7 @@ axm_status axm_tensor_array_slice(axm_tensor_array **slice, const axm_tensor_arr
     }
     axm_tensor_array *made = malloc(sizeof *made);
     if (made == NULL) {
-        return out_of_memory(error);
+        return axm_out_of_memory(error);
     }
     *made = (axm_tensor_array){axm_tensor_type_retain(array->type),
                                axm_shared_array_retain(array->shared), array->rows};

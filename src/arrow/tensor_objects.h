@@ -34,9 +34,6 @@ struct axm_tensor_array {
 /* One more user, who calls axm_tensor_type_destroy() in turn. */
 axm_tensor_type *axm_tensor_type_retain(const axm_tensor_type *type);
 
-/* Sets `metadata` from the other fields. */
-axm_status axm_tensor_type_serialise(axm_tensor_type *type, axm_error *error);
-
 /* Fails, with AXM_WRONG_TYPE, unless the values are numbers. */
 axm_status axm_tensor_type_need_numbers(const axm_tensor_type *type, axm_error *error);
 

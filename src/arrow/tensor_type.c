@@ -99,6 +99,33 @@ static void describe_cell(axm_tensor_type *type, const axm_tensor_type_spec *spe
     }
 }
 
+static axm_status serialise(axm_tensor_type *type, axm_error *error) {
+    const int rank = type->stored_shape.rank;
+    cJSON *root =
+        AXM_JSON_OBJECT({"shape", axm_json_create_integers(type->stored_shape.extents, rank)});
+    if (!axm_permutation_is_identity(&type->permutation)) {
+        int64_t list[AXM_MAX_RANK];
+        for (int i = 0; i < rank; i++) {
+            list[i] = axm_permutation_get(&type->permutation, i);
+        }
+        root = AXM_JSON_WITH(root, {"permutation", axm_json_create_integers(list, rank)});
+    }
+    if (type->stored_names[0] != NULL) {
+        root =
+            AXM_JSON_WITH(root, {"dim_names", cJSON_CreateStringArray(type->stored_names, rank)});
+    }
+    type->metadata = cJSON_PrintUnformatted(root);
+    cJSON_Delete(root);
+    if (type->metadata == NULL) {
+        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a tensor type's JSON");
+    }
+    if (strlen(type->metadata) > AXM_MAX_TENSOR_METADATA) {
+        return AXM_FAIL(error, AXM_LIMIT, "the names take more than the limit of %zu bytes of JSON",
+                        AXM_MAX_TENSOR_METADATA);
+    }
+    return AXM_OK;
+}
+
 axm_status axm_tensor_type_create(axm_tensor_type **type, const axm_tensor_type_spec *spec,
                                   axm_error *error) {
     *type = NULL;
@@ -117,7 +144,7 @@ axm_status axm_tensor_type_create(axm_tensor_type **type, const axm_tensor_type_
     describe_cell(made, &copy);
     axm_status status = make_storage(made, &copy, error);
     if (status == AXM_OK) {
-        status = axm_tensor_type_serialise(made, error);
+        status = serialise(made, error);
     }
     if (status != AXM_OK) {
         axm_tensor_type_destroy(made);

@@ -9,25 +9,25 @@
 #include "support/json/utf8.h"
 
 /* A position in an array, which counts from the array's own offset. */
-typedef struct place {
+typedef struct value_place {
     const struct ArrowArray *array;
     int64_t at;
-} place;
+} value_place;
 
-typedef struct range {
+typedef struct child_range {
     int64_t begin;
     int64_t end;
-} range;
+} child_range;
 
-static bool is_null(const axm_value_format *format, place value) {
+static bool is_null(const axm_value_format *format, value_place value) {
     return format->has_validity && axm_c_array_nulls(value.array, value.at, 1) != 0;
 }
 
-static const char *address_of(const axm_value_format *format, place value) {
+static const char *address_of(const axm_value_format *format, value_place value) {
     return (const char *)value.array->buffers[1] + (value.array->offset + value.at) * format->width;
 }
 
-static int64_t read_offset(const axm_value_format *format, place value) {
+static int64_t read_offset(const axm_value_format *format, value_place value) {
     int32_t narrow = 0;
     int64_t wide = 0;
     memcpy(format->width == 4 ? (void *)&narrow : (void *)&wide, address_of(format, value),
@@ -36,20 +36,20 @@ static int64_t read_offset(const axm_value_format *format, place value) {
 }
 
 /* What a value spans of its bytes or of its children. */
-static range range_of(const axm_value_format *format, place value) {
+static child_range range_of(const axm_value_format *format, value_place value) {
     const int64_t at = value.array->offset + value.at;
     if (format->kind == AXM_VALUES_STRUCT) {
-        return (range){at, at + 1};
+        return (child_range){at, at + 1};
     }
     if (format->kind == AXM_VALUES_FIXED_LIST) {
-        return (range){at * format->width, (at + 1) * format->width};
+        return (child_range){at * format->width, (at + 1) * format->width};
     }
-    return (range){read_offset(format, value),
-                   read_offset(format, (place){value.array, value.at + 1})};
+    return (child_range){read_offset(format, value),
+                         read_offset(format, (value_place){value.array, value.at + 1})};
 }
 
 /* Exact for any index that a dictionary in memory can have. */
-static double read_index(const axm_value_format *format, place value) {
+static double read_index(const axm_value_format *format, value_place value) {
     return axm_element_to_double(format->dtype, address_of(format, value), 0);
 }
 
@@ -65,7 +65,7 @@ static axm_status bad_value(const axm_value_format *format, int64_t at, const ch
 static axm_status validate_offsets(const axm_value_format *format, const struct ArrowArray *array,
                                    axm_error *error) {
     for (int64_t at = 0; at < array->length; at++) {
-        const range span = range_of(format, (place){array, at});
+        const child_range span = range_of(format, (value_place){array, at});
         const bool fits = format->kind == AXM_VALUES_LIST
                               ? span.end <= array->children[0]->length
                               : span.end == span.begin || array->buffers[2] != NULL;
@@ -75,9 +75,9 @@ static axm_status validate_offsets(const axm_value_format *format, const struct 
     }
     /* Only now is every offset known to be within the last, which gives the size of the bytes. */
     for (int64_t at = 0; format->kind == AXM_VALUES_STRING && at < array->length; at++) {
-        const range span = range_of(format, (place){array, at});
+        const child_range span = range_of(format, (value_place){array, at});
         const size_t size = (size_t)(span.end - span.begin);
-        if (size > 0 && !is_null(format, (place){array, at}) &&
+        if (size > 0 && !is_null(format, (value_place){array, at}) &&
             axm_utf8_valid_length((const char *)array->buffers[2] + span.begin, size) != size) {
             return bad_value(format, at, "is not UTF-8", error);
         }
@@ -87,7 +87,7 @@ static axm_status validate_offsets(const axm_value_format *format, const struct 
 
 static axm_status validate_indices(const axm_value_format *format, const struct ArrowArray *array,
                                    axm_error *error) {
-    for (place value = {array, 0}; value.at < array->length; value.at++) {
+    for (value_place value = {array, 0}; value.at < array->length; value.at++) {
         const double index = read_index(format, value);
         if (!is_null(format, value) && (index < 0 || index >= (double)array->dictionary->length)) {
             return bad_value(format, value.at, "is outside its dictionary", error);
@@ -124,12 +124,13 @@ axm_status axm_tensor_array_validate(const axm_tensor_array *array, axm_error *e
     return validate_node(&array->type->storage, &array->rows, error);
 }
 
-static bool runs_equal(const struct ArrowSchema *schema, place a, place b, int64_t count);
+static bool runs_equal(const struct ArrowSchema *schema, value_place a, value_place b,
+                       int64_t count);
 
-static bool spans_equal(const struct ArrowSchema *schema, const axm_value_format *format, place a,
-                        place b) {
-    const range in_a = range_of(format, a);
-    const range in_b = range_of(format, b);
+static bool spans_equal(const struct ArrowSchema *schema, const axm_value_format *format,
+                        value_place a, value_place b) {
+    const child_range in_a = range_of(format, a);
+    const child_range in_b = range_of(format, b);
     const int64_t count = in_a.end - in_a.begin;
     bool equal = count == in_b.end - in_b.begin;
     if (equal && count > 0 &&
@@ -138,18 +139,18 @@ static bool spans_equal(const struct ArrowSchema *schema, const axm_value_format
                       (const char *)b.array->buffers[2] + in_b.begin, (size_t)count) == 0;
     }
     for (int64_t i = 0; equal && i < schema->n_children; i++) {
-        equal = runs_equal(schema->children[i], (place){a.array->children[i], in_a.begin},
-                           (place){b.array->children[i], in_b.begin}, count);
+        equal = runs_equal(schema->children[i], (value_place){a.array->children[i], in_a.begin},
+                           (value_place){b.array->children[i], in_b.begin}, count);
     }
     return equal;
 }
 
-static bool values_equal(const struct ArrowSchema *schema, const axm_value_format *format, place a,
-                         place b) {
+static bool values_equal(const struct ArrowSchema *schema, const axm_value_format *format,
+                         value_place a, value_place b) {
     if (schema->dictionary != NULL) {
         return runs_equal(schema->dictionary,
-                          (place){a.array->dictionary, (int64_t)read_index(format, a)},
-                          (place){b.array->dictionary, (int64_t)read_index(format, b)}, 1);
+                          (value_place){a.array->dictionary, (int64_t)read_index(format, a)},
+                          (value_place){b.array->dictionary, (int64_t)read_index(format, b)}, 1);
     }
     if (format->dtype != AXM_NO_DTYPE) {
         return axm_element_equal(format->dtype, address_of(format, a), address_of(format, b));
@@ -168,7 +169,8 @@ static bool values_equal(const struct ArrowSchema *schema, const axm_value_forma
     }
 }
 
-static bool runs_equal(const struct ArrowSchema *schema, place a, place b, int64_t count) {
+static bool runs_equal(const struct ArrowSchema *schema, value_place a, value_place b,
+                       int64_t count) {
     const axm_value_format format = axm_value_format_of(schema);
     for (; count > 0; count--, a.at++, b.at++) {
         const bool null = is_null(&format, a);
@@ -194,7 +196,8 @@ axm_status axm_tensor_array_equal(const axm_tensor_array *a, const axm_tensor_ar
                                   axm_error *error) {
     const struct ArrowSchema *schema = &a->type->storage;
     AXM_TRY(check_comparable(schema, error));
-    *equal = axm_tensor_type_equal(a->type, b->type) && a->rows.length == b->rows.length &&
-             runs_equal(schema, (place){&a->rows, 0}, (place){&b->rows, 0}, a->rows.length);
+    *equal =
+        axm_tensor_type_equal(a->type, b->type) && a->rows.length == b->rows.length &&
+        runs_equal(schema, (value_place){&a->rows, 0}, (value_place){&b->rows, 0}, a->rows.length);
     return AXM_OK;
 }

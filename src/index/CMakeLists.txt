@@ -11,9 +11,7 @@ target_sources(axismap_core_objects PRIVATE
   languages/einops.c
   languages/index_code.c
   languages/mlir.c
-  languages/numpy.c
   languages/python.c
-  languages/torch.c
   languages/tvm.c
   pattern.c
   picture.c

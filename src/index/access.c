@@ -8,15 +8,12 @@
 #include <string.h>
 
 #include "index/languages/index_code.h"
+#include "support/context.h"
 #include "support/sized.h"
 
 #define MAX_ELEMENTS (1 << 22)
 
-static axm_status fail_no_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for an access");
-}
-
-/* How much of an axis one place covers. */
+/* How much of an axis one *place*, a repetition of the pattern, covers. */
 static int64_t cover(const axm_pattern *pattern, int axis) {
     return axm_max(pattern->map.extents[axis], 1);
 }
@@ -48,7 +45,7 @@ static axm_status check_tile(const axm_emitter *tile, axm_error *error) {
 }
 
 /* Finds how often the pattern repeats along each axis, and makes room for its offsets. */
-static axm_status lay_out(axm_access *access, axm_tiling *t, axm_error *error) {
+static axm_status lay_out(axm_access *access, axm_lane_tiling *t, axm_error *error) {
     const axm_pattern *pattern = &t->pattern;
     const axm_emitter *tile = access->tile;
     if (pattern->is_preset &&
@@ -81,10 +78,10 @@ static axm_status lay_out(axm_access *access, axm_tiling *t, axm_error *error) {
     t->offsets = AXM_NEW(&access->arena, int32_t, t->count);
     t->result = (axm_pattern_access){
         .pattern = pattern->name, .rank = rank + 2, .shape = t->shape, .offsets = t->offsets};
-    return t->offsets != NULL ? AXM_OK : fail_no_memory(error);
+    return t->offsets != NULL ? AXM_OK : axm_out_of_memory(error);
 }
 
-static void find_offsets(const axm_emitter *tile, axm_tiling *t) {
+static void find_offsets(const axm_emitter *tile, axm_lane_tiling *t) {
     const axm_map *held = &t->pattern.map;
     for (int64_t i = 0; i < held->size; i++) {
         int64_t at[AXM_MAX_AXES];
@@ -104,7 +101,7 @@ static void find_offsets(const axm_emitter *tile, axm_tiling *t) {
 
 static axm_tile_cost measure(axm_access *access) {
     axm_tile_cost cost = {0, 0, access->tile->map.size};
-    for (axm_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
+    for (axm_lane_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
         find_offsets(access->tile, t);
         axm_count_conflicts(t, t->offsets, access->element_bits, INT64_MAX, &t->result, NULL);
         cost.wavefronts += t->result.wavefronts;
@@ -123,11 +120,11 @@ static axm_status solve(axm_access *access, const axm_access_spec *spec, axm_err
     measure(access);
     return axm_solve_tile(access, given, &best)
                ? set_tile(access, spec, axm_layout_spelling(&best).text, error)
-               : fail_no_memory(error);
+               : axm_out_of_memory(error);
 }
 
-/* Finds what the counts hide. An axis on either side that the other lacks suggests a wrong name. */
-static const char *find_note(axm_access *access, const axm_tiling *t) {
+/* Says why a preset does not suit the tile, whatever its counts; or gives NULL. */
+static const char *find_note(axm_access *access, const axm_lane_tiling *t) {
     const axm_pattern *pattern = &t->pattern;
     const uint32_t held_bits = axm_layout_axis_bits(&pattern->layout);
     const uint32_t tile_bits = axm_layout_axis_bits(&access->tile->layout);
@@ -150,7 +147,8 @@ static const char *find_note(axm_access *access, const axm_tiling *t) {
 }
 
 /* The tile's offset, where its coordinates come in digits: the places, and then the pattern's. */
-static void find_function(axm_access *access, const axm_tiling *t, axm_offset_function *function) {
+static void find_function(axm_access *access, const axm_lane_tiling *t,
+                          axm_offset_function *function) {
     axm_emitter *tile = access->tile;
     axm_arena *arena = &tile->arena;
     const axm_map *held = &t->pattern.map;
@@ -212,19 +210,19 @@ static axm_status init(axm_access *access, const axm_access_spec *given, axm_err
         return AXM_FAIL(error, AXM_INVALID, "give one or more patterns, and an element type");
     }
     access->count = spec.pattern_count;
-    access->tilings = AXM_NEW(&access->arena, axm_tiling, access->count);
+    access->tilings = AXM_NEW(&access->arena, axm_lane_tiling, access->count);
     access->functions = AXM_NEW(&access->arena, axm_offset_function, access->count);
     if (access->arena.failed) {
-        return fail_no_memory(error);
+        return axm_out_of_memory(error);
     }
-    /* Patterns first: a command takes the stray "K=64" of "--axis M=64 K=64" for one. */
+    /* In "--axis M=64 K=64", K=64 arrives as a pattern. Its error beats that of a missing K. */
     for (size_t i = 0; i < access->count; i++) {
         AXM_TRY(
             axm_pattern_parse(&access->tilings[i].pattern, spec.patterns[i], spec.dtype, error));
     }
     AXM_TRY(set_tile(access, &spec, spec.tile, error));
     AXM_TRY(check_tile(access->tile, error));
-    for (axm_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
+    for (axm_lane_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
         AXM_TRY(lay_out(access, t, error));
         if (spec.solve && t->pattern.is_amd) {
             return AXM_FAIL(error, AXM_UNSUPPORTED,
@@ -239,12 +237,13 @@ static axm_status init(axm_access *access, const axm_access_spec *given, axm_err
         access->tilings[i].result.note = find_note(access, &access->tilings[i]);
         find_function(access, &access->tilings[i], &access->functions[i]);
     }
-    return access->arena.failed || access->tile->arena.failed ? fail_no_memory(error) : AXM_OK;
+    return access->arena.failed || access->tile->arena.failed ? axm_out_of_memory(error) : AXM_OK;
 }
 
 axm_status axm_access_create(axm_access **access, const axm_access_spec *spec, axm_error *error) {
     *access = calloc(1, sizeof **access);
-    const axm_status status = *access != NULL ? init(*access, spec, error) : fail_no_memory(error);
+    const axm_status status =
+        *access != NULL ? init(*access, spec, error) : axm_out_of_memory(error);
     if (status != AXM_OK) {
         axm_access_destroy(*access);
         *access = NULL;

@@ -10,13 +10,13 @@
 enum { AXM_BANK_COUNT = 32, AXM_BANK_BITS = 32, AXM_MAX_VECTOR_BITS = 128 };
 
 /* A pattern, repeated over the tile. */
-typedef struct axm_tiling {
+typedef struct axm_lane_tiling {
     axm_pattern pattern;
     axm_pattern_access result;
     int64_t shape[AXM_MAX_AXES + 2];
     int64_t count; /* of offsets */
     int32_t *offsets;
-} axm_tiling;
+} axm_lane_tiling;
 
 struct axm_access {
     axm_arena arena;
@@ -24,7 +24,7 @@ struct axm_access {
     axm_dtype dtype;
     int element_bits;
     size_t count;
-    axm_tiling *tilings;
+    axm_lane_tiling *tilings;
     axm_offset_function *functions;
 };
 
@@ -35,7 +35,7 @@ enum { AXM_IN_CONFLICT = 1, AXM_IN_WORST_PHASE = 2 };
  * The vector and the counts of a tiling, were these its offsets. It gives up once the wavefronts
  * pass `limit`. `marks` is NULL, or has a byte for each stored element, which gets the bits above.
  */
-void axm_count_conflicts(const axm_tiling *tiling, const int32_t *offsets, int element_bits,
+void axm_count_conflicts(const axm_lane_tiling *tiling, const int32_t *offsets, int element_bits,
                          int64_t limit, axm_pattern_access *result, uint8_t *marks);
 
 /* What --solve minimises, in this order. */

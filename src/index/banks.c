@@ -4,7 +4,8 @@
 
 #include "index/access.h"
 
-static int32_t find_vector(const axm_tiling *tiling, const int32_t *offsets, int element_bits) {
+static int32_t find_vector(const axm_lane_tiling *tiling, const int32_t *offsets,
+                           int element_bits) {
     int32_t vector = AXM_MAX_VECTOR_BITS / element_bits;
     while (tiling->pattern.registers % vector != 0) {
         vector /= 2;
@@ -62,7 +63,7 @@ static void mark(const phase *p, int least_ways, uint8_t bit, uint8_t *marks) {
     }
 }
 
-void axm_count_conflicts(const axm_tiling *tiling, const int32_t *offsets, int element_bits,
+void axm_count_conflicts(const axm_lane_tiling *tiling, const int32_t *offsets, int element_bits,
                          int64_t limit, axm_pattern_access *result, uint8_t *marks) {
     const axm_pattern *pattern = &tiling->pattern;
     const int32_t vector = find_vector(tiling, offsets, element_bits);
@@ -106,7 +107,7 @@ typedef struct solver {
 } solver;
 
 /* Moves a plain tile's offsets by a swizzle, or by a `gap` after every `span` elements. */
-static void move_offsets(const axm_tiling *t, axm_swizzle swizzle, uint32_t span, uint32_t gap,
+static void move_offsets(const axm_lane_tiling *t, axm_swizzle swizzle, uint32_t span, uint32_t gap,
                          int32_t *moved) {
     const int32_t mask = ((1 << swizzle.bits) - 1) << swizzle.base;
     for (int64_t i = 0; gap == 0 && i < t->count; i++) {
@@ -121,7 +122,7 @@ static void try_tile(solver *s, const axm_layout *tile, int32_t span, int32_t ga
     const axm_access *access = s->access;
     const int64_t size = access->tile->map.size;
     axm_tile_cost cost = {0, 0, size + size / span * gap};
-    for (const axm_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
+    for (const axm_lane_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
         move_offsets(t, tile->swizzle, (uint32_t)span, (uint32_t)gap, s->offsets);
         axm_pattern_access counts;
         axm_count_conflicts(t, s->offsets, access->element_bits,

@@ -18,6 +18,7 @@
 
 #include "layout/ambiguity.h"
 #include "layout/extents.h"
+#include "support/context.h"
 #include "support/sized.h"
 
 static axm_formula formula_of(const axm_emitter *e, int64_t extent) {
@@ -291,16 +292,13 @@ static axm_status init(axm_emitter *e, const axm_emit_spec *given, axm_error *er
     AXM_TRY(read_index_bits(e, spec.index_bits, error));
     AXM_TRY(e->converts ? read_target(e, &spec, error) : AXM_OK);
     build(e);
-    return e->arena.failed ? AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for index code")
-                           : AXM_OK;
+    return e->arena.failed ? axm_out_of_memory(error) : AXM_OK;
 }
 
 axm_status axm_emitter_create(axm_emitter **emitter, const axm_emit_spec *spec, axm_error *error) {
     *emitter = calloc(1, sizeof **emitter);
-    if (*emitter == NULL) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for index code");
-    }
-    const axm_status status = init(*emitter, spec, error);
+    const axm_status status =
+        *emitter != NULL ? init(*emitter, spec, error) : axm_out_of_memory(error);
     if (status != AXM_OK) {
         axm_emitter_destroy(*emitter);
         *emitter = NULL;

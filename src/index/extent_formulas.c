@@ -18,17 +18,11 @@ axm_status axm_least_size(const axm_layout *layout, const axm_extents *extents, 
                           axm_error *error) {
     axm_shape shape;
     AXM_TRY(axm_layout_partial_shape(layout, extents, &shape, error));
-    axm_extents least = {0};
-    const uint32_t axis_bits = axm_layout_axis_bits(layout);
-    for (int i = 0; i < AXM_MAX_AXES; i++) {
-        const char axis = (char)('A' + i);
-        const int64_t extent = axm_extents_get(extents, axis);
-        if (extent != AXM_UNKNOWN && (axis_bits >> i & 1) == 0) {
-            return AXM_FAIL(error, AXM_INVALID,
-                            "an extent is given for %c, but layout \"%s\" has no such axis", axis,
-                            axm_layout_spelling(layout).text);
-        }
-        AXM_TRY(axm_extents_set(&least, axis, axm_max(extent, 1), error));
+    axm_extents least;
+    AXM_TRY(axm_layout_partial_extents(layout, &shape, extents, &least, error));
+    for (int axis = 'A'; axis <= 'Z'; axis++) {
+        const int64_t extent = axm_extents_get(extents, (char)axis);
+        AXM_TRY(axm_extents_set(&least, (char)axis, axm_max(extent, 1), error));
     }
     /* The swizzle has been checked against the true extents, and need not fit these. */
     axm_layout unswizzled = *layout;

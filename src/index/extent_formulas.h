@@ -32,8 +32,8 @@ axm_formula axm_extent_formula(const axm_symbols *symbols, int64_t extent);
 axm_formula axm_mirror_formula(const axm_map *map, int axis, axm_formula value);
 
 /*
- * An offset in `map`, before its swizzle, where the coordinates come as the digits of `reader`,
- * which have these values. Where the maps can be refined, only single digits get divided.
+ * An offset in `map`, before its swizzle, of the element at which the digits of `reader`, such as a
+ * nest's loops, have these values. Where the maps can be refined, only single digits get divided.
  */
 axm_formula axm_offset_formula(const axm_map *map, const axm_map *reader,
                                const axm_formula *values);

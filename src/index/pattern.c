@@ -18,18 +18,18 @@ enum {
     BITS_16 = HALF | 1 << AXM_I16 | 1 << AXM_U16 /* ldmatrix only moves bits */
 };
 
-typedef struct preset {
+typedef struct pattern_preset {
     const char *name;
     int types;
     const char *pattern;
-} preset;
+} pattern_preset;
 
 #define MMA_C "(8m@1 4n@2)(MN 2m@8 2n@1) M=16 N=8"
 #define MFMA_32_C "(2m@4 N)(M 4m@1) M=32 N=32"
 #define MFMA_16_C "(MN)4m M=16 N=16"
 
 /* A name has a row for each width of element. "?" is wgmma's N. */
-static const preset presets[] = {
+static const pattern_preset presets[] = {
     {"mma:m16n8k8.a", HALF, "(8m@1 4k@2)(MK 2m@8 2k@1) M=16 K=8"},
     {"mma:m16n8k8.a", F32 | F64, "(8m@1 4k)(MK 2m@8) M=16 K=8"},
     {"mma:m16n8k8.b", HALF, "(8n 4k@2)(NK 2k@1) N=8 K=8"},
@@ -104,7 +104,7 @@ static void fill_in(axm_text *text, const char *form, int64_t number) {
 static axm_status refuse_name(const char *typed, axm_error *error) {
     char names[320] = "";
     axm_text list = {names, sizeof names, 0};
-    for (const preset *p = presets; p < presets + AXM_COUNT_OF(presets); p++) {
+    for (const pattern_preset *p = presets; p < presets + AXM_COUNT_OF(presets); p++) {
         const bool is_new = p == presets || strcmp(p->name, p[-1].name) != 0;
         if (is_new && strncmp(typed, p->name, strcspn(p->name, ":") + 1) == 0) {
             axm_text_append(&list, "%s%s", list.length > 0 ? ", " : "", p->name);
@@ -134,10 +134,10 @@ static axm_status refuse_type(const char *name, int types, axm_dtype dtype, cons
 /* Writes the preset's name into the pattern, and its text into `notation`. */
 static axm_status expand(axm_pattern *pattern, const char *typed, axm_dtype dtype,
                          axm_text *notation, axm_error *error) {
-    const preset *found = NULL;
+    const pattern_preset *found = NULL;
     int64_t n = 8;
     int types = 0;
-    for (const preset *p = presets; p < presets + AXM_COUNT_OF(presets); p++) {
+    for (const pattern_preset *p = presets; p < presets + AXM_COUNT_OF(presets); p++) {
         if (is_named(typed, p->name, &n)) {
             found = found == NULL || (p->types >> dtype & 1) != 0 ? p : found;
             types |= p->types;

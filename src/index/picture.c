@@ -12,19 +12,19 @@
 
 enum { LEFT = 44, LINE = 18, CELL_HEIGHT = 24, DIGIT_WIDTH = 6, TITLE_LETTER_WIDTH = 8 };
 
-typedef struct cell {
+typedef struct grid_cell {
     char upper[32];
     char lower[24];
     int64_t colour; /* from 0, or -1 for none */
     int marks;
-} cell;
+} grid_cell;
 
 typedef struct grid {
     int64_t rows;
     int64_t columns;
     int64_t row_step; /* between the numbers beside the rows */
     int label_length;
-    void (*find_cell)(const void *context, int64_t row, int64_t column, cell *found);
+    void (*find_cell)(const void *context, int64_t row, int64_t column, grid_cell *found);
     const void *context;
 } grid;
 
@@ -63,7 +63,7 @@ static void draw_line(canvas *c, const char *format, ...) {
                     c->height - 4, words);
 }
 
-static void draw_cell(canvas *c, const cell *it, int x, int y, int width) {
+static void draw_cell(canvas *c, const grid_cell *it, int x, int y, int width) {
     const bool is_framed = (it->marks & AXM_IN_WORST_PHASE) != 0;
     const int inset = is_framed ? 1 : 0;
     axm_text_append(
@@ -97,7 +97,7 @@ static void draw_grid(canvas *c, const grid *g) {
         axm_text_append(c->text, "<text class=\"low\" x=\"%d\" y=\"%d\">%" PRId64 "</text>\n",
                         LEFT / 2, c->height + 15, row * g->row_step);
         for (int column = 0; column < columns; column++) {
-            cell found = {.colour = -1};
+            grid_cell found = {.colour = -1};
             g->find_cell(g->context, row, column, &found);
             draw_cell(c, &found, LEFT + column * width, c->height, width);
         }
@@ -130,7 +130,7 @@ typedef struct tile_view {
     const axm_access *access;
     const char *colour;
     int across;
-    const axm_tiling *tiling;
+    const axm_lane_tiling *tiling;
     bool by_bank;
     int32_t *holders; /* for each stored element: the first lane * registers + register */
     uint8_t *marks;
@@ -138,7 +138,7 @@ typedef struct tile_view {
 
 enum { IS_SHARED = 4 }; /* beside the marks of access.h */
 
-static void find_tile_cell(const void *context, int64_t row, int64_t column, cell *found) {
+static void find_tile_cell(const void *context, int64_t row, int64_t column, grid_cell *found) {
     const tile_view *v = context;
     const axm_emitter *tile = v->access->tile;
     int64_t at[AXM_MAX_AXES] = {0};
@@ -157,7 +157,7 @@ static void find_tile_cell(const void *context, int64_t row, int64_t column, cel
     axm_snprintf(found->lower, sizeof found->lower, "%" PRId64, v->holders[offset] % registers);
 }
 
-static void find_key_cell(const void *context, int64_t row, int64_t column, cell *found) {
+static void find_key_cell(const void *context, int64_t row, int64_t column, grid_cell *found) {
     (void)context;
     (void)row;
     found->colour = column;
@@ -165,7 +165,7 @@ static void find_key_cell(const void *context, int64_t row, int64_t column, cell
 
 static void draw_tiling(canvas *c, tile_view *v) {
     const axm_emitter *tile = v->access->tile;
-    const axm_tiling *t = v->tiling;
+    const axm_lane_tiling *t = v->tiling;
     const size_t size = (size_t)tile->map.size;
     axm_pattern_access counts;
     memset(v->marks, 0, size);
@@ -270,7 +270,7 @@ typedef struct memory_view {
     int64_t columns;
 } memory_view;
 
-static size_t label(const memory_view *v, const int64_t *at, cell *found) {
+static size_t label(const memory_view *v, const int64_t *at, grid_cell *found) {
     axm_text text = {found->upper, sizeof found->upper, 0};
     for (const char *axis = v->axes; *axis != '\0'; axis++) {
         axm_text_append(&text, "%s%" PRId64, axis > v->axes ? "," : "", at[*axis - 'A']);
@@ -278,7 +278,7 @@ static size_t label(const memory_view *v, const int64_t *at, cell *found) {
     return strlen(found->upper);
 }
 
-static void find_memory_cell(const void *context, int64_t row, int64_t column, cell *found) {
+static void find_memory_cell(const void *context, int64_t row, int64_t column, grid_cell *found) {
     const memory_view *v = context;
     int64_t at[AXM_MAX_AXES];
     if (axm_map_invert(v->drawn, row * v->columns + column, at)) {
@@ -296,7 +296,7 @@ static void draw_memory(canvas *c, void *context) {
     draw_line(c, "A cell has its coordinates %s over its offset%s.", v->axes,
               v->count > 1 ? " in the source" : "");
     c->height += LINE / 2;
-    const int label_length = (int)label(v, v->extents.values, &(cell){.colour = -1});
+    const int label_length = (int)label(v, v->extents.values, &(grid_cell){.colour = -1});
     for (int side = 0; side < v->count; side++) {
         const axm_shape *shape = &v->shapes[side];
         v->drawn = &v->maps[side];

@@ -2,16 +2,6 @@
 #include <inttypes.h>
 
 #include "index/languages/arrays.h"
-#include "support/arithmetic.h"
-
-static const struct {
-    const char *name;
-    axm_steps_printer *print;
-} languages[] = {
-    {"numpy", axm_print_numpy},
-    {"torch", axm_print_torch},
-    {"einops", axm_print_einops},
-};
 
 static bool is_needed(const axm_steps *steps, char axis) {
     bool needed = false;
@@ -61,11 +51,14 @@ static void print_extents(const axm_steps *steps, axm_text *text) {
 
 axm_status axm_steps_print(const axm_steps *steps, const char *language, const char *pad,
                            axm_text *text, axm_error *error) {
-    for (size_t i = 0; i < AXM_COUNT_OF(languages); i++) {
-        if (axm_same_word(language, languages[i].name)) {
-            print_extents(steps, text);
-            return languages[i].print(steps, pad, text, error);
-        }
+    const bool is_numpy = axm_same_word(language, "numpy");
+    print_extents(steps, text);
+    if (is_numpy || axm_same_word(language, "torch")) {
+        (is_numpy ? axm_print_numpy : axm_print_torch)(steps, pad, text);
+        return AXM_OK;
+    }
+    if (axm_same_word(language, "einops")) {
+        return axm_print_einops(steps, text, error);
     }
     return AXM_FAIL(
         error, AXM_INVALID,

@@ -21,15 +21,15 @@
 #include "layout/ambiguity.h"
 
 /* A reshape to `wanted` is added only before the next other step, so two in a row become one. */
-typedef struct builder {
+typedef struct steps_builder {
     axm_steps *steps;
     axm_arena *arena;
     axm_formula_list shape;
     axm_formula_list wanted;
     uint32_t whole_bits; /* by letter */
-} builder;
+} steps_builder;
 
-static bool is_whole(const builder *b, int axis) {
+static bool is_whole(const steps_builder *b, int axis) {
     return (b->whole_bits >> axis & 1) != 0;
 }
 
@@ -41,7 +41,7 @@ static bool same_list(const axm_formula_list *a, const axm_formula_list *b) {
     return same;
 }
 
-static void append(builder *b, axm_step_kind kind, const axm_formula_list *arguments,
+static void append(steps_builder *b, axm_step_kind kind, const axm_formula_list *arguments,
                    const axm_formula_list *shape) {
     b->steps->items[b->steps->count++] = (axm_step){
         kind, arguments->count,
@@ -51,27 +51,27 @@ static void append(builder *b, axm_step_kind kind, const axm_formula_list *argum
     b->shape = *shape;
 }
 
-static void finish_reshape(builder *b) {
+static void finish_reshape(steps_builder *b) {
     if (!same_list(&b->shape, &b->wanted)) {
         append(b, AXM_STEP_RESHAPE, &b->wanted, &b->wanted);
     }
 }
 
-static void add_step(builder *b, axm_step_kind kind, const axm_formula_list *arguments,
+static void add_step(steps_builder *b, axm_step_kind kind, const axm_formula_list *arguments,
                      const axm_formula_list *shape) {
     finish_reshape(b);
     append(b, kind, arguments, shape);
     b->wanted = b->shape;
 }
 
-static void slice(builder *b, const axm_formula_list *shape) {
+static void slice(steps_builder *b, const axm_formula_list *shape) {
     if (!same_list(&b->wanted, shape)) {
         add_step(b, AXM_STEP_SLICE, shape, shape);
     }
 }
 
 /* Returns the first dimension that grows, or -1. */
-static int pad(builder *b, const axm_formula_list *shape) {
+static int pad(steps_builder *b, const axm_formula_list *shape) {
     axm_formula_list widths = {shape->count, {0}};
     int first = -1;
     for (int i = shape->count - 1; i >= 0; i--) {
@@ -139,7 +139,7 @@ static int first_digit_of(const axm_map *map, int dimension) {
 }
 
 /* The maps have the same dimensions in two orders. Those without digits keep their order. */
-static void transpose(builder *b, const axm_map *from, const axm_map *to) {
+static void transpose(steps_builder *b, const axm_map *from, const axm_map *to) {
     axm_formula_list order = {to->rank, {0}};
     for (int dimension = 0, unit = -1; dimension < to->rank; dimension++) {
         const int digit = first_digit_of(to, dimension);
@@ -157,7 +157,7 @@ static void transpose(builder *b, const axm_map *from, const axm_map *to) {
     add_step(b, AXM_STEP_TRANSPOSE, &order, &shape);
 }
 
-static void rearrange(builder *b, const axm_map *from, const axm_map *to) {
+static void rearrange(steps_builder *b, const axm_map *from, const axm_map *to) {
     axm_steps *steps = b->steps;
     steps->rearrangements[steps->rearrangement_count++] =
         (axm_rearrangement){*from, *to, steps->count};
@@ -189,7 +189,8 @@ static bool is_top(const axm_map *map, const axm_digit *digit) {
 }
 
 /* Makes `middle`: `base`, but each whole axis is one dimension, with the digits of `side`. */
-static void gather(const builder *b, const axm_map *base, const axm_map *side, axm_map *middle) {
+static void gather(const steps_builder *b, const axm_map *base, const axm_map *side,
+                   axm_map *middle) {
     *middle = *side;
     middle->count = middle->rank = 0;
     for (const axm_digit *digit = base->digits; digit < base->digits + base->count; digit++) {
@@ -214,7 +215,7 @@ static void gather(const builder *b, const axm_map *base, const axm_map *side, a
          : (void)0)
 
 /* Takes whole axes from the source's padded extents and directions to the target's. */
-static void recut(builder *b, const axm_map *before, const axm_map *after) {
+static void recut(steps_builder *b, const axm_map *before, const axm_map *after) {
     axm_formula_list shape = b->wanted;
     axm_formula_list flipped = {0};
     for (const axm_digit *digit = before->digits; digit < before->digits + before->count; digit++) {
@@ -240,7 +241,7 @@ static void recut(builder *b, const axm_map *before, const axm_map *after) {
     }
 }
 
-static void move(builder *b, const axm_map *source, const axm_map *target) {
+static void move(steps_builder *b, const axm_map *source, const axm_map *target) {
     if (b->whole_bits == 0) {
         rearrange(b, source, target);
         return;
@@ -257,7 +258,7 @@ static void move(builder *b, const axm_map *source, const axm_map *target) {
 }
 
 static void build(axm_steps *steps) {
-    builder b = {.steps = steps, .arena = &steps->arena};
+    steps_builder b = {.steps = steps, .arena = &steps->arena};
     axm_map source;
     axm_map target;
     const axm_extents named =

@@ -2,6 +2,7 @@
 #ifndef AXM_LAYOUT_CHECKS_H
 #define AXM_LAYOUT_CHECKS_H
 
+#include <axismap/domain.h>
 #include <axismap/dtype.h>
 #include <axismap/shape.h>
 
@@ -19,5 +20,9 @@ axm_status axm_partial_shape_count(const axm_shape *shape, int64_t *count, axm_e
 
 /* As axm_dtype_name(), but the name in NumPy or ml_dtypes: "float32". */
 const char *axm_dtype_numpy_name(axm_dtype dtype);
+
+/* axm_permutation_check(), but naming an axis at fault by `axes`, unless that is NULL. */
+axm_status axm_permutation_check_axes(const axm_permutation *permutation, int rank,
+                                      const axm_axis *axes, axm_error *error);
 
 #endif

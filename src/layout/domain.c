@@ -3,7 +3,6 @@
 #include <axismap/layout.h>
 
 #include "layout/checks.h"
-#include "layout/permutation.h"
 #include "support/text.h"
 
 static axm_status check_definition(const axm_domain *domain, axm_error *error) {

@@ -8,7 +8,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-typedef struct parser {
+typedef struct notation_parser {
     const char *text;
     const char *at;
     const char *open_group; /* the "(" that is not closed yet, or NULL */
@@ -18,10 +18,10 @@ typedef struct parser {
     const char *step_tokens[AXM_MAX_FACTORS]; /* each factor's "@", or NULL */
     axm_layout *layout;
     axm_error *error;
-} parser;
+} notation_parser;
 
 /* Puts the layout and the place before the cause, which the caller has just set. */
-static axm_status point_at(const parser *p, const char *where, axm_status status) {
+static axm_status point_at(const notation_parser *p, const char *where, axm_status status) {
     char shown[5] = {*where};
     for (size_t i = 1; i < 4 && ((unsigned char)where[i] & 0xC0) == 0x80; i++) {
         shown[i] = where[i];
@@ -41,7 +41,7 @@ static axm_status point_at(const parser *p, const char *where, axm_status status
 axm_status axm_layout_point_at(const axm_layout *layout, char token, axm_status status,
                                axm_error *error) {
     char text[AXM_LAYOUT_TEXT_SIZE];
-    const parser p = {.text = axm_layout_print(layout, text), .error = error};
+    const notation_parser p = {.text = axm_layout_print(layout, text), .error = error};
     return point_at(&p, strchr(text, token), status);
 }
 
@@ -56,13 +56,11 @@ axm_status axm_layout_refuse_tokens(const axm_layout *layout, const char *tokens
     return axm_layout_point_at(layout, token, AXM_UNSUPPORTED, error);
 }
 
-static void skip_spaces(parser *p) {
-    while (axm_is_space(*p->at)) {
-        p->at++;
-    }
+static void skip_spaces(notation_parser *p) {
+    p->at = axm_after_spaces(p->at);
 }
 
-static axm_status add_factor(parser *p, const char *token, axm_factor factor) {
+static axm_status add_factor(notation_parser *p, const char *token, axm_factor factor) {
     axm_layout *layout = p->layout;
     if (layout->factor_count == AXM_MAX_FACTORS) {
         return LIMIT_ERROR(p, token, "past the limit of %d factors", AXM_MAX_FACTORS);
@@ -77,7 +75,7 @@ static axm_status add_factor(parser *p, const char *token, axm_factor factor) {
     return AXM_OK;
 }
 
-static axm_status parse_axis(parser *p) {
+static axm_status parse_axis(notation_parser *p) {
     const char *token = p->at;
     const bool reversed = *token == '-';
     if (reversed) {
@@ -100,8 +98,8 @@ static axm_status parse_axis(parser *p) {
 }
 
 /* Skips a sign or a comma, and reads a number. An error points at `sign`, and says `usage`. */
-static axm_status parse_argument(parser *p, const char *sign, int64_t least, const char *usage,
-                                 int64_t *number) {
+static axm_status parse_argument(notation_parser *p, const char *sign, int64_t least,
+                                 const char *usage, int64_t *number) {
     p->at++;
     skip_spaces(p);
     const bool has_digits = axm_is_digit(*p->at);
@@ -112,7 +110,7 @@ static axm_status parse_argument(parser *p, const char *sign, int64_t least, con
 }
 
 /* The "@s" that may follow the block just read. */
-static axm_status parse_step(parser *p) {
+static axm_status parse_step(notation_parser *p) {
     skip_spaces(p);
     if (*p->at != '@') {
         return AXM_OK;
@@ -129,7 +127,7 @@ static axm_status parse_step(parser *p) {
 }
 
 /* A number is a block if it is 2 or more and touches a lower-case letter; else it is ones. */
-static axm_status parse_number(parser *p) {
+static axm_status parse_number(notation_parser *p) {
     const char *token = p->at;
     const char *end = token + strspn(token, "0123456789");
     if (axm_is_lower(*end) && !(end == token + 1 && *token == '1')) {
@@ -160,7 +158,7 @@ static bool group_is_empty(const axm_layout *layout) {
            layout->factors[layout->factor_count - 1].dimension != layout->rank;
 }
 
-static axm_status parse_pitch(parser *p) {
+static axm_status parse_pitch(notation_parser *p) {
     const char *token = p->at;
     int64_t pitch = 0;
     AXM_TRY(
@@ -175,7 +173,7 @@ static axm_status parse_pitch(parser *p) {
     return AXM_OK;
 }
 
-static axm_status parse_swizzle(parser *p) {
+static axm_status parse_swizzle(notation_parser *p) {
     static const char usage[] =
         "a swizzle is three numbers of 0 or more at the end, as in HW^3,3,3";
     const char *token = p->at;
@@ -204,7 +202,7 @@ static axm_status parse_swizzle(parser *p) {
     return AXM_OK;
 }
 
-static axm_status parse_parenthesis(parser *p) {
+static axm_status parse_parenthesis(notation_parser *p) {
     const char *token = p->at++;
     if (*token == '(') {
         if (p->open_group != NULL) {
@@ -224,7 +222,7 @@ static axm_status parse_parenthesis(parser *p) {
     return AXM_OK;
 }
 
-static axm_status parse_token(parser *p) {
+static axm_status parse_token(notation_parser *p) {
     const char c = *p->at;
     if (axm_is_letter(c) || c == '-') {
         return parse_axis(p);
@@ -261,7 +259,7 @@ static int least_step(const axm_layout *layout, char axis, uint32_t used_bits) {
 }
 
 /* Checks that the steps of an axis tile it, and drops them if they only state the usual order. */
-static axm_status settle_steps(const parser *p, char axis) {
+static axm_status settle_steps(const notation_parser *p, char axis) {
     axm_factor *factors = p->layout->factors;
     uint32_t used_bits = 0;
     int64_t reach = 1;
@@ -289,7 +287,8 @@ static axm_status settle_steps(const parser *p, char axis) {
 }
 
 axm_status axm_layout_parse_literally(axm_layout *layout, const char *text, axm_error *error) {
-    parser p = {.text = text, .at = text, .block_product = 1, .layout = layout, .error = error};
+    notation_parser p = {
+        .text = text, .at = text, .block_product = 1, .layout = layout, .error = error};
     layout->rank = 0;
     layout->factor_count = 0;
     layout->swizzle = (axm_swizzle){0};

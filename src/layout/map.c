@@ -116,8 +116,7 @@ bool axm_digit_merge(axm_symbols *symbols, axm_digit *upper, const axm_digit *lo
     return true;
 }
 
-/* Drops the digits that take fewer than two values, and the reversal of an axis left without any.
- */
+/* Drops digits of fewer than two values, and the reversal of an axis that is left without any. */
 static void drop_idle_digits(axm_map *map) {
     axm_digit *kept = map->digits;
     uint32_t axis_bits = 0;

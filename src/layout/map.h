@@ -47,7 +47,7 @@ typedef struct axm_map {
     uint32_t padded_bits; /* bit 0 is set if A's last block may be partial, and so on */
     bool has_gaps;
 
-    /* The rest has no padding bytes, so up to the last digit it can be a key in a table. */
+    /* From here to the last digit there are no padding bytes, since `detect` hashes them. */
     int64_t origin;
     axm_swizzle swizzle;
     uint32_t reversed_bits;
@@ -93,8 +93,8 @@ bool axm_digit_merge(axm_symbols *symbols, axm_digit *upper, const axm_digit *lo
 void axm_map_coalesce(axm_map *map);
 
 /*
- * Cuts a coalesced map down to the digits that elements use, and forgets the dimensions. Two such
- * maps with the same extents, reversals and swizzle are equal if they place every element alike.
+ * Drops from a coalesced map the values of digits that only padding takes, and the dimensions. Two
+ * such maps with the same extents, reversals and swizzle are equal if they place elements alike.
  */
 void axm_map_trim(axm_map *map);
 
@@ -125,8 +125,8 @@ int64_t axm_map_offset(const axm_map *map, const int64_t coordinates[AXM_MAX_AXE
 bool axm_map_invert(const axm_map *map, int64_t offset, int64_t coordinates[AXM_MAX_AXES]);
 
 /*
- * The packed form for kernels, with a factor for each digit and `blocked` set. `axes` names the
- * map's axes in the order of the indexer's coordinates. There are at most AXM_MAX_FACTORS digits.
+ * The packed form for kernels, with `blocked` set. It calls a digit a factor, and a step a weight.
+ * `axes` gives the order of its coordinates. There are at most AXM_MAX_FACTORS digits.
  */
 void axm_map_indexer(const axm_map *map, const char *axes, axm_indexer *indexer);
 

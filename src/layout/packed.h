@@ -11,8 +11,7 @@ static inline bool axm_dtype_is_packed(axm_dtype dtype) {
     return dtype >= AXM_INT4 && dtype <= AXM_F4E2M1;
 }
 
-/* The stride of adjacent elements: bytes, or one half of a byte. Also the size of a lone element.
- */
+/* The stride of adjacent elements, in bytes or in halves; and the bytes of a lone element. */
 static inline size_t axm_dtype_stride(axm_dtype dtype) {
     return axm_dtype_is_packed(dtype) ? 1 : axm_dtype_size(dtype);
 }

@@ -1,4 +1,4 @@
-#include "layout/permutation.h"
+#include <axismap/permutation.h>
 
 #include "layout/checks.h"
 #include "support/text.h"

@@ -1,4 +1,4 @@
-/* Checks a spec's conversion, and lays out its numbers for the kernels. */
+/* Checks a spec's cast and arithmetic, its *conversion*, and lays out the numbers for kernels. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -258,6 +258,7 @@ void axm_problem_parameters(const axm_problem *problem, const axm_plan_spec *spe
         set[AXM_ZERO_POINT] =
             zero_point.count == 0 ? 0 : (float)zero_point.values[zero_point.count == 1 ? 0 : i];
         set[AXM_SCALE] = (float)number_at(spec, SCALE, i);
+        /* In f64, the mean's bits hold the set's place in `statistics`, which has both numbers. */
         set[AXM_MEAN] = in_f64 ? axm_f32_value((uint32_t)i) : (float)number_at(spec, MEAN, i);
         set[AXM_INVERSE_STD] = in_f64 ? 0 : 1.0F / (float)number_at(spec, STD, i);
     }

@@ -3,8 +3,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 python_add_library(_core MODULE USE_SABI 3.11 WITH_SOABI
   access.c
-  arrow_array.c arrow_column.c arrow_type.c binding.c checkpoint.c codec.c compare.c cuda.c emit.c
-  graph.c layout.c module.c ambiguity.c operand.c plan.c plan_spec.c remap.c)
+  arrow_array.c arrow_column.c arrow_type.c binding.c checkpoint.c codec.c compare.c emit.c
+  graph.c layout.c module.c operand.c plan.c plan_spec.c remap.c)
 axismap_own_code(_core)
 target_link_libraries(_core PRIVATE axismap::axismap_static)
 if(AXISMAP_CUDA)

@@ -1,22 +1,12 @@
-/* Accesses, which travel as capsules, and pictures. */
+/* Accesses, which are made anew for each call, and pictures. */
 #include "python/binding.h"
 
 #include <axismap/access.h>
 
 #include "index/picture.h"
 
-static const char access_name[] = "axismap.access";
-
-static void destroy_access(PyObject *capsule) {
-    axm_access_destroy(PyCapsule_GetPointer(capsule, access_name));
-}
-
-static int to_access(PyObject *object, void *access) {
-    *(axm_access **)access = PyCapsule_GetPointer(object, access_name);
-    return *(axm_access **)access != NULL;
-}
-
-static PyObject *access_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
+/* Makes the access that a tuple describes. NULL, with an exception, on failure. */
+static axm_access *create(PyObject *arguments) {
     PyObject *texts = NULL;
     axm_extents extents;
     axm_access_spec spec = {.size = sizeof spec, .extents = &extents};
@@ -30,7 +20,8 @@ static PyObject *access_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     spec.pattern_count = (size_t)PyTuple_Size(texts);
     const char **patterns = PyMem_Calloc(spec.pattern_count, sizeof *patterns);
     if (patterns == NULL) {
-        return PyErr_NoMemory();
+        PyErr_NoMemory();
+        return NULL;
     }
     spec.patterns = patterns;
     bool is_read = true;
@@ -39,18 +30,15 @@ static PyObject *access_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     }
     axm_access *access = NULL;
     axm_error error;
-    PyObject *capsule = is_read && axm_py_ok(axm_access_create(&access, &spec, &error), &error)
-                            ? PyCapsule_New(access, access_name, destroy_access)
-                            : NULL;
-    axm_access_destroy(capsule == NULL ? access : NULL);
+    is_read = is_read && axm_py_ok(axm_access_create(&access, &spec, &error), &error);
     PyMem_Free((void *)patterns);
-    return capsule;
+    return is_read ? access : NULL;
 }
 
 /* Gives (tile, bytes, a tuple for each pattern). */
-static PyObject *access_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    const axm_access *access = NULL;
-    if (!to_access(capsule, &access)) {
+static PyObject *access_describe(PyObject *Py_UNUSED(module), PyObject *spec) {
+    axm_access *access = create(spec);
+    if (access == NULL) {
         return NULL;
     }
     PyObject *list = PyList_New(0);
@@ -66,69 +54,61 @@ static PyObject *access_describe(PyObject *Py_UNUSED(module), PyObject *capsule)
                                            axm_py_from_list(each->shape, (size_t)each->rank),
                                            (const char *)each->offsets, size));
     }
-    return Py_BuildValue("sLN", axm_access_tile(access), (long long)axm_access_bytes(access), list);
+    PyObject *result =
+        Py_BuildValue("sLN", axm_access_tile(access), (long long)axm_access_bytes(access), list);
+    axm_access_destroy(access);
+    return result;
 }
 
 /* Code in the language `word`; or with `max_cells`, a picture in that colour. */
-typedef struct access_text {
-    const axm_access *access;
-    const char *word;
-    long long max_cells;
-} access_text;
-
-static axm_status write_access(const void *context, axm_text *text, axm_error *error) {
-    const access_text *asked = context;
-    return asked->max_cells < 0 ? axm_access_print(asked->access, asked->word, text->buffer,
-                                                   text->size, &text->length, error)
-                                : axm_access_draw(asked->access, asked->word, asked->max_cells,
-                                                  text->buffer, text->size, &text->length, error);
-}
-
 static PyObject *access_print(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    access_text asked = {.max_cells = -1};
-    return PyArg_ParseTuple(arguments, "O&s", to_access, &asked.access, &asked.word)
-               ? axm_py_from_writer(write_access, &asked)
-               : NULL;
+    PyObject *spec = NULL;
+    const char *word = NULL;
+    long long max_cells = -1;
+    const char *format = PyTuple_Size(arguments) == 2 ? "Os" : "OzL";
+    axm_access *access =
+        PyArg_ParseTuple(arguments, format, &spec, &word, &max_cells) ? create(spec) : NULL;
+    if (access == NULL) {
+        return NULL;
+    }
+    axm_text text = {0};
+    axm_error error;
+    axm_status status = AXM_OK;
+    do {
+        status = max_cells < 0
+                     ? axm_access_print(access, word, text.buffer, text.size, &text.length, &error)
+                     : axm_access_draw(access, word, max_cells, text.buffer, text.size,
+                                       &text.length, &error);
+    } while (axm_text_make_room(&text, &status, &error));
+    axm_access_destroy(access);
+    return axm_py_from_text(status, &text, &error);
 }
 
-static PyObject *access_draw(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    access_text asked = {0};
-    return PyArg_ParseTuple(arguments, "O&zL", to_access, &asked.access, &asked.word,
-                            &asked.max_cells)
-               ? axm_py_from_writer(write_access, &asked)
-               : NULL;
-}
-
-typedef struct layout_picture {
-    const char *source;
-    const char *target; /* or NULL, and then the extents don't count */
-    axm_extents extents;
-    long long max_cells;
-} layout_picture;
-
-static axm_status write_layouts(const void *context, axm_text *text, axm_error *error) {
-    const layout_picture *asked = context;
-    const bool is_pair = asked->target != NULL;
-    axm_layout layouts[2];
-    AXM_TRY(axm_layout_parse(&layouts[0], asked->source, error));
-    AXM_TRY(axm_layout_parse(&layouts[1], is_pair ? asked->target : asked->source, error));
-    return axm_draw_layouts(layouts, is_pair ? 2 : 1, is_pair ? &asked->extents : NULL,
-                            asked->max_cells, text, error);
-}
-
+/* Without a target, the extents don't count. */
 static PyObject *layouts_draw(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    layout_picture asked;
-    return PyArg_ParseTuple(arguments, "szO&L", &asked.source, &asked.target, axm_py_to_extents,
-                            &asked.extents, &asked.max_cells)
-               ? axm_py_from_writer(write_layouts, &asked)
-               : NULL;
+    axm_layout layouts[2];
+    PyObject *target = NULL;
+    axm_extents extents;
+    long long max_cells = 0;
+    if (!PyArg_ParseTuple(arguments, "O&OO&L", axm_py_to_layout, layouts, &target,
+                          axm_py_to_extents, &extents, &max_cells) ||
+        (target != Py_None && !axm_py_to_layout(target, &layouts[1]))) {
+        return NULL;
+    }
+    const bool is_pair = target != Py_None;
+    axm_text text = {0};
+    axm_error error;
+    axm_status status = AXM_OK;
+    do {
+        status = axm_draw_layouts(layouts, is_pair ? 2 : 1, is_pair ? &extents : NULL, max_cells,
+                                  &text, &error);
+    } while (axm_text_make_room(&text, &status, &error));
+    return axm_py_from_text(status, &text, &error);
 }
 
 PyMethodDef axm_py_access_functions[] = {
-    {"access_create", access_create, METH_VARARGS, NULL},
     {"access_describe", access_describe, METH_O, NULL},
     {"access_print", access_print, METH_VARARGS, NULL},
-    {"access_draw", access_draw, METH_VARARGS, NULL},
     {"layouts_draw", layouts_draw, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,5 +1,5 @@
 /* Arrays of the fixed-shape tensor type, as capsules. */
-#include "python/arrow_type.h"
+#include "python/binding.h"
 #include "python/operand.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Other packages' columns, of tensors or of lists. Each call gives (type, arrays). */
-#include "python/arrow_type.h"
+#include "python/binding.h"
 
 #include <axismap/arrow_abi.h>
 #include <axismap/column.h>

@@ -1,12 +1,11 @@
 /* The fixed-shape tensor type, as a capsule. */
-#include "python/arrow_type.h"
 
 #include <stdlib.h>
 
 #include <axismap/arrow_abi.h>
 #include <axismap/c_data.h>
 
-#include "python/codec.h"
+#include "python/binding.h"
 
 static const char type_name[] = "axismap.tensor_type";
 static const char schema_name[] = "arrow_schema";
@@ -124,19 +123,6 @@ static PyObject *type_export(PyObject *Py_UNUSED(module), PyObject *object) {
     return capsule;
 }
 
-static PyObject *from_names(const char *const *names, int count) {
-    if (names == NULL) {
-        Py_RETURN_NONE;
-    }
-    PyObject *list = PyList_New(0);
-    for (int i = 0; list != NULL && i < count; i++) {
-        axm_py_append(&list, PyUnicode_FromString(names[i]));
-    }
-    PyObject *tuple = list != NULL ? PyList_AsTuple(list) : NULL;
-    Py_XDECREF(list);
-    return tuple;
-}
-
 static PyObject *type_describe(PyObject *Py_UNUSED(module), PyObject *object) {
     const axm_tensor_type *type = NULL;
     if (!axm_py_to_type(object, &type)) {
@@ -147,8 +133,8 @@ static PyObject *type_describe(PyObject *Py_UNUSED(module), PyObject *object) {
         "zsNNNNN", axm_dtype_name(axm_tensor_type_dtype(type)), axm_tensor_type_metadata(type),
         axm_py_from_permutation(axm_tensor_type_permutation(type)), axm_py_from_shape(stored),
         axm_py_from_shape(axm_tensor_type_logical_shape(type)),
-        from_names(axm_tensor_type_stored_names(type), stored->rank),
-        from_names(axm_tensor_type_logical_names(type), stored->rank));
+        axm_py_from_names(axm_tensor_type_stored_names(type), stored->rank),
+        axm_py_from_names(axm_tensor_type_logical_names(type), stored->rank));
 }
 
 static PyObject *type_strides(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -1,5 +1,6 @@
 #include "python/binding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "layout/checks.h"
@@ -86,6 +87,13 @@ int axm_py_to_dtype(PyObject *object, void *dtype) {
     *(axm_dtype *)dtype = AXM_NO_DTYPE;
     return PyArg_Parse(object, "z", &name) &&
            (name == NULL || axm_py_ok(axm_dtype_parse(dtype, name, &error), &error));
+}
+
+int axm_py_to_layout(PyObject *object, void *layout) {
+    const char *text = NULL;
+    axm_error error;
+    return PyArg_Parse(object, "s", &text) &&
+           axm_py_ok(axm_layout_parse(layout, text, &error), &error);
 }
 
 int axm_py_to_letter(PyObject *object, void *letter) {
@@ -208,19 +216,21 @@ void axm_py_append(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
-PyObject *axm_py_from_writer(axm_status (*write)(const void *, axm_text *, axm_error *),
-                             const void *context) {
-    axm_text text = {NULL, 0, 0};
-    axm_error error;
-    if (!axm_py_ok(write(context, &text, &error), &error)) {
-        return NULL;
-    }
-    text = (axm_text){PyMem_Malloc(text.length + 1), text.length + 1, 0};
-    if (text.buffer == NULL) {
-        return PyErr_NoMemory();
-    }
-    PyObject *made =
-        axm_py_ok(write(context, &text, &error), &error) ? PyUnicode_FromString(text.buffer) : NULL;
-    PyMem_Free(text.buffer);
+PyObject *axm_py_from_text(axm_status status, axm_text *text, const axm_error *error) {
+    PyObject *made = axm_py_ok(status, error) ? PyUnicode_FromString(text->buffer) : NULL;
+    free(text->buffer);
     return made;
+}
+
+PyObject *axm_py_from_names(const char *const *names, int most) {
+    if (names == NULL) {
+        Py_RETURN_NONE;
+    }
+    PyObject *list = PyList_New(0);
+    for (int i = 0; list != NULL && i < most && names[i] != NULL; i++) {
+        axm_py_append(&list, PyUnicode_FromString(names[i]));
+    }
+    PyObject *tuple = list != NULL ? PyList_AsTuple(list) : NULL;
+    Py_XDECREF(list);
+    return tuple;
 }

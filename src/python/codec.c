@@ -1,5 +1,5 @@
 /* Domains and codecs. A codec travels as its domain and the list of its permutation. */
-#include "python/codec.h"
+#include "python/binding.h"
 
 #include <string.h>
 
@@ -49,72 +49,36 @@ static PyObject *domain_print(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return printed ? PyUnicode_FromString(letters) : NULL;
 }
 
-/* All four calls of a codec take one number for each axis or dimension, and give as many. */
-typedef struct codec_call {
+/* Each of a codec's four calls takes one number for each axis or dimension, and gives as many. */
+static PyObject *codec_apply(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_py_domain domain;
-    axm_encoder encoder;
-    axm_decoder decoder;
+    axm_encoder encoder = {.domain = &domain.domain};
     axm_shape shape;
-    axm_index index; /* the same numbers */
-    int64_t result[AXM_MAX_RANK];
-    axm_error error;
-} codec_call;
-
-static bool begin(codec_call *call, PyObject *arguments) {
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", axm_py_to_domain, &call->domain,
-                          axm_py_to_permutation, &call->encoder.permutation, axm_py_to_shape,
-                          &call->shape)) {
-        return false;
+    int encodes = 0;
+    int is_shape = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&pp", axm_py_to_domain, &domain, axm_py_to_permutation,
+                          &encoder.permutation, axm_py_to_shape, &shape, &encodes, &is_shape)) {
+        return NULL;
     }
-    call->encoder.domain = &call->domain.domain;
-    call->decoder = (axm_decoder){call->encoder.domain, call->encoder.permutation};
-    call->index.rank = call->shape.rank;
-    memcpy(call->index.coordinates, call->shape.extents, sizeof call->shape.extents);
-    return true;
-}
-
-static PyObject *end(const codec_call *call, axm_status status, const int64_t *values) {
-    return axm_py_ok(status, &call->error)
-               ? axm_py_from_list(values, (size_t)call->domain.domain.rank)
-               : NULL;
-}
-
-static PyObject *encode_shape(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    codec_call c;
-    return begin(&c, arguments)
-               ? end(&c, axm_encode_shape(&c.encoder, &c.shape, c.result, &c.error), c.result)
-               : NULL;
-}
-
-static PyObject *encode_index(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    codec_call c;
-    return begin(&c, arguments)
-               ? end(&c, axm_encode_index(&c.encoder, c.shape.extents, &c.index, &c.error),
-                     c.index.coordinates)
-               : NULL;
-}
-
-static PyObject *decode_shape(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    codec_call c;
-    return begin(&c, arguments)
-               ? end(&c, axm_decode_shape(&c.decoder, c.index.coordinates, &c.shape, &c.error),
-                     c.shape.extents)
-               : NULL;
-}
-
-static PyObject *decode_index(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    codec_call c;
-    return begin(&c, arguments)
-               ? end(&c, axm_decode_index(&c.decoder, &c.index, c.result, &c.error), c.result)
-               : NULL;
+    const axm_decoder decoder = {encoder.domain, encoder.permutation};
+    axm_index index = {.rank = shape.rank};
+    memcpy(index.coordinates, shape.extents, sizeof shape.extents);
+    axm_error error;
+    axm_status status = AXM_OK;
+    if (encodes) {
+        status = is_shape ? axm_encode_shape(&encoder, &shape, index.coordinates, &error)
+                          : axm_encode_index(&encoder, shape.extents, &index, &error);
+    } else {
+        status = is_shape ? axm_decode_shape(&decoder, index.coordinates, &shape, &error)
+                          : axm_decode_index(&decoder, &index, shape.extents, &error);
+    }
+    const int64_t *result = encodes ? index.coordinates : shape.extents;
+    return axm_py_ok(status, &error) ? axm_py_from_list(result, (size_t)domain.domain.rank) : NULL;
 }
 
 PyMethodDef axm_py_codec_functions[] = {
     {"domain_parse", domain_parse, METH_VARARGS, NULL},
     {"domain_print", domain_print, METH_VARARGS, NULL},
-    {"encode_shape", encode_shape, METH_VARARGS, NULL},
-    {"encode_index", encode_index, METH_VARARGS, NULL},
-    {"decode_shape", decode_shape, METH_VARARGS, NULL},
-    {"decode_index", decode_index, METH_VARARGS, NULL},
+    {"codec_apply", codec_apply, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

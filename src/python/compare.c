@@ -6,13 +6,13 @@
 #include <axismap/compare.h>
 
 /* A spec, and what it points to. */
-typedef struct arguments {
+typedef struct compare_arguments {
     axm_compare_spec spec;
     axm_tensor tensors[2];
     axm_extents extents;
-} arguments;
+} compare_arguments;
 
-static bool read_arguments(PyObject *tuple, arguments *read) {
+static bool read_arguments(PyObject *tuple, compare_arguments *read) {
     axm_compare_spec *spec = &read->spec;
     axm_py_operand *operands[2] = {NULL, NULL};
     int rounding = 0;
@@ -62,16 +62,6 @@ static PyObject *from_difference(const axm_difference *found) {
                          found->snr_db, mismatches, counts);
 }
 
-static PyObject *from_names(const char *const *names) {
-    PyObject *list = PyList_New(0);
-    for (; list != NULL && *names != NULL; names++) {
-        axm_py_append(&list, PyUnicode_FromString(*names));
-    }
-    PyObject *tuple = list != NULL ? PyList_AsTuple(list) : NULL;
-    Py_XDECREF(list);
-    return tuple;
-}
-
 static PyObject *from_detection(const axm_detection *found) {
     PyObject *fits = PyList_New(0);
     for (size_t i = 0; fits != NULL && i < found->fit_count; i++) {
@@ -79,8 +69,9 @@ static PyObject *from_detection(const axm_detection *found) {
         axm_py_append(&fits,
                       Py_BuildValue("sLdLLNNN", fit->layout, (long long)fit->offset, fit->matched,
                                     (long long)fit->mismatch_count, (long long)fit->bytes_after,
-                                    axm_py_from_shape(&fit->shape), from_names(fit->presets),
-                                    from_names(fit->spellings)));
+                                    axm_py_from_shape(&fit->shape),
+                                    axm_py_from_names(fit->presets, INT_MAX),
+                                    axm_py_from_names(fit->spellings, INT_MAX)));
     }
     return Py_BuildValue("NNzs", fits,
                          found->difference != NULL ? from_difference(found->difference)
@@ -89,7 +80,7 @@ static PyObject *from_detection(const axm_detection *found) {
 }
 
 static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *tuple) {
-    arguments read;
+    compare_arguments read;
     if (!read_arguments(tuple, &read)) {
         return NULL;
     }
@@ -104,7 +95,7 @@ static PyObject *diff(PyObject *Py_UNUSED(module), PyObject *tuple) {
 }
 
 static PyObject *detect(PyObject *Py_UNUSED(module), PyObject *tuple) {
-    arguments read;
+    compare_arguments read;
     if (!read_arguments(tuple, &read)) {
         return NULL;
     }

@@ -1,24 +1,16 @@
-/* Layouts, presets and indexers. A layout travels as its notation, and an indexer as a capsule. */
+/* Layouts, presets and indexers. A layout travels as its notation, and an indexer as its bytes. */
 #include "python/binding.h"
 
 #include <string.h>
 
 #include <axismap/preset.h>
 
+#include "layout/ambiguity.h"
 #include "layout/layout.h"
 
-static const char indexer_name[] = "axismap.indexer";
-
-static int to_layout(PyObject *object, void *layout) {
-    const char *text = NULL;
-    axm_error error;
-    return PyArg_Parse(object, "s", &text) &&
-           axm_py_ok(axm_layout_parse(layout, text, &error), &error);
-}
-
 static int to_indexer(PyObject *object, void *indexer) {
-    *(axm_indexer **)indexer = PyCapsule_GetPointer(object, indexer_name);
-    return *(axm_indexer **)indexer != NULL;
+    *(void **)indexer = PyBytes_AsString(object);
+    return *(void **)indexer != NULL;
 }
 
 static PyObject *presets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
@@ -47,6 +39,26 @@ static PyObject *layout_resolve(PyObject *Py_UNUSED(module), PyObject *arguments
                          PyBool_FromLong(axm_layout_is_plain(&layout)));
 }
 
+static PyObject *check_layouts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *from = NULL;
+    const char *to = NULL;
+    axm_extents extents;
+    axm_error error;
+    return PyArg_ParseTuple(arguments, "szO&", &from, &to, axm_py_to_extents, &extents) &&
+                   axm_py_ok(axm_check_layouts(from, to, &extents, &error), &error)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+static PyObject *preset_dtype(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *text = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &text)) {
+        return NULL;
+    }
+    const axm_dtype dtype = axm_preset_dtype(text);
+    return Py_BuildValue("z", dtype != AXM_NO_DTYPE ? axm_dtype_name(dtype) : NULL);
+}
+
 static PyObject *layout_extents(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_layout layout;
     axm_shape shape;
@@ -54,7 +66,7 @@ static PyObject *layout_extents(PyObject *Py_UNUSED(module), PyObject *arguments
     axm_extents extents;
     axm_error error;
     const bool found =
-        PyArg_ParseTuple(arguments, "O&O&O&", to_layout, &layout, axm_py_to_shape, &shape,
+        PyArg_ParseTuple(arguments, "O&O&O&", axm_py_to_layout, &layout, axm_py_to_shape, &shape,
                          axm_py_to_extents, &given) &&
         axm_py_ok(axm_layout_partial_extents(&layout, &shape, &given, &extents, &error), &error);
     return found ? axm_py_from_extents(&extents) : NULL;
@@ -66,7 +78,8 @@ static PyObject *layout_shape(PyObject *Py_UNUSED(module), PyObject *arguments) 
     axm_shape shape;
     axm_error error;
     const bool found =
-        PyArg_ParseTuple(arguments, "O&O&", to_layout, &layout, axm_py_to_extents, &extents) &&
+        PyArg_ParseTuple(arguments, "O&O&", axm_py_to_layout, &layout, axm_py_to_extents,
+                         &extents) &&
         axm_py_ok(axm_layout_partial_shape(&layout, &extents, &shape, &error), &error);
     return found ? axm_py_from_shape(&shape) : NULL;
 }
@@ -74,7 +87,7 @@ static PyObject *layout_shape(PyObject *Py_UNUSED(module), PyObject *arguments) 
 /* Gives a character for each dimension: the axis whose extent it has, or a space. */
 static PyObject *layout_whole_axes(PyObject *Py_UNUSED(module), PyObject *text) {
     axm_layout layout;
-    if (!to_layout(text, &layout)) {
+    if (!axm_py_to_layout(text, &layout)) {
         return NULL;
     }
     char axes[AXM_MAX_RANK] = {0};
@@ -93,38 +106,26 @@ static PyObject *layout_transpose(PyObject *Py_UNUSED(module), PyObject *argumen
     axm_layout to;
     axm_permutation transpose;
     axm_error error;
-    const bool found = PyArg_ParseTuple(arguments, "O&O&", to_layout, &from, to_layout, &to) &&
-                       axm_py_ok(axm_layout_transpose(&from, &to, &transpose, &error), &error);
+    const bool found =
+        PyArg_ParseTuple(arguments, "O&O&", axm_py_to_layout, &from, axm_py_to_layout, &to) &&
+        axm_py_ok(axm_layout_transpose(&from, &to, &transpose, &error), &error);
     return found ? axm_py_from_permutation(&transpose) : NULL;
 }
 
-static void destroy_indexer(PyObject *capsule) {
-    PyMem_Free(PyCapsule_GetPointer(capsule, indexer_name));
-}
-
-/* Gives (capsule, size, origin, strides). The strides are None if the layout has none. */
+/* Gives (bytes, size, origin, strides). The strides are None if the layout has none. */
 static PyObject *indexer_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axm_layout layout;
     axm_extents extents;
     const char *axes = NULL;
     axm_indexer indexer;
     axm_error error;
-    if (!PyArg_ParseTuple(arguments, "O&O&s", to_layout, &layout, axm_py_to_extents, &extents,
-                          &axes) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&s", axm_py_to_layout, &layout, axm_py_to_extents,
+                          &extents, &axes) ||
         !axm_py_ok(axm_layout_indexer(&layout, &extents, axes, &indexer, &error), &error)) {
         return NULL;
     }
-    axm_indexer *kept = PyMem_Malloc(sizeof *kept);
-    if (kept == NULL) {
-        return PyErr_NoMemory();
-    }
-    *kept = indexer;
-    PyObject *capsule = PyCapsule_New(kept, indexer_name, destroy_indexer);
-    if (capsule == NULL) {
-        PyMem_Free(kept);
-        return NULL;
-    }
-    return Py_BuildValue("NLLN", capsule, (long long)indexer.size, (long long)indexer.origin,
+    return Py_BuildValue("y#LLN", (const char *)&indexer, (Py_ssize_t)sizeof indexer,
+                         (long long)indexer.size, (long long)indexer.origin,
                          indexer.blocked
                              ? Py_NewRef(Py_None)
                              : axm_py_from_list(indexer.strides, (size_t)indexer.axis_count));
@@ -193,6 +194,8 @@ static PyObject *indexer_fill(PyObject *Py_UNUSED(module), PyObject *arguments) 
 PyMethodDef axm_py_layout_functions[] = {
     {"presets", presets, METH_NOARGS, NULL},
     {"layout_resolve", layout_resolve, METH_VARARGS, NULL},
+    {"check_layouts", check_layouts, METH_VARARGS, NULL},
+    {"preset_dtype", preset_dtype, METH_VARARGS, NULL},
     {"layout_extents", layout_extents, METH_VARARGS, NULL},
     {"layout_shape", layout_shape, METH_VARARGS, NULL},
     {"layout_whole_axes", layout_whole_axes, METH_O, NULL},

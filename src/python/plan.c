@@ -1,12 +1,12 @@
 /* The base of axismap.Plan. A call on tensors that suit the plan stays in C. */
-#include "python/cuda.h"
+#include "python/binding.h"
 #include "python/operand.h"
-#include "python/plan_spec.h"
 
 #include <stdlib.h>
 
 #include <axismap/thread_pool.h>
 
+#include "move/cuda/device.h"
 #include "move/plan.h"
 #include "support/arithmetic.h"
 
@@ -73,11 +73,21 @@ static bool suits(const axm_py_operand *operand, const axm_plan_side *side) {
     return same;
 }
 
-typedef enum outcome { FAILED, UNSUITED, DONE } outcome;
+typedef enum run_outcome { FAILED, UNSUITED, DONE } run_outcome;
 
 static char *start_of(const axm_py_operand *operand, const axm_plan_side *side) {
     return side->offset > 0 ? operand->element_zero - side->offset : operand->element_zero;
 }
+
+#if !defined(AXM_WITH_CUDA)
+axm_status axm_cuda_run_on(int device, const axm_plan *plan, const void *source, void *target,
+                           struct CUstream_st *stream, axm_error *error) {
+    (void)device, (void)plan, (void)source, (void)target, (void)stream;
+    return AXM_FAIL(error, AXM_UNSUPPORTED,
+                    "cannot run on a GPU: axismap was built without CUDA; install it again with "
+                    "pip's option -C cmake.define.AXISMAP_CUDA=ON, or move the tensors to the CPU");
+}
+#endif
 
 /* A run whose scratch cannot be had does without. */
 static axm_status run_on_cpu(const plan_object *self, const char *source, char *target,
@@ -93,8 +103,8 @@ static axm_status run_on_cpu(const plan_object *self, const char *source, char *
     return status;
 }
 
-static outcome run(const plan_object *self, const axm_py_operand *source,
-                   const axm_py_operand *target, void *stream) {
+static run_outcome run(const plan_object *self, const axm_py_operand *source,
+                       const axm_py_operand *target, void *stream) {
     const axm_plan_side *from = axm_plan_source(self->plan);
     const axm_plan_side *to = axm_plan_target(self->plan);
     if (!suits(source, from) || !suits(target, to)) {
@@ -109,7 +119,7 @@ static outcome run(const plan_object *self, const axm_py_operand *source,
     const char *reads = start_of(source, from);
     char *writes = start_of(target, to);
     const axm_status status =
-        source->on_gpu ? axm_py_cuda_run(source->gpu, self->plan, reads, writes, stream, &error)
+        source->on_gpu ? axm_cuda_run_on(source->gpu, self->plan, reads, writes, stream, &error)
                        : run_on_cpu(self, reads, writes, &error);
     PyEval_RestoreThread(thread);
     return axm_py_ok(status, &error) ? DONE : FAILED;
@@ -124,7 +134,7 @@ static bool open_through_dlpack(const plan_object *self, axm_py_operand *operand
 }
 
 /* Whatever is wrong with an object that does not open, the general path says it better. */
-static outcome try_to_open(const plan_object *self, axm_py_operand *operand, PyObject *object) {
+static run_outcome try_to_open(const plan_object *self, axm_py_operand *operand, PyObject *object) {
     /* A masked array's buffer hides its mask. NumPy's own type is spared the look-up. */
     if ((PyType_GetFlags(Py_TYPE(object)) & Py_TPFLAGS_HEAPTYPE) != 0 &&
         PyObject_CheckBuffer(object) && PyObject_HasAttrString(object, "mask")) {
@@ -141,13 +151,13 @@ static outcome try_to_open(const plan_object *self, axm_py_operand *operand, PyO
     return UNSUITED;
 }
 
-static outcome run_into(const plan_object *self, const axm_py_operand *source, PyObject *out) {
+static run_outcome run_into(const plan_object *self, const axm_py_operand *source, PyObject *out) {
     axm_py_operand target;
-    const outcome opened = try_to_open(self, &target, out);
+    const run_outcome opened = try_to_open(self, &target, out);
     if (opened != DONE) {
         return opened;
     }
-    outcome result = run(self, source, &target, NULL);
+    run_outcome result = run(self, source, &target, NULL);
     if (result == UNSUITED && self->strided != NULL) {
         PyObject *strided = Py_NewRef(self->strided); /* another thread may replace it */
         result = run((plan_object *)strided, source, &target, NULL);
@@ -163,15 +173,15 @@ static outcome run_into(const plan_object *self, const axm_py_operand *source, P
 }
 
 /* `out` may be None. Sets `*result` to a new reference if the run was done. */
-static outcome run_directly(const plan_object *self, PyObject *x, PyObject *out,
-                            PyObject **result) {
+static run_outcome run_directly(const plan_object *self, PyObject *x, PyObject *out,
+                                PyObject **result) {
     axm_py_operand source;
-    const outcome opened =
+    const run_outcome opened =
         out == Py_None && self->allocate == NULL ? UNSUITED : try_to_open(self, &source, x);
     if (opened != DONE) {
         return opened;
     }
-    outcome ran = UNSUITED;
+    run_outcome ran = UNSUITED;
     if (suits(&source, axm_plan_source(self->plan)) ||
         (self->strided != NULL &&
          suits(&source, axm_plan_source(((plan_object *)self->strided)->plan)))) {
@@ -226,7 +236,7 @@ static PyObject *plan_run(PyObject *object, PyObject *arguments) {
         return NULL;
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address. */
-    const outcome ran = run((plan_object *)object, source, target, (void *)(intptr_t)stream);
+    const run_outcome ran = run((plan_object *)object, source, target, (void *)(intptr_t)stream);
     return ran != FAILED ? PyBool_FromLong(ran == DONE) : NULL;
 }
 
@@ -298,15 +308,13 @@ static PyObject *plan_print(PyObject *object) {
     if (plan == NULL) {
         return NULL;
     }
-    const size_t size = axm_plan_print(plan, NULL, 0) + 1;
-    char *text = PyMem_Malloc(size);
-    if (text == NULL) {
-        return PyErr_NoMemory();
-    }
-    axm_plan_print(plan, text, size);
-    PyObject *result = PyUnicode_FromString(text);
-    PyMem_Free(text);
-    return result;
+    axm_text text = {0};
+    axm_error error;
+    axm_status status = AXM_OK;
+    do {
+        text.length = axm_plan_print(plan, text.buffer, text.size);
+    } while (axm_text_make_room(&text, &status, &error));
+    return axm_py_from_text(status, &text, &error);
 }
 
 static PyMethodDef plan_methods[] = {

@@ -1,6 +1,4 @@
-#include "python/plan_spec.h"
-
-#include <string.h>
+#include "python/binding.h"
 
 #include "layout/cast.h"
 #include "layout/element.h"
@@ -92,15 +90,15 @@ static int to_doubles(PyObject *bytes, void *doubles) {
 }
 
 /* A spec, and what it points to. */
-typedef struct arguments {
+typedef struct plan_arguments {
     axm_plan_spec spec;
     axm_extents extents;
     axm_py_list strides;
     char pad[AXM_MAX_ELEMENT_SIZE];
     PyObject *target_strides;
-} arguments;
+} plan_arguments;
 
-static bool read_arguments(PyObject *tuple, arguments *read) {
+static bool read_arguments(PyObject *tuple, plan_arguments *read) {
     axm_plan_spec *spec = &read->spec;
     PyObject *pad = NULL;
     PyObject *along = NULL;
@@ -132,12 +130,12 @@ static bool read_arguments(PyObject *tuple, arguments *read) {
 }
 
 axm_plan *axm_py_plan_from_spec(PyObject *tuple) {
-    arguments read;
+    plan_arguments read;
     return read_arguments(tuple, &read) ? create_with_target(read.spec, read.target_strides) : NULL;
 }
 
 PyObject *axm_py_plan_size(PyObject *Py_UNUSED(module), PyObject *tuple) {
-    arguments read;
+    plan_arguments read;
     size_t size = 0;
     axm_error error;
     return read_arguments(tuple, &read) &&

@@ -1,7 +1,8 @@
 #include "support/format.h"
 
 #include <math.h>
-#include <stdbool.h>
+
+#include "support/text.h"
 
 void axm_snprintf(char *buffer, size_t size, const char *format, ...) {
     va_list arguments;
@@ -10,28 +11,21 @@ void axm_snprintf(char *buffer, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
-/* `length` counts what did not fit, too. */
-typedef struct output {
-    char *buffer;
-    size_t size;
-    size_t length;
-} output;
-
 /* What stands between a "%" and its letter. */
-typedef struct field {
+typedef struct print_flags {
     bool zeros;
     int width;
     int precision; /* negative if there is none */
-} field;
+} print_flags;
 
-static void put(output *out, char c) {
+static void put(axm_text *out, char c) {
     if (out->length + 1 < out->size) {
         out->buffer[out->length] = c;
     }
     out->length++;
 }
 
-static void put_text(output *out, const char *text, field f) {
+static void put_text(axm_text *out, const char *text, print_flags f) {
     int length = 0;
     while (length != f.precision && text[length] != '\0') {
         length++;
@@ -44,8 +38,8 @@ static void put_text(output *out, const char *text, field f) {
     }
 }
 
-static void put_integer(output *out, unsigned long long value, bool negative, char letter,
-                        field f) {
+static void put_integer(axm_text *out, unsigned long long value, bool negative, char letter,
+                        print_flags f) {
     const unsigned base = letter == 'x' || letter == 'X' ? 16 : 10;
     const int least = f.precision >= 0 ? f.precision : f.zeros ? f.width - negative : 1;
     char text[24] = "";
@@ -58,16 +52,16 @@ static void put_integer(output *out, unsigned long long value, bool negative, ch
     if (negative) {
         *--first = '-';
     }
-    put_text(out, first, (field){false, f.width, -1});
+    put_text(out, first, (print_flags){false, f.width, -1});
 }
 
-static void put_real(output *out, double value) {
+static void put_real(axm_text *out, double value) {
     if (signbit(value)) {
         put(out, '-');
         value = -value;
     }
     if (!isfinite(value) || value == 0) {
-        put_text(out, value == 0 ? "0" : isnan(value) ? "nan" : "inf", (field){false, 0, -1});
+        put_text(out, value == 0 ? "0" : isnan(value) ? "nan" : "inf", (print_flags){false, 0, -1});
         return;
     }
     int exponent = 5; /* of the first of six digits */
@@ -95,7 +89,7 @@ static void put_real(output *out, double value) {
         put(out, 'e');
         put(out, exponent < 0 ? '-' : '+');
         put_integer(out, (unsigned)(exponent < 0 ? -exponent : exponent), false, 'd',
-                    (field){false, 0, 2});
+                    (print_flags){false, 0, 2});
     }
 }
 
@@ -112,8 +106,8 @@ static int read_count(const char **format, va_list *arguments) {
 }
 
 /* Writes the conversion that follows a "%", and returns the place of its letter. */
-static const char *put_conversion(output *out, const char *format, va_list *arguments) {
-    field f = {*format == '0', 0, -1};
+static const char *put_conversion(axm_text *out, const char *format, va_list *arguments) {
+    print_flags f = {*format == '0', 0, -1};
     f.width = read_count(&format, arguments);
     if (*format == '.') {
         format++;
@@ -145,7 +139,7 @@ static const char *put_conversion(output *out, const char *format, va_list *argu
 }
 
 int axm_bare_vsnprintf(char *buffer, size_t size, const char *format, va_list arguments) {
-    output out = {buffer, size, 0};
+    axm_text out = {buffer, size, 0};
     va_list rest;
     va_copy(rest, arguments);
     for (; *format != '\0'; format++) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "support/error.h"
+#include "support/context.h"
 
 axm_status axm_scratch_reserve(axm_scratch *scratch, int64_t size, axm_error *error) {
     if (scratch->bytes != NULL && (uint64_t)size <= scratch->capacity) {
@@ -23,4 +23,13 @@ axm_status axm_scratch_reserve(axm_scratch *scratch, int64_t size, axm_error *er
 void axm_scratch_release(axm_scratch *scratch) {
     free(scratch->bytes);
     *scratch = (axm_scratch){0};
+}
+
+bool axm_text_make_room(axm_text *text, axm_status *status, axm_error *error) {
+    if (*status != AXM_OK || text->buffer != NULL) {
+        return false;
+    }
+    *text = (axm_text){calloc(text->length + 1, 1), text->length + 1, 0};
+    *status = text->buffer != NULL ? AXM_OK : axm_out_of_memory(error);
+    return *status == AXM_OK;
 }

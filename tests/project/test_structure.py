@@ -10,7 +10,7 @@ ROWS = [
     ["tools/cli", "python"],
     ["tools/checkpoint", "tools/compare"],
     ["tools/formats"],
-    ["arrow", "move/cuda", "move/threads"],
+    ["arrow", "index/json", "move/cuda", "move/threads"],
     ["support/json"],
     ["move/cpu"],
     ["graph", "index", "move"],

@@ -14,7 +14,7 @@
 #include "support/arithmetic.h"
 #include "support/byte_order.h"
 
-typedef enum progress { GOES_ON, FRAME_ENDS, DAMAGED, OUT_OF_MEMORY } progress;
+typedef enum decoder_state { GOES_ON, FRAME_ENDS, DAMAGED, OUT_OF_MEMORY } decoder_state;
 
 typedef struct codec_calls {
     const char *name;
@@ -22,7 +22,8 @@ typedef struct codec_calls {
     void *(*create)(void); /* NULL in a build without the library */
     void (*destroy)(void *decoder);
     /* The sizes say how much there is, and then how much was used. */
-    progress (*decode)(void *decoder, const void *in, size_t *in_size, void *out, size_t *out_size);
+    decoder_state (*decode)(void *decoder, const void *in, size_t *in_size, void *out,
+                            size_t *out_size);
     size_t (*bound)(size_t size);
     /* Returns the frame's size, or 0 when out of memory. */
     size_t (*encode)(const void *in, size_t in_size, void *out, size_t out_size);
@@ -38,8 +39,8 @@ static void lz4_destroy(void *decoder) {
     LZ4F_freeDecompressionContext(decoder);
 }
 
-static progress lz4_decode(void *decoder, const void *in, size_t *in_size, void *out,
-                           size_t *out_size) {
+static decoder_state lz4_decode(void *decoder, const void *in, size_t *in_size, void *out,
+                                size_t *out_size) {
     const size_t result = LZ4F_decompress(decoder, out, out_size, in, in_size, NULL);
     if (LZ4F_isError(result)) {
         /* The stable interface has no codes, only their names. */
@@ -70,8 +71,8 @@ static void zstd_destroy(void *decoder) {
     ZSTD_freeDCtx(decoder);
 }
 
-static progress zstd_decode(void *decoder, const void *in, size_t *in_size, void *out,
-                            size_t *out_size) {
+static decoder_state zstd_decode(void *decoder, const void *in, size_t *in_size, void *out,
+                                 size_t *out_size) {
     ZSTD_inBuffer input = {in, *in_size, 0};
     ZSTD_outBuffer output = {out, *out_size, 0};
     const size_t result = ZSTD_decompressStream(decoder, &output, &input);
@@ -125,7 +126,7 @@ static axm_status decode_frames(const codec_calls *calls, void *decoder,
         }
         size_t in_size = frames->size - used;
         size_t out_size = plain->size - made;
-        const progress state =
+        const decoder_state state =
             calls->decode(decoder, frames->data + used, &in_size, plain->room + made, &out_size);
         used += in_size;
         made += out_size;
@@ -133,7 +134,7 @@ static axm_status decode_frames(const codec_calls *calls, void *decoder,
             return AXM_OK;
         }
         if (state == OUT_OF_MEMORY) {
-            return axm_ipc_no_memory(error);
+            return axm_out_of_memory(error);
         }
         if (state == DAMAGED || in_size + out_size == 0) {
             return AXM_FAIL(error, AXM_INVALID,
@@ -149,7 +150,7 @@ axm_status axm_ipc_decompress(axm_ipc_codec codec, const axm_ipc_bytes *frames, 
     AXM_TRY(axm_ipc_codec_check(codec, error));
     void *decoder = codecs[codec].create();
     if (decoder == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     const axm_status status = decode_frames(&codecs[codec], decoder, frames, size, plain, error);
     codecs[codec].destroy(decoder);
@@ -171,5 +172,5 @@ axm_status axm_ipc_compress(axm_ipc_codec codec, const void *plain, size_t size,
     const size_t frame_size = calls->encode(plain, size, frame, bound);
     axm_store_little(size, buffer->room, AXM_IPC_PREFIX_SIZE);
     buffer->size = AXM_IPC_PREFIX_SIZE + frame_size;
-    return frame_size > 0 ? AXM_OK : axm_ipc_no_memory(error);
+    return frame_size > 0 ? AXM_OK : axm_out_of_memory(error);
 }

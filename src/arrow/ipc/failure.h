@@ -4,14 +4,10 @@
 
 #include <inttypes.h>
 
-#include "support/error.h"
+#include "support/context.h"
 
 /* Ends a message about data that breaks the format. */
 #define AXM_IPC_DAMAGED "; the data is damaged, so copy or write it again"
-
-static inline axm_status axm_ipc_no_memory(axm_error *error) {
-    return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for Arrow IPC data");
-}
 
 /* Names the column in the message of a failure. Returns `status`. */
 static inline axm_status axm_ipc_add_context(const char *column, axm_status status,

@@ -221,7 +221,7 @@ static axm_status end_buffer(axm_flat_builder *builder, const char *what, axm_er
         return AXM_FAIL(error, AXM_LIMIT, "%s would be over the limit of %d MB of metadata", what,
                         AXM_IPC_MAX_METADATA_MB);
     }
-    return builder->status == AXM_OK ? AXM_OK : axm_ipc_no_memory(error);
+    return builder->status == AXM_OK ? AXM_OK : axm_out_of_memory(error);
 }
 
 axm_status axm_ipc_message_build(axm_flat_builder *builder, const axm_ipc_header *header,

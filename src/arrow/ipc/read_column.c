@@ -32,8 +32,7 @@ axm_status axm_ipc_reader_type(axm_tensor_type **type, const axm_ipc_reader *rea
 static axm_status read_stored(axm_ipc_reader *reader, size_t column, size_t batch, bool with_values,
                               struct ArrowArray *rows, axm_error *error) {
     AXM_TRY(axm_ipc_reader_load(reader, batch, error));
-    const axm_ipc_stored_column stored = axm_ipc_reader_stored_column(reader, column);
-    return axm_ipc_stored_column_read(&stored, with_values, rows, error);
+    return axm_ipc_stored_column_read(reader, column, with_values, rows, error);
 }
 
 /* Fixed-size lists cannot be ragged, so only a column with offsets is read. */

@@ -26,7 +26,7 @@ static axm_status list_columns(axm_ipc_reader *reader, axm_error *error) {
     const axm_ipc_fields *fields = &reader->schema.fields;
     reader->columns = calloc(fields->count + 1, sizeof *reader->columns);
     if (reader->columns == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     for (size_t i = 0; i < fields->count; i++) {
         const axm_ipc_field *field = &fields->items[i];
@@ -80,17 +80,6 @@ static axm_status find_columns(axm_ipc_reader *reader, size_t batch, axm_error *
     return AXM_OK;
 }
 
-axm_ipc_stored_column axm_ipc_reader_stored_column(const axm_ipc_reader *reader, size_t column) {
-    const axm_ipc_column_state *state = &reader->columns[column];
-    return (axm_ipc_stored_column){.source = &reader->source,
-                                   .message = &reader->message,
-                                   .field = &reader->schema.fields.items[column],
-                                   .big_endian = reader->schema.big_endian,
-                                   .first_node = state->first_node,
-                                   .first_buffer = state->first_buffer,
-                                   .max_decompressed = reader->max_decompressed};
-}
-
 static axm_status check_is_dictionary(const axm_ipc_reader *reader, int64_t at, axm_error *error) {
     if (reader->message.header.kind != AXM_IPC_DICTIONARY) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -108,9 +97,8 @@ static axm_status add_batch(axm_ipc_reader *reader, int64_t at, axm_error *error
     }
     for (size_t i = 0; i < reader->schema.fields.count; i++) {
         if (reader->columns[i].dtype != AXM_NO_DTYPE) {
-            const axm_ipc_stored_column stored = axm_ipc_reader_stored_column(reader, i);
             AXM_TRY(axm_ipc_add_context(reader->columns[i].description.name,
-                                        axm_ipc_stored_column_check(&stored, error), error));
+                                        axm_ipc_stored_column_check(reader, i, error), error));
         }
     }
     reader->has_batch_metadata |= reader->message.header.metadata.count > 0;
@@ -213,7 +201,7 @@ axm_status axm_ipc_reader_open(axm_ipc_reader **reader, const axm_ipc_input *inp
                                axm_error *error) {
     *reader = calloc(1, sizeof **reader);
     const axm_status status =
-        *reader != NULL ? open_input(*reader, input, error) : axm_ipc_no_memory(error);
+        *reader != NULL ? open_input(*reader, input, error) : axm_out_of_memory(error);
     if (status != AXM_OK) {
         axm_ipc_reader_destroy(*reader);
         *reader = NULL;

@@ -2,8 +2,9 @@
 #ifndef AXM_ARROW_IPC_READER_H
 #define AXM_ARROW_IPC_READER_H
 
+#include <axismap/arrow_abi.h>
+
 #include "arrow/ipc/message.h"
-#include "arrow/ipc/stored_column.h"
 
 typedef struct axm_ipc_column_state {
     axm_ipc_column description;
@@ -51,8 +52,17 @@ struct axm_ipc_reader {
 /* Reads a batch's metadata into `message`, and finds the columns in it. */
 axm_status axm_ipc_reader_load(axm_ipc_reader *reader, size_t batch, axm_error *error);
 
-/* A column of tensors or of lists, in the batch that was loaded last. */
-axm_ipc_stored_column axm_ipc_reader_stored_column(const axm_ipc_reader *reader, size_t column);
+/* Checks the sizes that the loaded batch claims for a column of tensors, or of lists below rank 16.
+ */
+axm_status axm_ipc_stored_column_check(const axm_ipc_reader *reader, size_t column,
+                                       axm_error *error);
+
+/*
+ * Checks and reads its buffers, into an array for the caller to release. They are aligned, and in
+ * the machine's byte order. Without `with_values`, the innermost array has no data buffer.
+ */
+axm_status axm_ipc_stored_column_read(const axm_ipc_reader *reader, size_t column, bool with_values,
+                                      struct ArrowArray *rows, axm_error *error);
 
 /* Reads the metadata of the dictionary at `at` into `message`. */
 axm_status axm_ipc_reader_load_dictionary(axm_ipc_reader *reader, int64_t at, axm_error *error);

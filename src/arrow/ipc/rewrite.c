@@ -10,6 +10,7 @@
 #include "arrow/tensor_objects.h"
 #include "layout/element.h"
 #include "support/arithmetic.h"
+#include "support/table.h"
 
 typedef struct rewriter {
     axm_ipc_reader *reader;
@@ -32,38 +33,27 @@ static const axm_ipc_dictionary_entry *dictionaries_of(const axm_ipc_reader *rea
     return (const void *)reader->dictionaries.room;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    const int64_t first = *(const int64_t *)a;
-    const int64_t second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* A file's dictionaries serve all of its batches, so none can take another's place. */
 static axm_status check_no_replacement(const axm_ipc_reader *reader, axm_error *error) {
     size_t count = 0;
     const axm_ipc_dictionary_entry *entries = dictionaries_of(reader, &count);
-    int64_t *ids = calloc(count + 1, sizeof *ids);
-    if (ids == NULL) {
-        return axm_ipc_no_memory(error);
-    }
-    size_t id_count = 0;
+    axm_arena arena = {0};
+    axm_table ids = {0};
+    size_t whole_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (!entries[i].is_delta) {
-            ids[id_count++] = entries[i].id;
+            axm_table_intern(&ids, &arena, &entries[i].id, sizeof(int64_t), sizeof(int64_t));
+            whole_count++;
         }
     }
-    qsort(ids, id_count, sizeof *ids, compare_ids);
-    bool replaces = false;
-    for (size_t i = 1; i < id_count; i++) {
-        replaces = replaces || ids[i] == ids[i - 1];
-    }
-    free(ids);
-    if (replaces) {
+    const axm_status status = arena.failed ? axm_out_of_memory(error) : AXM_OK;
+    axm_arena_free(&arena);
+    if (status == AXM_OK && ids.count < whole_count) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the input replaces a dictionary between batches, which an Arrow file "
                         "cannot do; write a stream (.arrows)");
     }
-    return AXM_OK;
+    return status;
 }
 
 static axm_status change_schema(rewriter *r, axm_error *error) {
@@ -72,7 +62,7 @@ static axm_status change_schema(rewriter *r, axm_error *error) {
     AXM_TRY(axm_ipc_reader_column_type(r->reader, r->column, &source_type, error));
     r->fields = calloc(fields->count, sizeof *r->fields);
     if (r->fields == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     memcpy(r->fields, fields->items, fields->count * sizeof *r->fields);
     r->schema.fields.items = r->fields;

@@ -27,10 +27,10 @@ enum { FEATURE_SIZE = 8 };
  * visited therefore counts against the limit on metadata, at about the size that it takes in
  * memory.
  */
-typedef struct parser {
+typedef struct schema_parser {
     int64_t allowance;
     axm_error *error;
-} parser;
+} schema_parser;
 
 axm_flat_string axm_ipc_string(const char *text) {
     return (axm_flat_string){text, strlen(text)};
@@ -48,7 +48,7 @@ axm_status axm_ipc_check_intact(const axm_flat_buffer *buffer, axm_error *error)
     return AXM_OK;
 }
 
-static axm_status charge(parser *p, size_t count, size_t size) {
+static axm_status charge(schema_parser *p, size_t count, size_t size) {
     p->allowance -= (int64_t)count * (int64_t)size;
     if (p->allowance < 0) {
         return AXM_FAIL(p->error, AXM_LIMIT,
@@ -58,7 +58,8 @@ static axm_status charge(parser *p, size_t count, size_t size) {
     return AXM_OK;
 }
 
-static axm_status parse_pairs(parser *p, axm_ipc_pairs *pairs, axm_flat_table table, int slot) {
+static axm_status parse_pairs(schema_parser *p, axm_ipc_pairs *pairs, axm_flat_table table,
+                              int slot) {
     const axm_flat_vector tables = axm_flat_vector_at(table, slot, AXM_FLAT_OFFSET);
     if (tables.count == 0) {
         return AXM_OK;
@@ -66,7 +67,7 @@ static axm_status parse_pairs(parser *p, axm_ipc_pairs *pairs, axm_flat_table ta
     AXM_TRY(charge(p, tables.count, sizeof *pairs->items));
     pairs->items = calloc(tables.count, sizeof *pairs->items);
     if (pairs->items == NULL) {
-        return axm_ipc_no_memory(p->error);
+        return axm_out_of_memory(p->error);
     }
     pairs->count = tables.count;
     for (size_t i = 0; i < tables.count; i++) {
@@ -92,10 +93,11 @@ static axm_status parse_dictionary(axm_ipc_dictionary *dictionary, axm_flat_tabl
     return axm_ipc_type_parse(&dictionary->index_type, AXM_IPC_INT, index_type, error);
 }
 
-static axm_status parse_fields(parser *p, axm_ipc_fields *fields, axm_flat_table table, int slot,
-                               int depth);
+static axm_status parse_fields(schema_parser *p, axm_ipc_fields *fields, axm_flat_table table,
+                               int slot, int depth);
 
-static axm_status parse_field(parser *p, axm_ipc_field *field, axm_flat_table table, int depth) {
+static axm_status parse_field(schema_parser *p, axm_ipc_field *field, axm_flat_table table,
+                              int depth) {
     field->name = axm_flat_string_at(table, FIELD_NAME);
     field->nullable = axm_flat_number_at(table, FIELD_NULLABLE, 1, 0) != 0;
     const int id = (unsigned char)axm_flat_number_at(table, FIELD_TYPE_ID, 1, 0);
@@ -114,8 +116,8 @@ static axm_status parse_field(parser *p, axm_ipc_field *field, axm_flat_table ta
     return AXM_OK;
 }
 
-static axm_status parse_fields(parser *p, axm_ipc_fields *fields, axm_flat_table table, int slot,
-                               int depth) {
+static axm_status parse_fields(schema_parser *p, axm_ipc_fields *fields, axm_flat_table table,
+                               int slot, int depth) {
     const axm_flat_vector tables = axm_flat_vector_at(table, slot, AXM_FLAT_OFFSET);
     if (tables.count == 0) {
         return AXM_OK;
@@ -127,7 +129,7 @@ static axm_status parse_fields(parser *p, axm_ipc_fields *fields, axm_flat_table
     AXM_TRY(charge(p, tables.count, sizeof *fields->items));
     fields->items = calloc(tables.count, sizeof *fields->items);
     if (fields->items == NULL) {
-        return axm_ipc_no_memory(p->error);
+        return axm_out_of_memory(p->error);
     }
     fields->count = tables.count;
     for (size_t i = 0; i < tables.count; i++) {
@@ -138,13 +140,13 @@ static axm_status parse_fields(parser *p, axm_ipc_fields *fields, axm_flat_table
 
 axm_status axm_ipc_pairs_parse(axm_ipc_pairs *pairs, axm_flat_table table, int slot,
                                axm_error *error) {
-    parser p = {AXM_IPC_MAX_METADATA, error};
+    schema_parser p = {AXM_IPC_MAX_METADATA, error};
     AXM_TRY(parse_pairs(&p, pairs, table, slot));
     return axm_ipc_check_intact(table.buffer, error);
 }
 
 axm_status axm_ipc_schema_parse(axm_ipc_schema *schema, axm_flat_table table, axm_error *error) {
-    parser p = {AXM_IPC_MAX_METADATA, error};
+    schema_parser p = {AXM_IPC_MAX_METADATA, error};
     const int64_t endianness = axm_flat_number_at(table, SCHEMA_ENDIANNESS, 2, 0);
     if (table.at == 0 || endianness < 0 || endianness > 1) {
         return AXM_FAIL(error, AXM_INVALID, "there is no valid Arrow schema" AXM_IPC_DAMAGED);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "arrow/ipc/compression.h"
-#include "arrow/ipc/failure.h"
 #include "support/arithmetic.h"
 #include "support/byte_order.h"
 #include "support/sized.h"
@@ -13,10 +12,10 @@
 enum { COPY_SIZE = 1 << 20 };
 
 /* A buffer of a body: in memory, or else in the source. */
-typedef struct piece {
+typedef struct body_buffer {
     const unsigned char *data;
     axm_ipc_range range;
-} piece;
+} body_buffer;
 
 static axm_status write_failure(axm_error *error) {
     return AXM_FAIL(error, AXM_SYSTEM, "cannot write the Arrow data: %s", strerror(errno));
@@ -56,7 +55,7 @@ static axm_status put_metadata(axm_ipc_sink *sink, axm_error *error) {
     return put(sink, sink->builder.bytes, sink->builder.size, error);
 }
 
-static axm_status put_piece(axm_ipc_sink *sink, const piece *part, axm_error *error) {
+static axm_status put_piece(axm_ipc_sink *sink, const body_buffer *part, axm_error *error) {
     if (part->data != NULL) {
         AXM_TRY(put(sink, part->data, (size_t)part->range.size, error));
     }
@@ -137,7 +136,7 @@ axm_status axm_ipc_sink_add_node(axm_ipc_sink *sink, axm_ipc_node node, axm_erro
     return append_numbers(&sink->nodes, (int64_t[]){node.length, node.null_count}, 2, error);
 }
 
-static axm_status add_piece(axm_ipc_sink *sink, piece part, axm_error *error) {
+static axm_status add_piece(axm_ipc_sink *sink, body_buffer part, axm_error *error) {
     AXM_TRY(
         append_numbers(&sink->buffers, (int64_t[]){sink->body_size, part.range.size}, 2, error));
     sink->body_size += part.range.size + padding_after(part.range.size);
@@ -145,7 +144,7 @@ static axm_status add_piece(axm_ipc_sink *sink, piece part, axm_error *error) {
 }
 
 axm_status axm_ipc_sink_add_copy(axm_ipc_sink *sink, axm_ipc_range range, axm_error *error) {
-    return add_piece(sink, (piece){NULL, range}, error);
+    return add_piece(sink, (body_buffer){NULL, range}, error);
 }
 
 axm_status axm_ipc_sink_add_cells(axm_ipc_sink *sink, axm_ipc_cells *cells, axm_ipc_codec codec,
@@ -161,7 +160,7 @@ axm_status axm_ipc_sink_add_cells(axm_ipc_sink *sink, axm_ipc_cells *cells, axm_
             AXM_TRY(axm_ipc_compress(codec, plain, buffer->size, &cells->frames[i], error));
             buffer = &cells->frames[i];
         }
-        AXM_TRY(add_piece(sink, (piece){buffer->data, {0, (int64_t)buffer->size}}, error));
+        AXM_TRY(add_piece(sink, (body_buffer){buffer->data, {0, (int64_t)buffer->size}}, error));
     }
     return AXM_OK;
 }
@@ -189,7 +188,7 @@ axm_status axm_ipc_sink_end_batch(axm_ipc_sink *sink, const axm_ipc_header *head
     }
     sink->is_closed = true;
     AXM_TRY(put_metadata(sink, error));
-    const piece *pieces = (const void *)sink->pieces.room;
+    const body_buffer *pieces = (const void *)sink->pieces.room;
     for (size_t i = 0; i < whole.buffers.count; i++) {
         AXM_TRY(put_piece(sink, &pieces[i], error));
     }

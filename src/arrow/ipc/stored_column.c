@@ -1,4 +1,5 @@
-#include "arrow/ipc/stored_column.h"
+/* The nodes and buffers of one column in one batch: numbers, in one or more levels of lists. */
+#include "arrow/ipc/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,13 +43,12 @@ typedef struct held_node {
     struct ArrowArray *children[1]; /* NULL in the last */
 } held_node;
 
-static axm_status read_prefix(const axm_ipc_stored_column *column, buffer_place *place,
-                              axm_error *error) {
+static axm_status read_prefix(const axm_ipc_reader *reader, buffer_place *place, axm_error *error) {
     unsigned char prefix[AXM_IPC_PREFIX_SIZE];
     if (place->range.size < AXM_IPC_PREFIX_SIZE) {
         return AXM_FAIL(error, AXM_INVALID, "a compressed buffer has no size" AXM_IPC_DAMAGED);
     }
-    AXM_TRY(axm_ipc_source_read(column->source, (axm_ipc_range){place->range.at, sizeof prefix},
+    AXM_TRY(axm_ipc_source_read(&reader->source, (axm_ipc_range){place->range.at, sizeof prefix},
                                 prefix, error));
     place->range.at += AXM_IPC_PREFIX_SIZE;
     place->range.size -= AXM_IPC_PREFIX_SIZE;
@@ -60,17 +60,17 @@ static axm_status read_prefix(const axm_ipc_stored_column *column, buffer_place 
         return AXM_FAIL(error, AXM_INVALID,
                         "a buffer claims to decompress to %" PRId64 " bytes (the limit is %" PRId64
                         "), but its lengths call for %" PRId64 AXM_IPC_DAMAGED,
-                        claimed, column->max_decompressed, place->needed);
+                        claimed, reader->max_decompressed, place->needed);
     }
     place->decompressed = claimed;
     return AXM_OK;
 }
 
-static axm_status place_buffer(const axm_ipc_stored_column *column, size_t index,
-                               buffer_place *place, axm_error *error) {
-    place->range = axm_ipc_message_buffer(column->message, index);
-    if (place->needed > 0 && column->message->header.codec != AXM_IPC_UNCOMPRESSED) {
-        AXM_TRY(read_prefix(column, place, error));
+static axm_status place_buffer(const axm_ipc_reader *reader, size_t index, buffer_place *place,
+                               axm_error *error) {
+    place->range = axm_ipc_message_buffer(&reader->message, index);
+    if (place->needed > 0 && reader->message.header.codec != AXM_IPC_UNCOMPRESSED) {
+        AXM_TRY(read_prefix(reader, place, error));
     }
     if (place->decompressed == 0 && place->range.size < place->needed) {
         return AXM_FAIL(error, AXM_INVALID,
@@ -90,10 +90,11 @@ static int64_t bitmap_size(axm_ipc_node node) {
 }
 
 /* The field has `reach` items or more. A fixed-size list sets that for its child. */
-static axm_status place_node(const axm_ipc_stored_column *column, const axm_ipc_field *field,
-                             size_t index, int64_t *reach, node_place *place, axm_error *error) {
-    const int64_t rows = column->message->header.rows;
-    const axm_ipc_node node = axm_ipc_message_node(column->message, column->first_node + index);
+static axm_status place_node(const axm_ipc_reader *reader, const axm_ipc_field *field,
+                             size_t first_node, size_t index, int64_t *reach, node_place *place,
+                             axm_error *error) {
+    const int64_t rows = reader->message.header.rows;
+    const axm_ipc_node node = axm_ipc_message_node(&reader->message, first_node + index);
     const bool is_fixed = field->type.id == AXM_IPC_FIXED_SIZE_LIST;
     const int64_t list_size = is_fixed ? field->type.numbers[0] : 0;
     *place = (node_place){.node = node, .dtype = axm_ipc_type_buffer_dtype(&field->type)};
@@ -114,51 +115,55 @@ static axm_status place_node(const axm_ipc_stored_column *column, const axm_ipc_
     return AXM_OK;
 }
 
-static axm_status place_column(const axm_ipc_stored_column *column, column_place *place,
+static axm_status place_column(const axm_ipc_reader *reader, size_t column, column_place *place,
                                axm_error *error) {
+    const axm_ipc_column_state *state = &reader->columns[column];
+    const axm_ipc_field *field = &reader->schema.fields.items[column];
     int64_t reach = 0;
     place->node_count = 0;
-    for (const axm_ipc_field *field = column->field; field != NULL; field = field->children.items) {
+    for (; field != NULL; field = field->children.items) {
         const size_t index = place->node_count++;
-        AXM_TRY(place_node(column, field, index, &reach, &place->nodes[index], error));
+        AXM_TRY(place_node(reader, field, state->first_node, index, &reach, &place->nodes[index],
+                           error));
     }
     int64_t total = 0;
-    for (size_t i = 0, buffer = column->first_buffer; i < place->node_count; i++) {
+    for (size_t i = 0, buffer = state->first_buffer; i < place->node_count; i++) {
         node_place *node = &place->nodes[i];
-        AXM_TRY(place_buffer(column, buffer++, &node->bits, error));
+        AXM_TRY(place_buffer(reader, buffer++, &node->bits, error));
         if (node->dtype != AXM_NO_DTYPE) {
-            AXM_TRY(place_buffer(column, buffer++, &node->data, error));
+            AXM_TRY(place_buffer(reader, buffer++, &node->data, error));
         }
         if (!axm_checked_add(total, node->bits.decompressed, &total) ||
             !axm_checked_add(total, node->data.decompressed, &total)) {
             total = INT64_MAX;
         }
     }
-    if (total > column->max_decompressed) {
+    if (total > reader->max_decompressed) {
         return AXM_FAIL(error, AXM_LIMIT,
                         "a batch would decompress to %" PRId64 " bytes, over the limit of %" PRId64
                         " (2 GiB by default); write smaller batches, or raise max_decompressed "
                         "(the command's --max-batch)",
-                        total, column->max_decompressed);
+                        total, reader->max_decompressed);
     }
     return AXM_OK;
 }
 
-axm_status axm_ipc_stored_column_check(const axm_ipc_stored_column *column, axm_error *error) {
+axm_status axm_ipc_stored_column_check(const axm_ipc_reader *reader, size_t column,
+                                       axm_error *error) {
     column_place place;
-    return place_column(column, &place, error);
+    return place_column(reader, column, &place, error);
 }
 
-static axm_status read_buffer(const axm_ipc_stored_column *column, const buffer_place *place,
+static axm_status read_buffer(const axm_ipc_reader *reader, const buffer_place *place,
                               axm_ipc_bytes *plain, axm_error *error) {
     if (place->decompressed == 0) {
         const axm_ipc_range range = {place->range.at, place->needed};
-        return axm_ipc_source_fetch(column->source, range, plain, error);
+        return axm_ipc_source_fetch(&reader->source, range, plain, error);
     }
     axm_ipc_bytes frames = {0};
-    axm_status status = axm_ipc_source_fetch(column->source, place->range, &frames, error);
+    axm_status status = axm_ipc_source_fetch(&reader->source, place->range, &frames, error);
     if (status == AXM_OK) {
-        status = axm_ipc_decompress(column->message->header.codec, &frames, place->decompressed,
+        status = axm_ipc_decompress(reader->message.header.codec, &frames, place->decompressed,
                                     plain, error);
     }
     free(frames.room);
@@ -193,15 +198,15 @@ static axm_status make_native(axm_ipc_bytes *values, axm_dtype dtype, bool big_e
     return AXM_OK;
 }
 
-static axm_status read_node(const axm_ipc_stored_column *column, const node_place *place,
-                            bool with_data, held_node *held, axm_error *error) {
+static axm_status read_node(const axm_ipc_reader *reader, const node_place *place, bool with_data,
+                            held_node *held, axm_error *error) {
     if (place->bits.needed > 0) {
-        AXM_TRY(read_buffer(column, &place->bits, &held->bits, error));
+        AXM_TRY(read_buffer(reader, &place->bits, &held->bits, error));
         AXM_TRY(check_nulls(&held->bits, place->node, error));
     }
     if (with_data && place->dtype != AXM_NO_DTYPE) {
-        AXM_TRY(read_buffer(column, &place->data, &held->data, error));
-        AXM_TRY(make_native(&held->data, place->dtype, column->big_endian, error));
+        AXM_TRY(read_buffer(reader, &place->data, &held->data, error));
+        AXM_TRY(make_native(&held->data, place->dtype, reader->schema.big_endian, error));
     }
     held->buffers[0] = held->bits.data;
     held->buffers[1] = held->data.data;
@@ -218,13 +223,13 @@ static void release_nodes(struct ArrowArray *array) {
     array->release = NULL;
 }
 
-axm_status axm_ipc_stored_column_read(const axm_ipc_stored_column *column, bool with_values,
+axm_status axm_ipc_stored_column_read(const axm_ipc_reader *reader, size_t column, bool with_values,
                                       struct ArrowArray *rows, axm_error *error) {
     column_place place;
-    AXM_TRY(place_column(column, &place, error));
+    AXM_TRY(place_column(reader, column, &place, error));
     held_node *block = calloc(place.node_count, sizeof *block);
     if (block == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     axm_status status = AXM_OK;
     struct ArrowArray *array = rows;
@@ -239,7 +244,7 @@ axm_status axm_ipc_stored_column_read(const axm_ipc_stored_column *column, bool 
                                      .buffers = held->buffers,
                                      .children = held->children,
                                      .release = release_nodes};
-        status = read_node(column, &place.nodes[i], is_list || with_values, held, error);
+        status = read_node(reader, &place.nodes[i], is_list || with_values, held, error);
         array = &held->child;
     }
     rows->private_data = block;

@@ -103,7 +103,7 @@ axm_status axm_ipc_field_retype(axm_ipc_field *field, axm_ipc_field_parts *parts
     }
     parts->pairs = calloc(field->metadata.count + 2, sizeof *parts->pairs);
     if (parts->pairs == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     size_t count = 0;
     for (size_t i = 0; i < field->metadata.count; i++) {

@@ -10,30 +10,30 @@
 #include "support/byte_order.h"
 #include "support/json/utf8.h"
 
-typedef struct column {
+typedef struct written_column {
     char *name;
     axm_tensor_type *type;
     axm_ipc_field_parts parts;
     axm_ipc_cells cells;
-} column;
+} written_column;
 
 struct axm_ipc_writer {
     axm_ipc_sink sink;
     axm_ipc_schema schema;
-    column *columns;
+    written_column *columns;
 };
 
 static axm_status add_column(axm_ipc_writer *writer, const char *name, const axm_tensor_type *type,
                              axm_error *error) {
     const size_t index = writer->schema.fields.count++;
-    column *added = &writer->columns[index];
+    written_column *added = &writer->columns[index];
     if (axm_utf8_valid_length(name, strlen(name)) != strlen(name)) {
         return AXM_FAIL(error, AXM_INVALID, "the name of column %zu is not UTF-8", index);
     }
     added->type = axm_tensor_type_retain(type);
     added->name = strdup(name);
     if (added->name == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     axm_ipc_field *field = &writer->schema.fields.items[index];
     *field = (axm_ipc_field){.name = axm_ipc_string(added->name), .nullable = true};
@@ -51,7 +51,7 @@ static axm_status start(axm_ipc_writer *writer, const axm_ipc_output *output,
     writer->columns = calloc(count, sizeof *writer->columns);
     writer->schema.fields.items = calloc(count, sizeof *writer->schema.fields.items);
     if (writer->columns == NULL || writer->schema.fields.items == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     for (size_t i = 0; i < count; i++) {
         AXM_TRY(add_column(writer, names[i], types[i], error));
@@ -67,7 +67,7 @@ axm_status axm_ipc_writer_create(axm_ipc_writer **writer, const axm_ipc_output *
     *writer = calloc(1, sizeof **writer);
     const axm_status status = *writer != NULL
                                   ? start(*writer, output, names, types, column_count, error)
-                                  : axm_ipc_no_memory(error);
+                                  : axm_out_of_memory(error);
     if (status != AXM_OK) {
         axm_ipc_writer_destroy(*writer);
         *writer = NULL;
@@ -107,7 +107,7 @@ static axm_status gather_cells(axm_ipc_cells *cells, const axm_tensor_array *arr
                        &cells->null_values, error);
 }
 
-static axm_status add_array(axm_ipc_sink *sink, column *to, const axm_tensor_array *array,
+static axm_status add_array(axm_ipc_sink *sink, written_column *to, const axm_tensor_array *array,
                             int64_t rows, axm_error *error) {
     if (!axm_tensor_type_equal(array->type, to->type)) {
         return AXM_FAIL(error, AXM_INVALID, "the array's type is not the column's");
@@ -129,7 +129,7 @@ axm_status axm_ipc_writer_write(axm_ipc_writer *writer, const axm_tensor_array *
                                    .codec = writer->sink.output.codec};
     AXM_TRY(axm_ipc_sink_begin_batch(&writer->sink, error));
     for (size_t i = 0; i < writer->schema.fields.count; i++) {
-        column *to = &writer->columns[i];
+        written_column *to = &writer->columns[i];
         AXM_TRY(axm_ipc_add_context(
             to->name, add_array(&writer->sink, to, arrays[i], header.rows, error), error));
     }

@@ -16,7 +16,7 @@ enum {
     SHORT_BLOCK = 8
 };
 
-typedef struct writer {
+typedef struct loop_writer {
     axm_text *text;
     const char *integer;
     const char *name; /* that the swizzles' functions start with */
@@ -31,27 +31,27 @@ typedef struct writer {
     axm_formula values[AXM_MAX_DIGITS]; /* of the loops that are open */
     axm_formula rooms[AXM_MAX_AXES];    /* NULL within whole blocks */
     axm_formula tested[AXM_MAX_AXES];   /* what must stay below the room, or NULL while splitting */
-} writer;
+} loop_writer;
 
-static axm_formula formula_of(const writer *w, int64_t extent) {
+static axm_formula formula_of(const loop_writer *w, int64_t extent) {
     return axm_extent_formula(&w->symbols, extent);
 }
 
-static void start_line(writer *w, const char *start) {
+static void start_line(loop_writer *w, const char *start) {
     axm_text_append(w->text, "%*s%s", 4 * w->depth, "", start);
 }
 
-static void open_block(writer *w) {
+static void open_block(loop_writer *w) {
     axm_text_append(w->text, ") {\n");
     w->depth++;
 }
 
-static void close_block(writer *w) {
+static void close_block(loop_writer *w) {
     w->depth--;
     start_line(w, "}\n");
 }
 
-static void open_loop(writer *w, axm_formula variable, axm_formula count) {
+static void open_loop(loop_writer *w, axm_formula variable, axm_formula count) {
     start_line(w, "for (");
     axm_text_append(w->text, "%s%s = 0; ", w->integer, variable->symbol);
     axm_less_print(w->text, &axm_c_syntax, variable, count);
@@ -60,7 +60,7 @@ static void open_loop(writer *w, axm_formula variable, axm_formula count) {
 }
 
 /* Starts an assignment to the target's next element. Under a swizzle, `written` counts them. */
-static void start_store(writer *w) {
+static void start_store(loop_writer *w) {
     if (w->target.swizzle.bits != 0) {
         start_line(w, "to[");
         axm_text_append(w->text, "%s_target_swizzle(written++)] = ", w->name);
@@ -70,7 +70,7 @@ static void start_store(writer *w) {
 }
 
 /* Pads from `written` elements up to `span`. At -Os, gcc sees a memset only if it counts down. */
-static void print_padding(writer *w, axm_formula written, int64_t span) {
+static void print_padding(loop_writer *w, axm_formula written, int64_t span) {
     const axm_formula count = axm_difference(&w->arena, formula_of(w, span), written);
     if (!axm_equals_number(count, 0) && !w->arena.failed) {
         start_line(w, "for (");
@@ -85,7 +85,7 @@ static void print_padding(writer *w, axm_formula written, int64_t span) {
 }
 
 /* Ends an assignment with the element that the open loops are at. */
-static void print_element(writer *w) {
+static void print_element(loop_writer *w) {
     const bool swizzles = w->source.swizzle.bits != 0;
     const char *joint = "";
     for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
@@ -103,14 +103,15 @@ static void print_element(writer *w) {
     axm_text_append(w->text, "%s]%s;\n", swizzles ? ")" : "", joint[0] != '\0' ? " : pad" : "");
 }
 
-static bool follows(writer *w, const axm_digit *outer, const axm_digit *inner, int64_t extent) {
+static bool follows(loop_writer *w, const axm_digit *outer, const axm_digit *inner,
+                    int64_t extent) {
     int64_t span = 0;
     return outer != NULL && inner != NULL &&
            axm_extent_multiply(&w->symbols, inner->stride, extent, &span) && span == outer->stride;
 }
 
 /* Whether a loop and the next are one run in both tensors. */
-static bool fuses(writer *w, int level) {
+static bool fuses(loop_writer *w, int level) {
     const axm_digit *a = &w->loops.digits[level];
     const axm_digit *b = a + 1;
     return level + 1 < w->loops.count && w->rooms[a->axis] == NULL && w->rooms[b->axis] == NULL &&
@@ -120,10 +121,10 @@ static bool fuses(writer *w, int level) {
                    axm_map_find(&w->source, b->axis, b->step), b->extent);
 }
 
-static void print_level(writer *w, int level);
+static void print_level(loop_writer *w, int level);
 
 /* Runs through a digit's first `count` values. Its variable is "c", or "c_8" for a step of 8. */
-static void print_loop(writer *w, int level, axm_formula count) {
+static void print_loop(loop_writer *w, int level, axm_formula count) {
     axm_arena *arena = &w->arena;
     const char *name = "";
     for (;; level++) {
@@ -174,7 +175,7 @@ static void print_loop(writer *w, int level, axm_formula count) {
     }
 }
 
-static void print_split(writer *w, int level) {
+static void print_split(loop_writer *w, int level) {
     const axm_digit *d = &w->loops.digits[level];
     const axm_formula room = w->rooms[d->axis];
     const axm_formula whole = axm_quotient(&w->arena, room, formula_of(w, d->step));
@@ -196,7 +197,7 @@ static void print_split(writer *w, int level) {
 }
 
 /* The target's digit that a loop is, or was cut from. */
-static const axm_digit *origin_of(const writer *w, const axm_digit *loop) {
+static const axm_digit *origin_of(const loop_writer *w, const axm_digit *loop) {
     while (axm_map_find(&w->target, loop->axis, loop->step) == NULL) {
         loop++;
     }
@@ -204,7 +205,7 @@ static const axm_digit *origin_of(const writer *w, const axm_digit *loop) {
 }
 
 /* Writes all that one step of the loop outside `level` covers in the target. */
-static void print_level(writer *w, int level) {
+static void print_level(loop_writer *w, int level) {
     const axm_digit *d = &w->loops.digits[level];
     const int64_t span = level > 0 ? d[-1].stride : w->target.size;
     if (level == w->loops.count) {
@@ -263,7 +264,7 @@ static void coalesce_target(axm_map *target, const axm_layout *layout) {
     axm_map_refine(target, &written, kept_bits);
 }
 
-static void choose_loops(writer *w) {
+static void choose_loops(loop_writer *w) {
     /* Cutting can make a last block partial, which only a split axis can bear. */
     const uint32_t forward_bits = ~(w->source.reversed_bits ^ w->target.reversed_bits);
     axm_map source = w->source;
@@ -300,7 +301,7 @@ static axm_status check_swizzle(const axm_map *map, const axm_layout *layout, ax
     return AXM_OK;
 }
 
-static axm_status print_loops(writer *w, const axm_emitter *emitter, axm_error *error) {
+static axm_status print_loops(loop_writer *w, const axm_emitter *emitter, axm_error *error) {
     const axm_extents named =
         axm_name_extents(&w->symbols, &w->arena, &emitter->layout, &emitter->known);
     axm_map_bind(&w->source, &emitter->layout, &named, &w->symbols, NULL);
@@ -328,7 +329,7 @@ static axm_status print_loops(writer *w, const axm_emitter *emitter, axm_error *
 
 axm_status axm_print_c_loops(const axm_emitter *emitter, const char *integer, axm_text *text,
                              axm_error *error) {
-    writer w = {.text = text, .integer = integer, .name = emitter->name, .depth = 1};
+    loop_writer w = {.text = text, .integer = integer, .name = emitter->name, .depth = 1};
     axm_status status = print_loops(&w, emitter, error);
     if (w.arena.failed) {
         status = AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a conversion's loops");

@@ -60,9 +60,7 @@ static bool changes_nothing(const axm_rearrangement *r) {
     return same;
 }
 
-axm_status axm_print_einops(const axm_steps *steps, const char *pad, axm_text *text,
-                            axm_error *error) {
-    (void)pad;
+axm_status axm_print_einops(const axm_steps *steps, axm_text *text, axm_error *error) {
     if (steps->first_token[0] != '\0') {
         return AXM_FAIL(error, AXM_UNSUPPORTED,
                         "from \"%s\" to \"%s\", \"%s\" needs a %s, which einops lacks; use numpy "

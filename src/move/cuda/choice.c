@@ -5,14 +5,14 @@
 enum { VECTOR = AXM_CUDA_VECTOR, MOST_CHANNELS = 4, EMPTIEST_TILE = 8 };
 
 /* A nest, with the two loops that decide the kernel taken out of it. */
-typedef struct view {
+typedef struct split_nest {
     axm_nest rest;
     axm_loop y; /* the target's innermost loop, with its padding */
     axm_loop x; /* the source's, where that is another; else of extent 1 */
     int64_t padding_start;
     int64_t source_size;
     int64_t target_size;
-} view;
+} split_nest;
 
 static uint32_t log2_up(int64_t value) {
     uint32_t bits = 0;
@@ -40,12 +40,12 @@ static int64_t offset_bits(const axm_nest *nest, axm_operand operand) {
 }
 
 /* The same for both sides of the loops other than x and y. */
-static int64_t outer_bits(const view *v) {
+static int64_t outer_bits(const split_nest *v) {
     return offset_bits(&v->rest, AXM_SOURCE) | offset_bits(&v->rest, AXM_TARGET);
 }
 
 /* Makes wider elements of a run that both sides keep. They may swallow it whole. */
-static void widen_elements(view *v) {
+static void widen_elements(split_nest *v) {
     const int64_t size = v->target_size;
     if (v->y.strides[AXM_TARGET] != size ||
         (v->y.strides[AXM_SOURCE] != size && v->padding_start > 0)) {
@@ -63,7 +63,7 @@ static void widen_elements(view *v) {
 }
 
 /* Takes out the loop that the source is densest along, if y is not, and makes it run forwards. */
-static bool find_x(view *v) {
+static bool find_x(split_nest *v) {
     int found = -1;
     int64_t least = v->padding_start == 1 ? INT64_MAX : axm_abs(v->y.strides[AXM_SOURCE]);
     for (int i = 0; i < v->rest.loop_count; i++) {
@@ -102,8 +102,8 @@ static void add_loop(axm_cuda_nest *nest, const axm_loop *loop, int64_t step) {
 }
 
 /* A piece of work is so many steps of y and of x; 0 leaves all of that loop to the kernel. */
-static void lay_out(axm_cuda_launch *launch, axm_cuda_kernel kernel, const view *v, int64_t y_steps,
-                    int64_t x_steps, int64_t pieces_per_block) {
+static void lay_out(axm_cuda_launch *launch, axm_cuda_kernel kernel, const split_nest *v,
+                    int64_t y_steps, int64_t x_steps, int64_t pieces_per_block) {
     axm_cuda_nest *nest = &launch->nest;
     nest->source = (uint64_t)v->rest.origins[AXM_SOURCE];
     nest->target = (uint64_t)v->rest.origins[AXM_TARGET];
@@ -127,27 +127,27 @@ static void lay_out(axm_cuda_launch *launch, axm_cuda_kernel kernel, const view 
 }
 
 /* Whether each loop is contiguous on its side, and every line along `loop` starts on a vector. */
-static bool has_aligned_lines(const view *v, const axm_loop *loop, int64_t line_stride) {
+static bool has_aligned_lines(const split_nest *v, const axm_loop *loop, int64_t line_stride) {
     return v->x.strides[AXM_SOURCE] == v->source_size &&
            v->y.strides[AXM_TARGET] == v->target_size &&
            (outer_bits(v) | line_stride | loop->extent * v->source_size) % VECTOR == 0;
 }
 
-static bool source_rows_are_vectors(const view *v) {
+static bool source_rows_are_vectors(const split_nest *v) {
     return has_aligned_lines(v, &v->x, v->padding_start > 1 ? v->y.strides[AXM_SOURCE] : 0);
 }
 
-static bool target_rows_are_vectors(const view *v) {
+static bool target_rows_are_vectors(const split_nest *v) {
     return has_aligned_lines(v, &v->y, v->x.strides[AXM_TARGET]);
 }
 
 /* Three channels of bytes become floats, with numbers that do not follow the pixels. */
-static bool converts_frames(const axm_conversion *steps, const view *v) {
+static bool converts_frames(const axm_conversion *steps, const split_nest *v) {
     return steps->from == AXM_U8 && v->x.extent == 3 && v->y.strides[AXM_PARAMETERS] == 0 &&
            (steps->to == AXM_F16 || steps->to == AXM_BF16 || steps->to == AXM_F32);
 }
 
-static bool try_channels(axm_cuda_launch *launch, const view *v) {
+static bool try_channels(axm_cuda_launch *launch, const split_nest *v) {
     const int64_t size = v->source_size;
     const bool moves = launch->width > 0 && launch->width <= 4;
     if ((moves || converts_frames(&launch->conversion.steps, v)) && v->x.extent <= MOST_CHANNELS &&
@@ -165,8 +165,8 @@ static bool try_channels(axm_cuda_launch *launch, const view *v) {
 }
 
 /* Tiles of 2^bits units, each `unit` elements square. They are square unless one loop is short. */
-static bool try_tiles(axm_cuda_launch *launch, axm_cuda_kernel kernel, const view *v, uint32_t bits,
-                      int64_t unit) {
+static bool try_tiles(axm_cuda_launch *launch, axm_cuda_kernel kernel, const split_nest *v,
+                      uint32_t bits, int64_t unit) {
     const int64_t x_needs = log2_up(axm_divide_up(v->x.extent, unit));
     const int64_t y_needs = log2_up(axm_divide_up(v->y.extent, unit));
     launch->nest.y_bits =
@@ -182,7 +182,7 @@ static bool try_tiles(axm_cuda_launch *launch, axm_cuda_kernel kernel, const vie
     return true;
 }
 
-static bool try_vector_tiles(axm_cuda_launch *launch, const view *v) {
+static bool try_vector_tiles(axm_cuda_launch *launch, const split_nest *v) {
     if (launch->width == 0 || launch->width == VECTOR || !source_rows_are_vectors(v) ||
         !target_rows_are_vectors(v)) {
         return false;
@@ -194,11 +194,11 @@ static bool try_vector_tiles(axm_cuda_launch *launch, const view *v) {
 
 void axm_cuda_choose(axm_cuda_launch *launch, const axm_nest *nest) {
     axm_cuda_conversion *conversion = &launch->conversion;
-    view v = {.rest = *nest,
-              .x = {1, {0}},
-              .padding_start = nest->fills ? 0 : nest->loops[0].extent,
-              .source_size = nest->fills ? 1 : conversion->source_size,
-              .target_size = conversion->target_size};
+    split_nest v = {.rest = *nest,
+                    .x = {1, {0}},
+                    .padding_start = nest->fills ? 0 : nest->loops[0].extent,
+                    .source_size = nest->fills ? 1 : conversion->source_size,
+                    .target_size = conversion->target_size};
     v.y = take_loop(&v.rest, 0);
     v.y.extent += nest->row_padding;
     conversion->aligned = offset_bits(nest, AXM_SOURCE) % v.source_size == 0 &&
@@ -209,7 +209,7 @@ void axm_cuda_choose(axm_cuda_launch *launch, const axm_nest *nest) {
         widen_elements(&v);
         launch->width = (int)v.target_size;
     }
-    view crossed = v;
+    split_nest crossed = v;
     if (find_x(&crossed) &&
         (try_channels(launch, &crossed) || try_vector_tiles(launch, &crossed) ||
          try_tiles(launch, AXM_CUDA_ELEMENT_TILES, &crossed, AXM_CUDA_ELEMENT_TILE_BITS, 1))) {

@@ -5,16 +5,16 @@
 #include "support/arithmetic.h"
 #include "support/error.h"
 
-typedef struct job {
+typedef struct launch_cutter {
     const axm_plan *plan;
     int64_t addresses[2]; /* of element zero, in the source and in the target */
     int64_t most_elements;
     axm_cuda_launcher launcher;
     void *context;
     axm_cuda_launch launch;
-} job;
+} launch_cutter;
 
-static void load_sets(job *j, int64_t first) {
+static void load_sets(launch_cutter *j, int64_t first) {
     const int64_t count = axm_min(j->plan->problem.parameter_count - first, AXM_CUDA_SETS);
     if (count > 0) {
         memcpy(j->launch.conversion.parameters, j->plan->parameters + first * AXM_PARAMETER_COUNT,
@@ -27,7 +27,7 @@ static int64_t set_reach(const axm_loop *loop) {
     return (loop->extent - 1) * axm_abs(loop->strides[AXM_PARAMETERS]);
 }
 
-static axm_status launch_nest(job *j, axm_nest *nest) {
+static axm_status launch_nest(launch_cutter *j, axm_nest *nest) {
     int64_t first_set = nest->origins[AXM_PARAMETERS];
     for (int i = 0; i < nest->loop_count; i++) {
         first_set -= nest->loops[i].strides[AXM_PARAMETERS] < 0 ? set_reach(&nest->loops[i]) : 0;
@@ -77,7 +77,7 @@ static cut find_cut(const axm_nest *nest, int64_t most_elements) {
 }
 
 /* Changes the nest. A piece may need another cut, along another loop. */
-static axm_status cut_nest(job *j, axm_nest *nest) {
+static axm_status cut_nest(launch_cutter *j, axm_nest *nest) {
     const cut c = find_cut(nest, j->most_elements);
     if (c.steps == 0) {
         return launch_nest(j, nest);
@@ -108,7 +108,7 @@ static bool is_aligned(const axm_indexer *indexer, int64_t address, int size) {
     return address % size == 0;
 }
 
-static axm_status launch_places(job *j) {
+static axm_status launch_places(launch_cutter *j) {
     axm_cuda_general *general = &j->launch.general;
     int64_t places = 1;
     for (int i = general->target.factor_count - 1; i >= 0; i--) {
@@ -140,7 +140,7 @@ static int find_top_factor(const axm_indexer *indexer, int axis) {
 }
 
 /* Takes the axis that the numbers follow in windows of AXM_CUDA_SETS positions. */
-static axm_status launch_windows(job *j) {
+static axm_status launch_windows(launch_cutter *j) {
     axm_cuda_general *general = &j->launch.general;
     const axm_indexer *to = &general->target;
     general->top_factor = find_top_factor(to, general->along);
@@ -168,7 +168,7 @@ static int find_along(const axm_general *general, int first) {
     return first < AXM_MAX_AXES ? first : -1;
 }
 
-static axm_status launch_general(job *j) {
+static axm_status launch_general(launch_cutter *j) {
     const axm_general *given = j->plan->general;
     axm_cuda_launch *launch = &j->launch;
     axm_cuda_conversion *conversion = &launch->conversion;
@@ -187,7 +187,7 @@ static axm_status launch_general(job *j) {
 }
 
 /* Launches the whole plan for the `size` bytes of each target element that start at `start`. */
-static axm_status launch_part(job *j, int start, int size) {
+static axm_status launch_part(launch_cutter *j, int start, int size) {
     const axm_plan *plan = j->plan;
     for (int at = 0; at < AXM_CUDA_VECTOR; at += size) {
         memcpy((uint8_t *)j->launch.nest.pad + at, plan->problem.pad + start, (size_t)size);
@@ -199,7 +199,7 @@ static axm_status launch_part(job *j, int start, int size) {
     return plan->general != NULL ? launch_general(j) : AXM_OK;
 }
 
-static bool moves_as_vectors(const job *j) {
+static bool moves_as_vectors(const launch_cutter *j) {
     const axm_problem *problem = &j->plan->problem;
     const axm_plan_side *sides[] = {&problem->source, &problem->target};
     int64_t bits = j->addresses[AXM_SOURCE] | j->addresses[AXM_TARGET];
@@ -215,12 +215,12 @@ axm_status axm_cuda_for_each_launch(const axm_plan *plan, const void *source, vo
                                     int64_t most_elements, axm_cuda_launcher launcher,
                                     void *context) {
     const axm_problem *problem = &plan->problem;
-    job j = {.plan = plan,
-             .addresses = {(int64_t)((uintptr_t)source + problem->source.offset),
-                           (int64_t)((uintptr_t)target + problem->target.offset)},
-             .most_elements = most_elements,
-             .launcher = launcher,
-             .context = context};
+    launch_cutter j = {.plan = plan,
+                       .addresses = {(int64_t)((uintptr_t)source + problem->source.offset),
+                                     (int64_t)((uintptr_t)target + problem->target.offset)},
+                       .most_elements = most_elements,
+                       .launcher = launcher,
+                       .context = context};
     axm_cuda_conversion *conversion = &j.launch.conversion;
     conversion->steps = problem->conversion;
     conversion->source_size = (int)axm_dtype_size(problem->source.dtype);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/arithmetic.h"
 #include "support/error.h"
 
 /* Waking a sleeping thread costs as much as moving a megabyte, so both sides spin first. */
@@ -104,20 +105,6 @@ static void run_loop(void *argument, axm_task task, void *context, size_t count)
     atomic_flag_clear(&pool->busy);
 }
 
-static bool init_locks(axm_thread_pool *pool) {
-    if (pthread_mutex_init(&pool->mutex, NULL) != 0) {
-        return false;
-    }
-    if (pthread_cond_init(&pool->loop_opened, NULL) == 0) {
-        if (pthread_cond_init(&pool->workers_left, NULL) == 0) {
-            return true;
-        }
-        pthread_cond_destroy(&pool->loop_opened);
-    }
-    pthread_mutex_destroy(&pool->mutex);
-    return false;
-}
-
 static bool start_workers(axm_thread_pool *pool, int count) {
     sigset_t all;
     sigset_t before;
@@ -131,14 +118,6 @@ static bool start_workers(axm_thread_pool *pool, int count) {
     return pool->worker_count == count;
 }
 
-static int processor_count(void) {
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    if (online < 1) {
-        return 1;
-    }
-    return online < AXM_MAX_THREADS ? (int)online : AXM_MAX_THREADS;
-}
-
 axm_status axm_thread_pool_create(axm_thread_pool **pool, int threads, axm_error *error) {
     *pool = NULL;
     if (threads < 0 || threads > AXM_MAX_THREADS) {
@@ -146,14 +125,17 @@ axm_status axm_thread_pool_create(axm_thread_pool **pool, int threads, axm_error
                         "cannot use %d threads; give 1 to %d, or 0 for one for each processor",
                         threads, AXM_MAX_THREADS);
     }
-    threads = threads == 0 ? processor_count() : threads;
+    if (threads == 0) {
+        threads = (int)axm_min(axm_max(sysconf(_SC_NPROCESSORS_ONLN), 1), AXM_MAX_THREADS);
+    }
     axm_thread_pool *made = calloc(1, sizeof *made + (size_t)threads * sizeof(pthread_t));
-    if (made == NULL || !init_locks(made)) {
-        free(made);
+    if (made == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a pool of %d threads", threads);
     }
     made->parallel = (axm_parallel){run_loop, made, threads};
     made->process = getpid();
+    made->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    made->loop_opened = made->workers_left = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     atomic_flag_clear(&made->busy);
     if (!start_workers(made, threads - 1)) {
         axm_thread_pool_destroy(made);

@@ -58,8 +58,8 @@ class Access:
     ) -> None:
         texts = (patterns,) if isinstance(patterns, str) else tuple(patterns)
         numbers, dtype = _emit._numbers(extents), _dtype.name_of(dtype)
-        handle = _core.access_create(texts, text_of(tile), numbers, dtype, solve, axes, "x", 64)
-        notation, size, rows = _core.access_describe(handle)
+        spec = (texts, text_of(tile), numbers, dtype, solve, axes, "x", 64)
+        notation, size, rows = _core.access_describe(spec)
         accesses = tuple(
             PatternAccess(
                 name,
@@ -76,19 +76,17 @@ class Access:
         vars(self).update(dtype=dtype, _axes=axes, _patterns=texts)
         _notes.warn([each.note for each in accesses if each.note])
 
-    def _handle(self, name: str = "x", bits: int = 64) -> object:
+    def _spec(self, name: str = "x", bits: int = 64) -> tuple[object, ...]:
         tile, extents = self.tile.notation, dict(self.extents)
-        return _core.access_create(
-            self._patterns, tile, extents, self.dtype, False, self._axes, name, bits
-        )
+        return self._patterns, tile, extents, self.dtype, False, self._axes, name, bits
 
     def emit(self, lang: str, name: str = "x", index: _dtype.DTypeLike = "i64") -> str:
         """x_offset(lane, reg, places...) in "c" or "triton"; for several patterns, x0_offset on."""
-        return _core.access_print(self._handle(name, _emit.index_bits(index)), lang)
+        return _core.access_print(self._spec(name, _emit.index_bits(index)), lang)
 
     def svg(self, colour: Literal["lane", "bank"] | None = None) -> str:
         """The picture that `--svg` writes. By default it has both colourings."""
-        return _core.access_draw(self._handle(), colour, 2 * 256 * 256)
+        return _core.access_print(self._spec(), colour, 2 * 256 * 256)
 
     def _repr_svg_(self) -> str:
-        return _core.access_draw(self._handle(), None, _emit.NOTEBOOK_CELLS)
+        return _core.access_print(self._spec(), None, _emit.NOTEBOOK_CELLS)

@@ -63,6 +63,10 @@ class _Codec:
     def __repr__(self) -> str:
         return f"<{self.domain.name} {type(self).__name__.lower()} {self}>"
 
+    def _apply(self, values: Sequence[int], *, is_shape: bool) -> tuple[int, ...]:
+        encodes = isinstance(self, Encoder)
+        return _core.codec_apply(pair_of(self.domain), self.permutation, values, encodes, is_shape)
+
     def _in_order(self, names: list[str], given: Mapping[str, int]) -> list[int]:
         if given.keys() != set(names):
             raise TypeError(
@@ -76,13 +80,13 @@ class Encoder(_Codec):
 
     def shape(self, tensor_shape: Sequence[int]) -> dict[str, int]:
         """The domain's shape, by the names of its axes."""
-        extents = _core.encode_shape(pair_of(self.domain), self.permutation, tensor_shape)
+        extents = self._apply(tensor_shape, is_shape=True)
         return {axis.name: extent for axis, extent in zip(self.domain.axes, extents, strict=True)}
 
     def index(self, **coordinates: int) -> tuple[int, ...]:
         """The tensor's index: `encoder.index(batch=0, channel=1, row=2, column=3)`."""
         values = self._in_order([axis.index_name for axis in self.domain.axes], coordinates)
-        return _core.encode_index(pair_of(self.domain), self.permutation, values)
+        return self._apply(values, is_shape=False)
 
 
 class Decoder(_Codec):
@@ -91,9 +95,9 @@ class Decoder(_Codec):
     def shape(self, **extents: int) -> tuple[int, ...]:
         """The tensor's shape: `decoder.shape(count=1, depth=3, height=720, width=1280)`."""
         values = self._in_order([axis.name for axis in self.domain.axes], extents)
-        return _core.decode_shape(pair_of(self.domain), self.permutation, values)
+        return self._apply(values, is_shape=True)
 
     def index(self, tensor_index: Sequence[int]) -> dict[str, int]:
         """The domain's index, by the names of its coordinates."""
-        values = _core.decode_index(pair_of(self.domain), self.permutation, tensor_index)
+        values = self._apply(tensor_index, is_shape=False)
         return {axis.index_name: at for axis, at in zip(self.domain.axes, values, strict=True)}

@@ -38,8 +38,8 @@ def _numbers(extents: Mapping[str, object] | None) -> dict[str, int]:
 
 
 def steps(source: str, target: str, extents: Mapping[str, object] | None) -> tuple[Step, ...]:
-    found = _core.conversion_steps(source, target, _numbers(extents))
-    return tuple(Step(kind, tuple(arguments), tuple(shape)) for kind, arguments, shape in found)
+    found = json.loads(_core.conversion_steps(source, target, _numbers(extents)))["steps"]
+    return tuple(Step(s["kind"], tuple(s["arguments"]), tuple(s["shape"])) for s in found)
 
 
 def index_bits(index: _dtype.DTypeLike) -> int:
@@ -68,12 +68,8 @@ def index_code(
         raise TypeError("a conversion needs both to= and dtype=, as in to='CHW', dtype='u8'")
     type_name = None if dtype is None else _dtype.name_of(dtype)
     pad = pad.item() if isinstance(pad, np.generic) else pad
-    emitter = _core.emitter_create(
-        layout, _numbers(extents), axes, name, index_bits(index), to, type_name, pad
-    )
-    if lang.lower() == "json" and to is None:
-        return json.dumps(_core.emitter_formulas(emitter), separators=(",", ":")) + "\n"
-    return _core.emitter_print(emitter, lang)
+    bits = index_bits(index)
+    return _core.emit(lang, layout, _numbers(extents), axes, name, bits, to, type_name, pad)
 
 
 def picture(source: str, target: str | None, extents: dict[str, int]) -> str | None:

@@ -227,19 +227,35 @@ cJSON *axm_json_create_integer(int64_t value) {
 
 cJSON *axm_json_create_integers(const int64_t *values, int count) {
     cJSON *list = cJSON_CreateArray();
-    for (int i = 0; list != NULL && i < count; i++) {
-        if (!cJSON_AddItemToArray(list, axm_json_create_integer(values[i]))) {
-            cJSON_Delete(list);
-            return NULL;
-        }
+    for (int i = 0; i < count; i++) {
+        list = axm_json_append(list, axm_json_create_integer(values[i]));
     }
     return list;
 }
 
-cJSON *axm_json_freeze(cJSON *item, bool is_complete) {
-    char *text = is_complete ? cJSON_PrintUnformatted(item) : NULL;
+cJSON *axm_json_append(cJSON *list, cJSON *item) {
+    if (!cJSON_AddItemToArray(list, item)) {
+        cJSON_Delete(list);
+        cJSON_Delete(item);
+        return NULL;
+    }
+    return list;
+}
+
+cJSON *axm_json_extend(cJSON *object, const axm_json_pair *pairs) {
+    for (; pairs->key != NULL; pairs++) {
+        if (!axm_json_add(object, pairs->key, pairs->item)) {
+            cJSON_Delete(object);
+            object = NULL;
+        }
+    }
+    return object;
+}
+
+cJSON *axm_json_freeze(cJSON *item) {
+    char *text = cJSON_PrintUnformatted(item);
     cJSON_Delete(item);
-    cJSON *frozen = text != NULL ? cJSON_CreateRaw(text) : NULL;
+    cJSON *frozen = cJSON_CreateRaw(text);
     cJSON_free(text);
     return frozen;
 }

@@ -27,15 +27,26 @@ axm_status axm_json_member(const cJSON *object, const char *key, const cJSON **m
 /* Reads a parsed whole number from 0 to INT64_MAX, exactly. The message quotes any other. */
 axm_status axm_json_count(const cJSON *item, int64_t *count, axm_error *error);
 
-/* An item that prints as exactly this number, or this list; NULL when out of memory. */
+/* The calls below give NULL when out of memory or if given a NULL, and then delete what they got.
+ */
+
+/* An item that prints as exactly this number, or this list. */
 cJSON *axm_json_create_integer(int64_t value);
 cJSON *axm_json_create_integers(const int64_t *values, int count);
 
-/*
- * Deletes `item`, and returns one that prints the same but takes a fraction of the memory. NULL
- * when out of memory, or unless `is_complete`.
- */
-cJSON *axm_json_freeze(cJSON *item, bool is_complete);
+cJSON *axm_json_append(cJSON *list, cJSON *item);
+
+typedef struct axm_json_pair {
+    const char *key; /* NULL ends a list of pairs */
+    cJSON *item;
+} axm_json_pair;
+
+cJSON *axm_json_extend(cJSON *object, const axm_json_pair *pairs);
+#define AXM_JSON_WITH(object, ...) axm_json_extend(object, (axm_json_pair[]){__VA_ARGS__, {0}})
+#define AXM_JSON_OBJECT(...) AXM_JSON_WITH(cJSON_CreateObject(), __VA_ARGS__)
+
+/* In place of `item`, one that prints the same but takes a fraction of the memory. */
+cJSON *axm_json_freeze(cJSON *item);
 
 /* Gives `item` to `object`. False, with `item` deleted, if either is NULL or memory runs out. */
 bool axm_json_add(cJSON *object, const char *key, cJSON *item);

@@ -126,16 +126,6 @@ axm_status axm_checkpoint_plan(axm_checkpoint **checkpoint, const axm_checkpoint
     return axm_checkpoint_plan_hosted(checkpoint, spec, NULL, error);
 }
 
-axm_status axm_checkpoint_write(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,
-                                void *context, axm_error *error) {
-    if (checkpoint->stage != AXM_CHECKPOINT_PLANNED) {
-        return AXM_FAIL(error, AXM_INVALID, "a checkpoint is written once; plan it again");
-    }
-    const axm_status status = axm_checkpoint_save(checkpoint, progress, context, error);
-    checkpoint->stage = status == AXM_OK ? AXM_CHECKPOINT_WRITTEN : AXM_CHECKPOINT_FINISHED;
-    return status;
-}
-
 axm_status axm_checkpoint_commit(axm_checkpoint *checkpoint, axm_error *error) {
     if (checkpoint->stage != AXM_CHECKPOINT_WRITTEN) {
         return AXM_FAIL(error, AXM_INVALID, "a checkpoint is committed once, after it is written");

@@ -27,7 +27,7 @@
 /* A tensor of the output. It goes to the shard of its step's first source. */
 typedef struct axm_result {
     axm_target target; /* first, so that a job's target leads back here */
-    const axm_checkpoint_step *step;
+    const axm_rule_step *step;
     const char *records[AXM_RECORD_KINDS];
     int piece;      /* of a split */
     bool is_copied; /* its bytes are the source's */
@@ -49,7 +49,7 @@ struct axm_checkpoint {
     axm_rules rules;
     axm_shards shards;
 
-    axm_checkpoint_step **steps;    /* for each of the input's tensors */
+    axm_rule_step **steps;          /* for each of the input's tensors */
     AXM_LIST(axm_result *) results; /* shard by shard */
     axm_result **results_by_name;
     AXM_LIST(axm_checkpoint_change *) changes;
@@ -89,12 +89,8 @@ int axm_results_by_name(const void *a, const void *b);
  * Turns a transfer to a step that is not fused, and describes its target. `move` counts only if the
  * step `moves`. The transfer points to `source`, which this fills.
  */
-axm_status axm_step_start_transfer(const axm_checkpoint_step *next, const axm_move *move,
+axm_status axm_step_start_transfer(const axm_rule_step *next, const axm_move *move,
                                    axm_transfer *transfer, axm_entry *source, axm_target *target,
                                    axm_error *error);
-
-/* In save.c. */
-axm_status axm_checkpoint_save(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,
-                               void *context, axm_error *error);
 
 #endif

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "support/arithmetic.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/packed.h"
 
 /* The plain tensor, or one piece of it. */
@@ -42,7 +41,7 @@ static axm_status describe(const axm_move *move, const axm_extents *extents,
     for (const char *axis = described->letters; axis < end; axis++) {
         described->shape.extents[described->shape.rank++] = axm_extents_get(extents, *axis);
     }
-    return axm_flat_size(plain_dtype(move), &described->shape, &described->size, error);
+    return axm_dense_size(plain_dtype(move), &described->shape, &described->size, error);
 }
 
 /* The whole, or with `is_piece` that piece of it. */

@@ -17,7 +17,7 @@ typedef struct axm_fused {
     axm_scratch spare; /* a source, or a target */
 } axm_fused;
 
-static inline bool axm_step_is_fused(const axm_checkpoint_step *step) {
+static inline bool axm_step_is_fused(const axm_rule_step *step) {
     return step->moves && (step->rule->pieces != NULL || step->rule->orders != NULL);
 }
 

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "support/context.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/reader.h"
 #include "tools/formats/safetensors/safetensors.h"
 
@@ -94,7 +93,7 @@ axm_status axm_shard_index_read(axm_shard_index *index, const char *path, axm_er
     if (file.input.size > MAX_INDEX_SIZE) {
         axm_error_set(error, "an index is past the limit of 100 MB");
     } else {
-        status = axm_flat_header(&file, 0, file.input.size, &text, error);
+        status = axm_dense_header(&file, 0, file.input.size, &text, error);
     }
     if (status == AXM_OK) {
         status = axm_shard_index_parse(index, text, (size_t)file.input.size, error);

@@ -4,11 +4,9 @@
 #include "support/context.h"
 #include "tools/checkpoint/checkpoint.h"
 
-typedef axm_checkpoint_step step;
-
 /* Sets `found` to the rule that makes this very tensor from its recorded source, if any does. */
 static void find_maker(axm_checkpoint *checkpoint, const axm_stored *tensor,
-                       const axm_shards *shards, step *found) {
+                       const axm_shards *shards, axm_rule_step *found) {
     axm_rules *rules = &checkpoint->rules;
     const char *source = tensor->records[AXM_SOURCE_RECORD];
     const axm_rule_glob *glob =
@@ -18,7 +16,7 @@ static void find_maker(axm_checkpoint *checkpoint, const axm_stored *tensor,
     }
     const axm_weight_rule *rule = glob->rule;
     axm_move move;
-    step made = *found;
+    axm_rule_step made = *found;
     made.glob = glob;
     made.rule = rule;
     made.sources = &tensor;
@@ -42,7 +40,7 @@ static const axm_rule_glob *match(axm_checkpoint *checkpoint, const char *name) 
 }
 
 /* The other pieces have the same name as this one, but for what the braces matched. */
-static axm_status find_pieces(axm_checkpoint *checkpoint, step *join, const char *found,
+static axm_status find_pieces(axm_checkpoint *checkpoint, axm_rule_step *join, const char *found,
                               axm_error *error) {
     const axm_pieces *pieces = join->rule->pieces;
     axm_captures captures;
@@ -73,7 +71,7 @@ static axm_status find_pieces(axm_checkpoint *checkpoint, step *join, const char
 
 static axm_status find_step(axm_checkpoint *checkpoint, const axm_stored *tensor,
                             axm_error *error) {
-    step found = {.defaults = &checkpoint->defaults, .settings = &checkpoint->settings};
+    axm_rule_step found = {.defaults = &checkpoint->defaults, .settings = &checkpoint->settings};
     /* The partner that a rule asks for may have been renamed too, or may never have been there. */
     find_maker(checkpoint, tensor, NULL, &found);
     if (!found.is_made) {
@@ -84,7 +82,7 @@ static axm_status find_step(axm_checkpoint *checkpoint, const axm_stored *tensor
         found.rule = found.glob != NULL ? found.glob->rule : NULL;
     }
     found.sources = AXM_NEW(&checkpoint->arena, const axm_stored *, axm_step_source_count(&found));
-    step *next = axm_arena_copy(&checkpoint->arena, &found, sizeof found);
+    axm_rule_step *next = axm_arena_copy(&checkpoint->arena, &found, sizeof found);
     if (next == NULL) {
         return axm_out_of_memory(error);
     }
@@ -126,7 +124,7 @@ static axm_status check_idle_rule(axm_checkpoint *checkpoint, const axm_weight_r
 
 axm_status axm_checkpoint_find_steps(axm_checkpoint *checkpoint, axm_error *error) {
     const axm_shards *shards = &checkpoint->shards;
-    checkpoint->steps = AXM_NEW(&checkpoint->arena, step *, shards->tensor_count);
+    checkpoint->steps = AXM_NEW(&checkpoint->arena, axm_rule_step *, shards->tensor_count);
     if (checkpoint->steps == NULL) {
         return axm_out_of_memory(error);
     }

@@ -24,7 +24,7 @@ static void remove_axis(axm_layout *layout, char axis) {
 }
 
 /* A default serves every rule that has the axis, and gives no extent for it. */
-static axm_status expand(axm_move *move, const axm_checkpoint_step *step, axm_error *error) {
+static axm_status expand(axm_move *move, const axm_rule_step *step, axm_error *error) {
     const axm_weight_rule *rule = step->rule;
     axm_record from;
     axm_record to;
@@ -59,7 +59,7 @@ static bool follows_record(const axm_entry *entry, axm_dtype packed, const axm_l
     return true;
 }
 
-bool axm_move_is_done(axm_move *move, const axm_checkpoint_step *step) {
+bool axm_move_is_done(axm_move *move, const axm_rule_step *step) {
     const axm_weight_rule *rule = step->rule;
     const axm_stored *tensor = step->sources[0];
     const char *order = tensor->records[AXM_ORDER_RECORD];
@@ -100,7 +100,7 @@ static axm_status fail_record(const axm_move *move, const axm_entry *entry, axm_
                     entry->layout);
 }
 
-axm_status axm_step_source(const axm_checkpoint_step *step, int number, axm_entry *entry,
+axm_status axm_step_source(const axm_rule_step *step, int number, axm_entry *entry,
                            axm_error *error) {
     const axm_entry *stored = step->sources[number]->entry;
     *entry = *stored;
@@ -182,7 +182,7 @@ static axm_status check_piece(const axm_move *move, const axm_extents *extents, 
     return AXM_OK;
 }
 
-static axm_status bind_join(axm_move *move, const axm_checkpoint_step *step, axm_error *error) {
+static axm_status bind_join(axm_move *move, const axm_rule_step *step, axm_error *error) {
     const axm_weight_rule *rule = step->rule;
     const char uneven = axm_uneven_axis(&move->to, move->axis);
     axm_extents given = move->extents;
@@ -205,7 +205,7 @@ static axm_status bind_join(axm_move *move, const axm_checkpoint_step *step, axm
     return lay_pieces(move, &move->to, uneven, rule->pieces->count, error);
 }
 
-static axm_status bind_one(axm_move *move, const axm_checkpoint_step *step, axm_error *error) {
+static axm_status bind_one(axm_move *move, const axm_rule_step *step, axm_error *error) {
     const axm_weight_rule *rule = step->rule;
     const axm_axis_list *sizes = rule->sizes;
     if (sizes != NULL) {
@@ -218,7 +218,7 @@ static axm_status bind_one(axm_move *move, const axm_checkpoint_step *step, axm_
     return settle(move, 0, &move->extents, error);
 }
 
-axm_status axm_move_bind(axm_move *move, const axm_checkpoint_step *step, axm_error *error) {
+axm_status axm_move_bind(axm_move *move, const axm_rule_step *step, axm_error *error) {
     const axm_entry *first = step->sources[0]->entry;
     AXM_TRY(axm_entry_add_context(first, expand(move, step, error), error));
     return step->rule->joins ? bind_join(move, step, error)

@@ -12,25 +12,25 @@
 #include "tools/formats/transfer.h"
 
 /* One use of a rule, or one tensor that has none. */
-typedef struct axm_checkpoint_step {
+typedef struct axm_rule_step {
     const axm_rule_glob *glob; /* the one that matched; this and the rule may be NULL */
     const axm_weight_rule *rule;
     const axm_stored **sources;            /* one, or a join's pieces */
     const axm_extents *defaults;           /* for the axes that the rule leaves open */
     const axm_transfer_settings *settings; /* their `arithmetic` does not count */
     axm_dtype dtype;                       /* the results', as they are stored */
-    bool is_made;   /* an earlier run of the rule made the source, name and all */
+    bool is_made;   /* the source is a result of an earlier run of this rule, so it stays */
     int made_piece; /* which piece the source then is, if the rule splits */
     bool moves;     /* the rule's layouts are still to be applied */
-} axm_checkpoint_step;
+} axm_rule_step;
 
-static inline int axm_step_source_count(const axm_checkpoint_step *step) {
+static inline int axm_step_source_count(const axm_rule_step *step) {
     return step->rule != NULL && step->rule->joins && !step->is_made ? step->rule->pieces->count
                                                                      : 1;
 }
 
 typedef struct axm_move {
-    const axm_checkpoint_step *step;
+    const axm_rule_step *step;
     axm_layout from;
     axm_layout to;
     axm_extents extents; /* of the fused side, if there is one */
@@ -41,21 +41,21 @@ typedef struct axm_move {
 } axm_move;
 
 /* The rule has layouts. Errors name the tensor. */
-axm_status axm_move_bind(axm_move *move, const axm_checkpoint_step *step, axm_error *error);
+axm_status axm_move_bind(axm_move *move, const axm_rule_step *step, axm_error *error);
 
 /*
  * Whether the records of the first source show the layout and the order that the rule gives. If so,
  * the move has its `from`, `to` and `extents`.
  */
-bool axm_move_is_done(axm_move *move, const axm_checkpoint_step *step);
+bool axm_move_is_done(axm_move *move, const axm_rule_step *step);
 
 /* A source as the rule reads it: `*entry`, which may be the 4-bit elements that its integers carry.
  */
-axm_status axm_step_source(const axm_checkpoint_step *step, int number, axm_entry *entry,
+axm_status axm_step_source(const axm_rule_step *step, int number, axm_entry *entry,
                            axm_error *error);
 
 /* The type of the results' elements, which may be 4-bit. */
-static inline axm_dtype axm_step_element_dtype(const axm_checkpoint_step *step) {
+static inline axm_dtype axm_step_element_dtype(const axm_rule_step *step) {
     return step->rule != NULL && step->moves && step->rule->to_packed != AXM_NO_DTYPE
                ? step->rule->to_packed
                : step->dtype;

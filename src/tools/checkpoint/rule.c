@@ -339,7 +339,7 @@ static axm_status parse_names(axm_weight_rule *rule, axm_arena *arena, axm_error
     return AXM_OK;
 }
 
-/* Any type shows a rule's own faults, before a checkpoint is opened. */
+/* Expands the layouts for u8, so that a rule's own faults show before a checkpoint is opened. */
 static axm_status check_layouts(axm_weight_rule *rule, axm_error *error) {
     axm_record from;
     axm_record to;

@@ -5,7 +5,7 @@
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "tools/checkpoint/checkpoint.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/safetensors/safetensors.h"
 
 typedef struct saver {
@@ -16,7 +16,7 @@ typedef struct saver {
     int64_t total;
 
     /* There may be too many tensors to keep their layouts and plans, so those are made again. */
-    const axm_checkpoint_step *step;
+    const axm_rule_step *step;
     axm_move move;
     axm_transfer transfer;
     axm_entry source;
@@ -30,7 +30,7 @@ static axm_shard *shard_of(const axm_result *result) {
 }
 
 /* Only one step's buffers are held at a time. */
-static axm_status start_step(saver *work, const axm_checkpoint_step *step, axm_error *error) {
+static axm_status start_step(saver *work, const axm_rule_step *step, axm_error *error) {
     work->step = step;
     if (step->moves) {
         AXM_TRY(axm_move_bind(&work->move, step, error));
@@ -172,7 +172,7 @@ static axm_status add_up(saver *work, axm_error *error) {
         int64_t count = 0;
         AXM_TRY(axm_shape_count(&target->shape, &count, error));
         if (!result->is_copied) {
-            AXM_TRY(axm_flat_size(target->dtype, &target->shape, &size, error));
+            AXM_TRY(axm_dense_size(target->dtype, &target->shape, &size, error));
         }
         if (!axm_checked_add(index->total_size, size, &index->total_size) ||
             !axm_checked_add(index->total_parameters, count, &index->total_parameters)) {
@@ -183,13 +183,17 @@ static axm_status add_up(saver *work, axm_error *error) {
     return AXM_OK;
 }
 
-axm_status axm_checkpoint_save(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,
-                               void *context, axm_error *error) {
+axm_status axm_checkpoint_write(axm_checkpoint *checkpoint, axm_checkpoint_progress progress,
+                                void *context, axm_error *error) {
+    if (checkpoint->stage != AXM_CHECKPOINT_PLANNED) {
+        return AXM_FAIL(error, AXM_INVALID, "a checkpoint is written once; plan it again");
+    }
     saver work = {.checkpoint = checkpoint, .progress = progress, .context = context};
     axm_status status = add_up(&work, error);
     if (status == AXM_OK) {
         status = (checkpoint->shards.index_name != NULL ? save_folder : save_file)(&work, error);
     }
+    checkpoint->stage = status == AXM_OK ? AXM_CHECKPOINT_WRITTEN : AXM_CHECKPOINT_FINISHED;
     checkpoint->output.on_write = NULL;
     checkpoint->output.observer = NULL;
     cJSON_Delete(work.index.weight_map);

@@ -12,22 +12,20 @@
 #include "tools/formats/reader.h"
 #include "tools/formats/registry.h"
 
-typedef axm_checkpoint_step step;
-
-typedef struct planner {
+typedef struct step_planner {
     axm_checkpoint *checkpoint;
     axm_arena *arena;      /* the checkpoint's */
     axm_table spellings;   /* texts that many tensors share */
     axm_move move;         /* of the step at hand */
     uint64_t noted_dtypes; /* a bit for each */
-} planner;
+} step_planner;
 
-static const char *keep_text(planner *work, const char *text) {
+static const char *keep_text(step_planner *work, const char *text) {
     const size_t size = text != NULL ? strlen(text) + 1 : 0;
     return size > 0 ? axm_table_intern(&work->spellings, work->arena, text, size, size) : NULL;
 }
 
-static axm_status check_type(planner *work, const step *next, const axm_entry *entry,
+static axm_status check_type(step_planner *work, const axm_rule_step *next, const axm_entry *entry,
                              axm_error *error) {
     const axm_weight_rule *rule = next->rule;
     if (axm_dtype_size(entry->dtype) == 0 && rule != NULL &&
@@ -65,7 +63,7 @@ static axm_status check_type(planner *work, const step *next, const axm_entry *e
  * The from record: all that decides which element of the source goes where, apart from TO. It is
  * FROM, then a split's piece or a join's list, then any order. NULL when out of memory.
  */
-static const char *print_origin(planner *work, const axm_weight_rule *rule, int piece) {
+static const char *print_origin(step_planner *work, const axm_weight_rule *rule, int piece) {
     axm_arena *arena = &work->checkpoint->passing;
     axm_arena_reset(arena);
     /* A preset that counts bytes keeps its name, since a cast may change the tensor's type. */
@@ -93,7 +91,7 @@ static const char *print_origin(planner *work, const axm_weight_rule *rule, int 
 }
 
 /* For a tensor that is in the rule's TO already: a corrected rule must not pass as done. */
-static axm_status check_origin(planner *work, step *next, axm_error *error) {
+static axm_status check_origin(step_planner *work, axm_rule_step *next, axm_error *error) {
     const char *recorded = next->sources[0]->records[AXM_FROM_RECORD];
     const axm_weight_rule *rule = next->rule;
     if (recorded == NULL || (!next->is_made && axm_layout_equal(&work->move.from, &work->move.to) &&
@@ -113,7 +111,7 @@ static axm_status check_origin(planner *work, step *next, axm_error *error) {
 }
 
 /* Settles the step's type, and whether it moves. For a rule with layouts, that sets the move. */
-static axm_status bind(planner *work, step *next, axm_error *error) {
+static axm_status bind(step_planner *work, axm_rule_step *next, axm_error *error) {
     const axm_weight_rule *rule = next->rule;
     const axm_entry *first = next->sources[0]->entry;
     next->dtype = axm_rule_dtype(rule, first->dtype, work->checkpoint->spec.cast);
@@ -144,7 +142,7 @@ static axm_status bind(planner *work, step *next, axm_error *error) {
 }
 
 /* The same, and the axes that it shares with the rule's partner must have the same extents. */
-static axm_status bind_with_partner(planner *work, step *next, axm_error *error) {
+static axm_status bind_with_partner(step_planner *work, axm_rule_step *next, axm_error *error) {
     const axm_weight_rule *rule = next->rule;
     const axm_entry *entry = next->sources[0]->entry;
     const axm_stored *partner =
@@ -152,9 +150,9 @@ static axm_status bind_with_partner(planner *work, step *next, axm_error *error)
             ? axm_rules_partner(&work->checkpoint->rules, next->glob, entry->name,
                                 &work->checkpoint->shards)
             : NULL;
-    step *its = partner != NULL
-                    ? work->checkpoint->steps[partner - work->checkpoint->shards.tensors]
-                    : NULL;
+    axm_rule_step *its = partner != NULL
+                             ? work->checkpoint->steps[partner - work->checkpoint->shards.tensors]
+                             : NULL;
     if (its == NULL || its->rule == NULL || its->rule->from == NULL) {
         return bind(work, next, error);
     }
@@ -169,7 +167,7 @@ static axm_status bind_with_partner(planner *work, step *next, axm_error *error)
     return axm_entry_add_context(entry, status, error);
 }
 
-static axm_status check_cast(const step *next, int number, axm_error *error) {
+static axm_status check_cast(const axm_rule_step *next, int number, axm_error *error) {
     axm_entry source;
     axm_record record;
     AXM_TRY(axm_step_source(next, number, &source, error));
@@ -192,8 +190,9 @@ static axm_status check_cast(const step *next, int number, axm_error *error) {
     return status;
 }
 
-axm_status axm_step_start_transfer(const step *next, const axm_move *move, axm_transfer *transfer,
-                                   axm_entry *source, axm_target *target, axm_error *error) {
+axm_status axm_step_start_transfer(const axm_rule_step *next, const axm_move *move,
+                                   axm_transfer *transfer, axm_entry *source, axm_target *target,
+                                   axm_error *error) {
     AXM_TRY(axm_step_source(next, 0, source, error));
     const axm_dtype dtype = axm_step_element_dtype(next);
     axm_transfer_settings *settings = &transfer->settings;
@@ -203,7 +202,7 @@ axm_status axm_step_start_transfer(const step *next, const axm_move *move, axm_t
     transfer->reader = &next->sources[0]->shard->reader;
     transfer->format = &axm_safetensors_format;
     transfer->carrier = next->dtype;
-    transfer->is_flat = true;
+    transfer->is_dense = true;
     if (next->moves) {
         return axm_transfer_start(transfer, source, &move->from, &move->to, &move->extents, target,
                                   error);
@@ -215,8 +214,8 @@ axm_status axm_step_start_transfer(const step *next, const axm_move *move, axm_t
 }
 
 /* Gives a result its shape, and checks that it can be made. */
-static axm_status shape_result(planner *work, axm_result *result, axm_error *error) {
-    const step *next = result->step;
+static axm_status shape_result(step_planner *work, axm_result *result, axm_error *error) {
+    const axm_rule_step *next = result->step;
     axm_target *target = &result->target;
     const axm_entry *stored = target->source;
     axm_status status = AXM_OK;
@@ -240,7 +239,7 @@ static axm_status shape_result(planner *work, axm_result *result, axm_error *err
     return axm_entry_add_context(stored, status, error);
 }
 
-static axm_status name_result(planner *work, axm_result *result, axm_error *error) {
+static axm_status name_result(step_planner *work, axm_result *result, axm_error *error) {
     const axm_weight_rule *rule = result->step->rule;
     const char *source = result->target.source->name;
     const char *name = axm_rule_name(result->step->glob, source, result->piece, work->arena);
@@ -263,7 +262,7 @@ static axm_status name_result(planner *work, axm_result *result, axm_error *erro
     return AXM_OK;
 }
 
-static void record_move(planner *work, axm_result *result) {
+static void record_move(step_planner *work, axm_result *result) {
     const axm_weight_rule *rule = result->step->rule;
     const axm_move *move = &work->move;
     const axm_extents extents =
@@ -277,7 +276,8 @@ static void record_move(planner *work, axm_result *result) {
     }
 }
 
-static axm_status add_result(planner *work, const step *next, int piece, axm_error *error) {
+static axm_status add_result(step_planner *work, const axm_rule_step *next, int piece,
+                             axm_error *error) {
     const axm_stored *source = next->sources[0];
     axm_result *result = AXM_NEW(work->arena, axm_result, 1);
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
@@ -300,7 +300,7 @@ static axm_status add_result(planner *work, const step *next, int piece, axm_err
     return shape_result(work, result, error);
 }
 
-static axm_checkpoint_action action_of(const step *next, const axm_result *result) {
+static axm_checkpoint_action action_of(const axm_rule_step *next, const axm_result *result) {
     if (result == NULL) {
         return AXM_CHECKPOINT_DROPPED;
     }
@@ -311,7 +311,7 @@ static axm_checkpoint_action action_of(const step *next, const axm_result *resul
 }
 
 /* `result` is NULL for a tensor that is dropped. */
-static void add_change(planner *work, const step *next, const axm_entry *source,
+static void add_change(step_planner *work, const axm_rule_step *next, const axm_entry *source,
                        const axm_result *result) {
     axm_checkpoint_change change = {
         .source = source->name, .source_shape = &source->shape, .action = action_of(next, result)};
@@ -332,7 +332,7 @@ static void add_change(planner *work, const step *next, const axm_entry *source,
     (void)AXM_APPEND(work->arena, work->checkpoint->changes, kept);
 }
 
-static axm_status plan_step(planner *work, step *next, axm_error *error) {
+static axm_status plan_step(step_planner *work, axm_rule_step *next, axm_error *error) {
     const axm_weight_rule *rule = next->rule;
     if (rule != NULL && rule->drops) {
         add_change(work, next, next->sources[0]->entry, NULL);
@@ -376,10 +376,10 @@ static axm_status check_names(axm_checkpoint *checkpoint, axm_error *error) {
 }
 
 axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *error) {
-    planner work = {.checkpoint = checkpoint, .arena = &checkpoint->arena};
+    step_planner work = {.checkpoint = checkpoint, .arena = &checkpoint->arena};
     const axm_shards *shards = &checkpoint->shards;
     for (size_t i = 0; i < shards->tensor_count; i++) {
-        step *next = checkpoint->steps[i];
+        axm_rule_step *next = checkpoint->steps[i];
         if (next->sources[0] == &shards->tensors[i]) {
             const axm_status status = plan_step(&work, next, error);
             AXM_TRY(next->rule != NULL ? axm_rule_add_context(next->rule, status, error) : status);
@@ -389,7 +389,7 @@ axm_status axm_checkpoint_plan_steps(axm_checkpoint *checkpoint, axm_error *erro
     /* Values come last, as only they take long to read. */
     for (int i = 0; i < checkpoint->results.count; i++) {
         const axm_result *result = checkpoint->results.items[i];
-        const step *next = result->step;
+        const axm_rule_step *next = result->step;
         for (int n = 0; result->piece == 0 && n < axm_step_source_count(next); n++) {
             AXM_TRY(
                 axm_entry_add_context(next->sources[n]->entry, check_cast(next, n, error), error));

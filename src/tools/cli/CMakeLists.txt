@@ -21,7 +21,6 @@ add_library(axismap_commands STATIC
   printing/difference.c
   printing/notes.c
   printing/picture.c
-  printing/place.c
   printing/print.c
   printing/progress.c
   signals.c

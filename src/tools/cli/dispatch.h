@@ -1,7 +1,6 @@
 /*
  * The command line. A run goes from here through the options (options/) to one command (commands/),
- * which opens its files (source.h), has a library do the work, and prints (printing/) or saves
- * (save.h) the result.
+ * which opens its files (source.h), has a library do the work, and prints the result (printing/).
  *
  * For "diff a.npy b.npy --from NCHW --to NHWC", the word "diff" finds axm_diff_command, whose bits
  * say that --from and --to are allowed. It loads both files, calls axm_diff(), and prints the

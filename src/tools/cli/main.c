@@ -2,12 +2,12 @@
 
 #include "tools/cli/commands/command.h"
 #include "tools/cli/dispatch.h"
-#include "tools/cli/printing/notes.h"
+#include "tools/cli/printing/print.h"
 #include "tools/cli/signals.h"
 
 int main(int argc, char **argv) {
     axm_signals_ignore_write_failures();
-    /* Names in files are UTF-8 whatever the user's locale, and globs must see their characters. */
+    /* Names in files are UTF-8 whatever the user's locale, and tables need their widths. */
     setlocale(LC_CTYPE, "C.UTF-8");
 
     axm_error error;

@@ -1,8 +1,10 @@
 /*
- * Nested loops, from the last function here to the first: over the axis that has a block and the
+ * Trying every common layout against the dump. Unlike tracing (trace.h), this needs no rare values,
+ * so it serves tiny, constant and repetitive tensors too, and lists all the layouts that fit those.
+ *
+ * The loops nest from the last function here to the first: over the axis that has a block and the
  * block's size, the order of the axes, the block's place, and the axis that is reversed.
  */
-#include "tools/compare/common_layouts.h"
 
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -81,48 +83,24 @@ static void visit_block_places(enumeration *at) {
     }
 }
 
-/* Steps to the next permutation in dictionary order. False after the last. */
-static bool next_order(int *order, int count) {
-    int pivot = count - 2;
-    while (pivot >= 0 && order[pivot] > order[pivot + 1]) {
-        pivot--;
+/* The first `place` axes of the order are chosen, and `used_bits` has them. */
+static void visit_orders(enumeration *at, int place, unsigned used_bits) {
+    if (place == at->axis_count) {
+        (at->blocked_axis == NO_AXIS ? visit_reversals : visit_block_places)(at);
     }
-    if (pivot < 0) {
-        return false;
-    }
-    int successor = count - 1;
-    while (order[successor] < order[pivot]) {
-        successor--;
-    }
-    const int old = order[pivot];
-    order[pivot] = order[successor];
-    order[successor] = old;
-    for (int low = pivot + 1, high = count - 1; low < high; low++, high--) {
-        const int swapped = order[low];
-        order[low] = order[high];
-        order[high] = swapped;
-    }
-    return true;
-}
-
-static void visit_orders(enumeration *at) {
-    for (int i = 0; i < at->axis_count; i++) {
-        at->order[i] = i;
-    }
-    do {
-        if (at->blocked_axis == NO_AXIS) {
-            visit_reversals(at);
-        } else {
-            visit_block_places(at);
+    for (int axis = 0; axis < at->axis_count; axis++) {
+        if ((used_bits >> axis & 1) == 0) {
+            at->order[place] = axis;
+            visit_orders(at, place + 1, used_bits | 1U << axis);
         }
-    } while (next_order(at->order, at->axis_count));
+    }
 }
 
 void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size) {
     const int64_t count = search->golden->count;
     enumeration at = {search, start, size, search->axes->count, .blocked_axis = NO_AXIS};
     if (count == size) {
-        visit_orders(&at);
+        visit_orders(&at, 0, 0);
     }
     for (at.blocked_axis = 0; at.blocked_axis < at.axis_count; at.blocked_axis++) {
         const int64_t extent = search->axes->extents[at.blocked_axis];
@@ -130,7 +108,7 @@ void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size) {
              at.block += at.block < 64 ? 1 : at.block) {
             const int64_t padded = axm_divide_up(extent, at.block) * at.block;
             if (count / extent * padded == size) {
-                visit_orders(&at);
+                visit_orders(&at, 0, 0);
             }
         }
     }

@@ -2,36 +2,35 @@
  * Finding the layout of a dump, given the golden tensor that it should hold.
  *
  * A search (search.c) gets layouts from two sources. The presets and the common layouts that have
- * the dump's size are tried one by one (common_layouts.h). Unless one of them matches in full, rare
+ * the dump's size are tried one by one (common_layouts.c). Unless one of them matches in full, rare
  * golden values are followed into the dump (trace.h), their offsets are turned into digits
- * (fit_digits.h), and those are written in the notation (spelling.h). Layouts from both sources are
+ * (fit_digits.c), and those are written in the notation (spelling.c). Layouts from both sources are
  * checked on samples (samples.h), grouped by where they put the elements, and ranked (matches.h).
- * If none matches in full, further searches look for a cause, such as the byte order (hints.h).
+ * If none matches in full, further searches look for a cause, such as the byte order (hints.c).
  *
  * Take a golden CHW of [3,5,5], and a dump of 100 f32 with one bad value. No common layout has that
  * size. The value at C=1 H=2 W=3 turns up at offset 57 alone; a step along W moves it by 1, along H
  * by 5, and along C by 28. So the layout is C(HW%4), after 16 elements, and 74 of 75 values match.
  */
-#include "tools/compare/detect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "layout/ambiguity.h"
-#include "tools/compare/diff.h"
-#include "tools/compare/hints.h"
 #include "tools/compare/matches.h"
+#include "tools/compare/operands.h"
 #include "tools/compare/readings.h"
+#include "tools/compare/search.h"
 #include "tools/compare/value_index.h"
 
 /* The result, and what it points to. */
-typedef struct report {
+typedef struct detection_report {
     axm_detection detection;
     axm_difference *difference;
     char hint[512];
     char searched[512];
     axm_arena arena;
-} report;
+} detection_report;
 
 axm_status axm_detect_check(const axm_layout *layout, const axm_extents *extents,
                             axm_error *error) {
@@ -102,7 +101,7 @@ static void describe_search(const axm_search *search, axm_text *text) {
     }
 }
 
-static axm_status make_report(axm_search *search, report *made, axm_error *error) {
+static axm_status make_report(axm_search *search, detection_report *made, axm_error *error) {
     axm_detection *detection = &made->detection;
     const axm_fit **fits = AXM_NEW(&made->arena, const axm_fit *, search->matches.count + 1);
     for (int i = 0; fits != NULL && i < search->matches.count; i++) {
@@ -129,7 +128,7 @@ static axm_status make_report(axm_search *search, report *made, axm_error *error
     return AXM_OK;
 }
 
-static axm_status detect(axm_operands *operands, axm_search **search, report *made,
+static axm_status detect(axm_operands *operands, axm_search **search, detection_report *made,
                          axm_error *error) {
     const axm_compare_spec *spec = &operands->spec;
     const axm_layout *layout = &operands->golden_layout;
@@ -145,7 +144,7 @@ static axm_status detect(axm_operands *operands, axm_search **search, report *ma
 axm_status axm_detect(axm_detection **detection, const axm_compare_spec *spec, axm_error *error) {
     axm_operands operands = {0};
     axm_search *search = NULL;
-    report *made = calloc(1, sizeof *made);
+    detection_report *made = calloc(1, sizeof *made);
     *detection = NULL;
     if (made == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the search");
@@ -165,7 +164,7 @@ axm_status axm_detect(axm_detection **detection, const axm_compare_spec *spec, a
 }
 
 void axm_detection_destroy(axm_detection *detection) {
-    report *made = (report *)detection;
+    detection_report *made = (detection_report *)detection;
     if (made != NULL) {
         axm_difference_destroy(made->difference);
         axm_arena_free(&made->arena);

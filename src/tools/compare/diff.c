@@ -6,7 +6,7 @@
  * in that order already, the second loses its four channels of padding, and a wrong value at
  * [0,2,3,5,1] of the second is reported at N=0 C=17 H=3 W=5.
  */
-#include "tools/compare/diff.h"
+#include "tools/compare/operands.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,14 +20,14 @@
 enum { LISTED_MISMATCHES = 10 };
 
 /* The result, and what it points to. */
-typedef struct report {
+typedef struct difference_report {
     axm_difference difference;
     axm_mismatch worst;
     axm_mismatch first[LISTED_MISMATCHES];
     const axm_mismatch *first_list[LISTED_MISMATCHES + 1];
     int64_t *counts[AXM_MAX_AXES];
     axm_arena arena;
-} report;
+} difference_report;
 
 /* Sums of products. They are long, since the square of a large f64 overflows. */
 typedef struct sums {
@@ -37,8 +37,8 @@ typedef struct sums {
     long double noise;
 } sums;
 
-static void add_mismatch(report *found, const axm_axes *axes, int64_t position, axm_number a,
-                         axm_number b, double distance) {
+static void add_mismatch(difference_report *found, const axm_axes *axes, int64_t position,
+                         axm_number a, axm_number b, double distance) {
     const int64_t number = found->difference.mismatch_count++;
     for (int axis = 0; axis < axes->count; axis++) {
         if (number == 0) {
@@ -76,7 +76,7 @@ static bool is_finite(axm_number value) {
 }
 
 static void compare_elements(const axm_operands *operands, const axm_elements *stored,
-                             report *found, sums *total) {
+                             difference_report *found, sums *total) {
     const axm_tolerance *tolerance = &operands->tolerance;
     for (int64_t start = 0; start < stored->count; start += AXM_RUN_LENGTH) {
         double x[AXM_RUN_LENGTH];
@@ -112,7 +112,7 @@ static void compare_elements(const axm_operands *operands, const axm_elements *s
 
 axm_status axm_measure_difference(const axm_operands *operands, const axm_elements *b,
                                   axm_difference **difference, axm_error *error) {
-    report *found = calloc(1, sizeof *found);
+    difference_report *found = calloc(1, sizeof *found);
     sums total = {0};
     if (found != NULL) {
         compare_elements(operands, b, found, &total);
@@ -141,7 +141,7 @@ axm_status axm_measure_difference(const axm_operands *operands, const axm_elemen
 
 void axm_difference_destroy(axm_difference *difference) {
     if (difference != NULL) {
-        axm_arena_free(&((report *)difference)->arena);
+        axm_arena_free(&((difference_report *)difference)->arena);
         free(difference);
     }
 }

@@ -1,4 +1,12 @@
-#include "tools/compare/fit_digits.h"
+/*
+ * Turning a trace into digits. If C = 0 to 11 lie at
+ *
+ *     0  1  2  3  140  141  ?  143  280  281  282  283
+ *
+ * then blocks of 4 are the largest within which the stride stays 1. The blocks start at 0, 140 and
+ * 280, and the same reasoning makes of those one more digit, with a step of 4 and a stride of 140.
+ */
+#include "tools/compare/trace.h"
 
 enum { MAX_AXIS_DIGITS = 4 };
 

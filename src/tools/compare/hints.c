@@ -1,12 +1,15 @@
-#include "tools/compare/hints.h"
+/*
+ * Suggesting why a dump does not match: its byte order or type, rounding, or quantisation. A hint
+ * is given only if a search under it then finds a layout.
+ */
+#include "tools/compare/search.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "layout/cast.h"
-#include "support/arithmetic.h"
-#include "tools/compare/diff.h"
 #include "tools/compare/matches.h"
+#include "tools/compare/operands.h"
 #include "tools/compare/readings.h"
 #include "tools/compare/samples.h"
 
@@ -23,24 +26,19 @@ typedef struct guess {
 static axm_status describe(const guess *tried, axm_search *search, axm_text *hint,
                            axm_error *error) {
     const axm_match *best = search->matches.items[0];
-    axm_arena arena = {0};
-    const axm_fit *fit = axm_match_describe(search, best, &arena);
-    if (!arena.failed) {
-        axm_text_append(hint, "%s", fit->layout);
-        if (fit->offset > 0) {
-            axm_text_append(hint, ", after %" PRId64 " bytes,", fit->offset);
-        }
-        if (fit->mismatch_count == 0) {
-            axm_text_append(hint, " fits %s", tried->words);
-        } else {
-            axm_text_append(hint, " matches all but %" PRId64 " elements %s", fit->mismatch_count,
-                            tried->words);
-        }
-    }
-    const bool failed = arena.failed;
-    axm_arena_free(&arena);
-    if (failed) {
+    const axm_fit *fit = axm_match_describe(search, best, &search->arena);
+    if (search->arena.failed) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a hint");
+    }
+    axm_text_append(hint, "%s", fit->layout);
+    if (fit->offset > 0) {
+        axm_text_append(hint, ", after %" PRId64 " bytes,", fit->offset);
+    }
+    if (fit->mismatch_count == 0) {
+        axm_text_append(hint, " fits %s", tried->words);
+    } else {
+        axm_text_append(hint, " matches all but %" PRId64 " elements %s", fit->mismatch_count,
+                        tried->words);
     }
     if (tried->tells_error) {
         axm_elements plain;

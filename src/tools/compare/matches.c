@@ -15,7 +15,8 @@ enum {
     CLOSEST = 5,        /* layouts to report when none matches in full */
 };
 
-/* What makes one spelling less likely than another that places the elements alike, worst first. */
+/* What counts against a spelling, beside another that places elements alike. Earlier ones decide.
+ */
 enum {
     BYTES_LEFT,  /* how far its end is from the dump's */
     OTHER_SHAPE, /* its shape is not the dump's */
@@ -74,10 +75,6 @@ static void set_penalties(axm_spelling *spelling, const axm_layout *layout, cons
     penalties[SWAPS] = count_swaps(layout, search->axes->letters);
 }
 
-static const char *copy_text(axm_arena *arena, const char *text) {
-    return axm_arena_copy(arena, text, strlen(text) + 1);
-}
-
 /* The match of a placement, which is made when it is first met. NULL when out of memory. */
 static axm_match *find_match(axm_search *search, const axm_map *placement) {
     const size_t size = offsetof(axm_map, digits) - offsetof(axm_map, origin) +
@@ -127,7 +124,7 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
         return;
     }
     axm_match *match = find_match(search, &placement);
-    spelling.text = copy_text(&search->arena, text);
+    spelling.text = axm_arena_text(&search->arena, text, strlen(text));
     if (match == NULL || spelling.text == NULL) {
         return;
     }
@@ -273,7 +270,7 @@ static const char *const *list_names(const axm_match *match, const char *layout,
             strcmp(other->text, layout) == 0 || (i > 0 && strcmp(other->text, other[-1].text) == 0);
         if (is_preset(other) == presets && other->size == first->size && !repeats &&
             (presets || is_worth_listing(other, first))) {
-            names[count++] = copy_text(arena, other->text);
+            names[count++] = axm_arena_text(arena, other->text, strlen(other->text));
         }
     }
     return names;
@@ -288,7 +285,7 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
     resolve(search, &layout, first->text, NULL);
     const axm_layout_text notation = axm_layout_spelling(&layout);
     axm_fit fit = {
-        .layout = copy_text(arena, notation.text),
+        .layout = axm_arena_text(arena, notation.text, strlen(notation.text)),
         .offset = search->reading.first_byte + first->start * element_size,
         .mismatch_count = match->mismatch_count,
         .matched = (double)(count - match->mismatch_count) / (double)count,

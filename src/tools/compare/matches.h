@@ -44,4 +44,14 @@ axm_status axm_match_unpack(axm_search *search, const axm_match *match, axm_elem
 const axm_fit *axm_match_describe(const axm_search *search, const axm_match *match,
                                   axm_arena *arena);
 
+/* Gives axm_matches_try() a few spellings of a placement. Some placements have none. */
+void axm_visit_spellings(axm_search *search, const axm_map *placement);
+
+/*
+ * Gives axm_matches_try() the layouts that have `size` elements, to be read from `start` on: every
+ * order of the axes, with or without one reversed axis, and with or without a block of 2 to 64, 128
+ * or 256 at any place.
+ */
+void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size);
+
 #endif

@@ -21,12 +21,6 @@ axm_status axm_operands_open(axm_operands *operands, const axm_compare_spec *spe
     AXM_TRY(axm_add_context("the second tensor", axm_tensor_check(spec->b, error), error));
     operands->b_dtype = spec->b_dtype != AXM_NO_DTYPE ? spec->b_dtype : spec->b->dtype;
     AXM_TRY(axm_dtype_check(operands->b_dtype, error));
-    if (axm_dtype_size(operands->b_dtype) == 0) {
-        return AXM_FAIL(
-            error, AXM_WRONG_TYPE,
-            "%s is narrower than a byte, and cannot be compared; cast it to a wider type",
-            axm_dtype_name(operands->b_dtype));
-    }
     return axm_layout_resolve(&operands->golden_layout, spec->a_layout, spec->a->dtype, error);
 }
 

@@ -44,4 +44,11 @@ axm_status axm_operands_read(const axm_operands *operands, axm_reading reading,
 /* Adds to `given` the extents that one tensor knows for sure: those of its axes without blocks. */
 void axm_share_extents(const axm_layout *layout, const axm_extents *extents, axm_extents *given);
 
+/* Compares unpacked elements with the golden ones. Free the result as that of axm_diff(). */
+axm_status axm_measure_difference(const axm_operands *operands, const axm_elements *b,
+                                  axm_difference **difference, axm_error *error);
+
+/* Fails for a golden tensor that axm_detect() refuses, so that none has to be read first. */
+axm_status axm_detect_check(const axm_layout *layout, const axm_extents *extents, axm_error *error);
+
 #endif

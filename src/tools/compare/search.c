@@ -4,12 +4,8 @@
 
 #include <axismap/preset.h>
 
-#include "support/arithmetic.h"
-#include "tools/compare/common_layouts.h"
-#include "tools/compare/fit_digits.h"
 #include "tools/compare/matches.h"
 #include "tools/compare/samples.h"
-#include "tools/compare/spelling.h"
 #include "tools/compare/trace.h"
 
 /* A trace fails if it starts at a bad value, and may go astray among many of them. */

@@ -45,4 +45,7 @@ axm_status axm_search_dump(axm_search **search, const axm_operands *operands, ax
 /* NULL is allowed. */
 void axm_search_destroy(axm_search *search);
 
+/* Says what would fit much better than `own`, the search under the caller's spec, if anything. */
+axm_status axm_find_hint(const axm_search *own, axm_text *hint, axm_error *error);
+
 #endif

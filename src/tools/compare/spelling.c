@@ -1,10 +1,12 @@
-#include "tools/compare/spelling.h"
+/*
+ * Writing digits in the notation. Strides of 1 for W, 5 for H and 28 for C, with extents of 5, 5
+ * and 3, leave a gap of three elements after each plane. That is "C(HW%4)".
+ */
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "layout/ambiguity.h"
-#include "support/arithmetic.h"
 #include "support/text.h"
 #include "tools/compare/matches.h"
 

@@ -125,7 +125,8 @@ static double half_spacing(axm_dtype dtype, double size) {
     return half > halves[dtype].least ? half : halves[dtype].least;
 }
 
-double axm_allowance(const axm_tolerance *tolerance, int64_t position, double size) {
+/* The largest error that is allowed of a golden value whose modulus is `size`. */
+static double allowance_of(const axm_tolerance *tolerance, int64_t position, double size) {
     double allowance = tolerance->absolute + tolerance->relative * size;
     if (tolerance->rounded_types[0] != AXM_NO_DTYPE) {
         const double a = half_spacing(tolerance->rounded_types[0], size);
@@ -144,14 +145,14 @@ bool axm_numbers_match(const axm_tolerance *tolerance, int64_t position, axm_num
     const double distance = axm_distance(golden, axm_dequantise(tolerance, position, stored));
     const double size = axm_modulus(golden.real, golden.imaginary);
     return distance == 0 ||
-           (distance < INFINITY && distance <= axm_allowance(tolerance, position, size));
+           (distance < INFINITY && distance <= allowance_of(tolerance, position, size));
 }
 
 axm_value_bounds axm_matching_values(const axm_tolerance *tolerance, int64_t position,
                                      axm_number golden) {
     const double size = axm_modulus(golden.real, golden.imaginary);
     double centre = golden.real;
-    double radius = isfinite(size) ? axm_allowance(tolerance, position, size) : 0;
+    double radius = isfinite(size) ? allowance_of(tolerance, position, size) : 0;
     if (tolerance->scale.count > 0 && scale_at(tolerance, position) == 0) {
         /* Every integer stands for 0, so all match or none does. */
         return (axm_value_bounds){fabs(centre) <= radius ? -INFINITY : INFINITY, INFINITY};

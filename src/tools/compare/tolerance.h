@@ -27,9 +27,6 @@ axm_status axm_tolerance_init(axm_tolerance *tolerance, const axm_compare_spec *
 /* What a stored element of the second tensor stands for. */
 axm_number axm_dequantise(const axm_tolerance *tolerance, int64_t position, axm_number stored);
 
-/* The largest error that is allowed of a golden value whose modulus is `size`. */
-double axm_allowance(const axm_tolerance *tolerance, int64_t position, double size);
-
 /* No tolerance covers an infinite distance. */
 bool axm_numbers_match(const axm_tolerance *tolerance, int64_t position, axm_number golden,
                        axm_number stored);

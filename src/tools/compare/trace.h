@@ -49,4 +49,7 @@ const axm_trace *axm_tracer_next(axm_tracer *tracer);
 /* Whether a placement matches more than chance explains, given that it was fitted to the dump. */
 bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement);
 
+/* False if no layout has such strides. The placement may reach outside the dump. */
+bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_map *placement);
+
 #endif

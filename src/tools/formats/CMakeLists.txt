@@ -2,7 +2,7 @@ target_sources(axismap_objects PRIVATE
   arrow/read.c
   arrow/write.c
   cast_check.c
-  flat.c
+  dense.c
   input.c
   npy/descr.c
   npy/header.c

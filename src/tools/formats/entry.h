@@ -20,7 +20,7 @@ typedef struct axm_entry {
     /* If not NULL, the reader's own entry, whose integers carry these 4-bit elements: packed.h. */
     const struct axm_entry *carrier;
 
-    /* Where the elements lie in one piece: see flat.h. */
+    /* Where the elements lie in one piece: see dense.h. */
     int64_t offset;
     int64_t size;
     axm_order order;

@@ -65,7 +65,7 @@ typedef struct axm_job {
 
     /*
      * Gives the row-major slab of a target that starts at `first_row`, valid until the next call.
-     * Ask for row 0, then for the row after each slab, until the target is whole. Between flat
+     * Ask for row 0, then for the row after each slab, until the target is whole. Between dense
      * formats, a slab may lack the dimensions of size one. It uses the reader.
      */
     axm_status (*read)(void *context, const axm_target *target, int64_t first_row, axm_tensor *slab,
@@ -89,7 +89,7 @@ struct axm_format {
     const char *name;
     const char *extensions[3]; /* in lower case, with the dot; NULL after the last */
     bool is_nameless;          /* it holds one tensor, without a name */
-    bool is_flat;     /* it is read and written as flat.h does, whatever the shape of a slab */
+    bool is_dense;    /* it is read and written as dense.h does, whatever the shape of a slab */
     bool is_stream;   /* Arrow's, without a footer */
     bool has_records; /* it keeps axm_target's `record` */
     axm_dtype packed_dtype; /* the 4-bit type that it has a name for, if any */

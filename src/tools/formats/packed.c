@@ -1,14 +1,12 @@
 #include "tools/formats/packed.h"
 
-#include <inttypes.h>
-
 #include <axismap/plan.h>
 
 #include "layout/cast.h"
 #include "layout/element.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/registry.h"
 
 static axm_status count_halves(axm_shape *shape, axm_dtype carrier, axm_error *error) {

@@ -8,7 +8,7 @@
 #include "layout/element.h"
 #include "support/context.h"
 #include "support/text.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/packed.h"
 #include "tools/formats/registry.h"
 
@@ -174,7 +174,7 @@ axm_status axm_reader_load_rows(axm_reader *reader, const axm_entry *entry, int6
     AXM_TRY(axm_reader_read(reader, entry, first_row, row_count, &view, error));
     if (axm_tensor_has_order(&view, AXM_ROW_MAJOR)) {
         int64_t size = 0;
-        AXM_TRY(axm_flat_size(view.dtype, &view.shape, &size, error));
+        AXM_TRY(axm_dense_size(view.dtype, &view.shape, &size, error));
         return axm_tensor_init(tensor, view.dtype, &view.shape, NULL,
                                (char *)view.buffer + view.offset, (size_t)size, error);
     }

@@ -5,7 +5,7 @@
 #include "layout/extents.h"
 #include "move/problem.h"
 #include "support/arithmetic.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/packed.h"
 #include "tools/formats/reader.h"
 
@@ -13,16 +13,16 @@
 enum { SLAB_SIZE = 2 << 20, LEAST_RUN_SIZE = 512 };
 
 /* A slice of the tensor: these coordinates of the first axis, and the whole of the others. */
-typedef struct span {
+typedef struct axis_slice {
     int64_t first;
     int64_t count;
-} span;
+} axis_slice;
 
 void axm_transfer_open(axm_transfer *transfer, axm_reader *reader, const axm_format *format,
                        const axm_transfer_settings *settings) {
     *transfer = (axm_transfer){.reader = reader,
                                .settings = *settings,
-                               .is_flat = reader->format->is_flat && format->is_flat,
+                               .is_dense = reader->format->is_dense && format->is_dense,
                                .format = format,
                                .carrier = AXM_U8};
 }
@@ -161,7 +161,7 @@ typedef struct list_cut {
     size_t outer;
     size_t extent;
     size_t inner;
-    span part;
+    axis_slice part;
     char *room;
 } list_cut;
 
@@ -180,7 +180,7 @@ static const void *cut_list(list_cut *cut, const void *values, size_t *count, si
 }
 
 /* Lists that follow the first axis are cut with it. */
-static axm_status cut_lists(axm_transfer *transfer, axm_plan_spec *spec, span part,
+static axm_status cut_lists(axm_transfer *transfer, axm_plan_spec *spec, axis_slice part,
                             axm_error *error) {
     const char *found = strchr(transfer->along, first_axis(transfer));
     if (found == NULL || (spec->mean_f64.count | spec->std_f64.count | spec->scale.count |
@@ -207,8 +207,9 @@ static axm_status cut_lists(axm_transfer *transfer, axm_plan_spec *spec, span pa
 }
 
 /* `part` is NULL for the whole tensor, and a view is NULL where it is row-major. */
-static axm_status make_plan(axm_transfer *transfer, const span *part, const axm_tensor *source,
-                            const axm_tensor *target, axm_plan **plan, axm_error *error) {
+static axm_status make_plan(axm_transfer *transfer, const axis_slice *part,
+                            const axm_tensor *source, const axm_tensor *target, axm_plan **plan,
+                            axm_error *error) {
     const axm_layout_text from = axm_layout_spelling(&transfer->from);
     const axm_layout_text to = axm_layout_spelling(&transfer->to);
     axm_extents extents = transfer->extents;
@@ -274,7 +275,7 @@ axm_status axm_transfer_start(axm_transfer *transfer, const axm_entry *entry,
         return AXM_OK;
     }
     drop_plan(transfer);
-    if (transfer->is_flat && !has_packed_side(transfer)) {
+    if (transfer->is_dense && !has_packed_side(transfer)) {
         AXM_TRY(drop_ones(transfer, error));
     }
     transfer->step = choose_step(transfer, size);
@@ -322,8 +323,8 @@ static int64_t rows_per_digit(const axm_transfer *transfer, const axm_layout *la
 
 /* What it takes to make one slab of the target. */
 typedef struct slab_place {
-    span part;
-    span source_rows;
+    axis_slice part;
+    axis_slice source_rows;
     int64_t target_rows;
 } slab_place;
 
@@ -365,7 +366,7 @@ axm_status axm_transfer_read(void *context, const axm_target *target, int64_t fi
         &source, error));
     if (transfer->whole == NULL || source.offset != 0 ||
         !axm_tensor_has_order(&source, AXM_ROW_MAJOR)) {
-        const span *part = transfer->step != 0 ? &place.part : NULL;
+        const axis_slice *part = transfer->step != 0 ? &place.part : NULL;
         AXM_TRY(make_plan(transfer, part, &source, NULL, &plan, error));
     }
     const axm_status status =
@@ -378,7 +379,7 @@ axm_status axm_transfer_read(void *context, const axm_target *target, int64_t fi
 axm_status axm_transfer_convert(void *context, int64_t first_row, const axm_tensor *source,
                                 const axm_tensor *target, axm_error *error) {
     axm_transfer *transfer = context;
-    const span part = {first_row, axm_row_count(&source->shape)};
+    const axis_slice part = {first_row, axm_row_count(&source->shape)};
     if (part.count == 0) {
         return AXM_OK;
     }

@@ -25,7 +25,7 @@ typedef struct axm_transfer {
     /* For as long as it lives. */
     axm_reader *reader;
     axm_transfer_settings settings;
-    bool is_flat;             /* on both sides */
+    bool is_dense;            /* on both sides */
     const axm_format *format; /* the output's */
     axm_dtype carrier;        /* the integers that a 4-bit target is stored in; u8 unless set */
     axm_scratch converted;

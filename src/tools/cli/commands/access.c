@@ -7,29 +7,22 @@
 
 #include "support/json/json.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/cli/signals.h"
 
 enum { MAX_DRAWN_CELLS = 2 * 256 * 256 };
 
-static axm_status print_text(const axm_access *access, const axm_options *options, bool is_picture,
-                             char *text, size_t size, size_t *length, axm_error *error) {
-    return is_picture ? axm_access_draw(access, options->colour, MAX_DRAWN_CELLS, text, size,
-                                        length, error)
-                      : axm_access_print(access, options->language, text, size, length, error);
-}
-
-/* The picture or the code. `*text` is the caller's to free, even after a failure. */
+/* The picture or the code. The caller frees it, even after a failure. */
 static axm_status make_text(const axm_access *access, const axm_options *options, bool is_picture,
-                            char **text, axm_error *error) {
-    size_t length = 0;
-    AXM_TRY(print_text(access, options, is_picture, NULL, 0, &length, error));
-    *text = malloc(length + 1);
-    if (*text == NULL) {
-        return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the output");
-    }
-    return print_text(access, options, is_picture, *text, length + 1, &length, error);
+                            axm_text *text, axm_error *error) {
+    axm_status status = AXM_OK;
+    do {
+        status = is_picture ? axm_access_draw(access, options->colour, MAX_DRAWN_CELLS,
+                                              text->buffer, text->size, &text->length, error)
+                            : axm_access_print(access, options->language, text->buffer, text->size,
+                                               &text->length, error);
+    } while (axm_text_make_room(text, &status, error));
+    return status;
 }
 
 static axm_status save(const char *path, const char *text, axm_error *error) {
@@ -46,22 +39,18 @@ static cJSON *count_json(int64_t count) {
     return count != AXM_UNKNOWN ? axm_json_create_integer(count) : cJSON_CreateNull();
 }
 
-static axm_status print_json(const axm_access *access, axm_error *error) {
-    cJSON *root = cJSON_CreateObject();
-    bool is_whole = axm_json_add(root, "tile", cJSON_CreateString(axm_access_tile(access))) &&
-                    axm_json_add(root, "bytes", count_json(axm_access_bytes(access)));
-    cJSON *list = cJSON_AddArrayToObject(root, "accesses");
+static cJSON *access_json(const axm_access *access) {
+    cJSON *list = cJSON_CreateArray();
     const axm_pattern_access *each = NULL;
-    for (size_t i = 0; is_whole && (each = axm_access_at(access, i)) != NULL; i++) {
-        cJSON *item = list != NULL ? cJSON_CreateObject() : NULL;
-        is_whole = cJSON_AddItemToArray(list, item) &&
-                   axm_json_add(item, "vector", count_json(each->vector)) &&
-                   axm_json_add(item, "ways", count_json(each->ways)) &&
-                   axm_json_add(item, "wavefronts", count_json(each->wavefronts)) &&
-                   axm_json_add(item, "instructions", count_json(each->instructions));
+    for (size_t i = 0; (each = axm_access_at(access, i)) != NULL; i++) {
+        cJSON *item =
+            AXM_JSON_OBJECT({"vector", count_json(each->vector)}, {"ways", count_json(each->ways)},
+                            {"wavefronts", count_json(each->wavefronts)},
+                            {"instructions", count_json(each->instructions)});
+        list = axm_json_append(list, item);
     }
-    cJSON_Delete(is_whole ? NULL : root);
-    return axm_print_json_value(is_whole ? root : NULL, error);
+    return AXM_JSON_OBJECT({"tile", cJSON_CreateString(axm_access_tile(access))},
+                           {"bytes", count_json(axm_access_bytes(access))}, {"accesses", list});
 }
 
 static void print_table(const axm_access *access, axm_dtype dtype) {
@@ -107,20 +96,20 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
                                   .name = options->name,
                                   .index_bits = options->index_bits};
     axm_access *access = NULL;
-    char *code = NULL;
-    char *picture = NULL;
+    axm_text code = {0};
+    axm_text picture = {0};
     axm_status status = axm_access_create(&access, &spec, error);
     if (status == AXM_OK && options->language != NULL) {
         status = make_text(access, options, false, &code, error);
     }
     if (status == AXM_OK && options->svg != NULL) {
         status = make_text(access, options, true, &picture, error);
-        status = status == AXM_OK ? save(options->svg, picture, error) : status;
+        status = status == AXM_OK ? save(options->svg, picture.buffer, error) : status;
     }
-    if (status == AXM_OK && code != NULL) {
-        printf("%s", code);
+    if (status == AXM_OK && code.buffer != NULL) {
+        printf("%s", code.buffer);
     } else if (status == AXM_OK && as_json) {
-        status = print_json(access, error);
+        status = axm_print_json_value(access_json(access), error);
     } else if (status == AXM_OK) {
         print_table(access, spec.dtype);
     }
@@ -129,8 +118,8 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
             axm_hold_note(axm_access_at(access, i)->note);
         }
     }
-    free(picture);
-    free(code);
+    free(picture.buffer);
+    free(code.buffer);
     axm_access_destroy(access);
     return status;
 }

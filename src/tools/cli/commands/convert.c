@@ -18,7 +18,7 @@
 #include "tools/formats/transfer.h"
 #include "tools/formats/writer.h"
 
-typedef struct request {
+typedef struct convert_request {
     const axm_options *options;
     const char *path;
     const axm_format *format;
@@ -27,7 +27,7 @@ typedef struct request {
     axm_transfer transfer;
     axm_target target;
     axm_record_text record;
-} request;
+} convert_request;
 
 static bool has_lists(const axm_options *options) {
     return options->mean.count > 1 || options->std.count > 1 || options->scale.count > 1 ||
@@ -35,7 +35,7 @@ static bool has_lists(const axm_options *options) {
 }
 
 /* Into a 4-bit preset, a wider integer type as the cast names the integers that carry it. */
-static axm_status imply_packing(request *work, axm_dtype packed, axm_error *error) {
+static axm_status imply_packing(convert_request *work, axm_dtype packed, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
     axm_dtype *cast = &work->transfer.settings.arithmetic.cast;
@@ -61,7 +61,7 @@ static axm_status imply_packing(request *work, axm_dtype packed, axm_error *erro
 }
 
 /* 4-bit elements that no option names keep their integers, or else are unpacked to a byte each. */
-static axm_status imply_cast(request *work, axm_error *error) {
+static axm_status imply_cast(convert_request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
     const axm_dtype packed = axm_preset_dtype(options->to);
@@ -75,7 +75,7 @@ static axm_status imply_cast(request *work, axm_error *error) {
     return packed != AXM_NO_DTYPE ? imply_packing(work, packed, error) : AXM_OK;
 }
 
-static axm_status find_target_layout(request *work, const axm_record *from, axm_dtype dtype,
+static axm_status find_target_layout(convert_request *work, const axm_record *from, axm_dtype dtype,
                                      axm_layout *to, axm_error *error) {
     const axm_options *options = work->options;
     AXM_TRY(axm_layout_resolve(to, options->to, dtype, error));
@@ -85,7 +85,7 @@ static axm_status find_target_layout(request *work, const axm_record *from, axm_
     return axm_check_reversals(&from->layout, to, &given, error);
 }
 
-static axm_status start_transfer(request *work, axm_error *error) {
+static axm_status start_transfer(convert_request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
     axm_record from = {0};
@@ -131,7 +131,7 @@ static axm_status start_transfer(request *work, axm_error *error) {
     return axm_source_add_context(&work->source, status, error);
 }
 
-static axm_status check_target(request *work, axm_error *error) {
+static axm_status check_target(convert_request *work, axm_error *error) {
     const axm_reader *reader = &work->source.reader;
     axm_target *target = &work->target;
     target->name = work->options->tensor != NULL ? work->options->tensor : target->source->name;
@@ -167,7 +167,7 @@ static bool is_same_file(const axm_input *input, const char *path) {
 }
 
 /* Errors name the file at fault. */
-static axm_status save(request *work, axm_error *error) {
+static axm_status save(convert_request *work, axm_error *error) {
     const axm_job job = {&work->source.reader, &work->target, axm_transfer_read,
                          axm_transfer_convert, &work->transfer};
     axm_progress progress = axm_progress_start(axm_expected_size(work->format, &job));
@@ -183,7 +183,7 @@ static axm_status save(request *work, axm_error *error) {
     return status;
 }
 
-static axm_status convert(request *work, axm_error *error) {
+static axm_status convert(convert_request *work, axm_error *error) {
     const axm_options *options = work->options;
     axm_reader *reader = &work->source.reader;
     AXM_TRY(axm_add_context(work->path, axm_format_for_output(work->path, &work->format, error),
@@ -211,7 +211,7 @@ static axm_status convert(request *work, axm_error *error) {
 
 static axm_status run_convert(const axm_options *options, int *exit_status, axm_error *error) {
     (void)exit_status;
-    request work = {.options = options, .path = options->operands[1]};
+    convert_request work = {.options = options, .path = options->operands[1]};
     const axm_status status = convert(&work, error);
     axm_transfer_close(&work.transfer);
     axm_thread_pool_destroy(work.pool);

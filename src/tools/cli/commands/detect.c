@@ -1,17 +1,16 @@
 /* axismap detect: a dump's layout, from its golden tensor. */
-#include "tools/compare/detect.h"
-#include "layout/ambiguity.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/pair.h"
-#include "tools/cli/printing/detection.h"
+#include "tools/cli/printing/difference.h"
+#include "tools/compare/operands.h"
 
-typedef struct request {
+typedef struct detect_request {
     axm_source golden;
     axm_source dump;
     axm_detection *found;
-} request;
+} detect_request;
 
-static axm_status detect(request *work, const axm_options *options, int *exit_status,
+static axm_status detect(detect_request *work, const axm_options *options, int *exit_status,
                          axm_error *error) {
     axm_layout layout;
     axm_extents extents;
@@ -34,7 +33,7 @@ static axm_status detect(request *work, const axm_options *options, int *exit_st
 }
 
 static axm_status run(const axm_options *options, int *exit_status, axm_error *error) {
-    request work = {0};
+    detect_request work = {0};
     const axm_status status = detect(&work, options, exit_status, error);
     axm_detection_destroy(work.found);
     axm_source_close(&work.golden);

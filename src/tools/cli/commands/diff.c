@@ -11,7 +11,7 @@
 #include "tools/cli/printing/print.h"
 #include "tools/compare/operands.h"
 
-typedef struct operand {
+typedef struct diff_side {
     axm_source source;
     const char *option;      /* "--from" or "--to" */
     const char *layout_text; /* NULL leaves it to the file */
@@ -20,24 +20,24 @@ typedef struct operand {
     axm_extents extents;
     axm_status status; /* of finding those two */
     axm_error error;
-} operand;
+} diff_side;
 
 typedef struct comparison {
-    operand a;
-    operand b;
+    diff_side a;
+    diff_side b;
     axm_difference *found;
     bool has_named_axes;           /* else they are dimensions, by position */
     axm_layout_text shared_layout; /* for a file that has no layout of its own */
 } comparison;
 
-static void find_layout(operand *side, const axm_options *options) {
+static void find_layout(diff_side *side, const axm_options *options) {
     side->status =
         axm_source_layout(&side->source, side->layout_text, side->option, &options->extents,
                           &side->layout, &side->extents, &side->error);
 }
 
 /* What one file's shape leaves open (a merged or padded axis), the other's may settle. */
-static void settle_by_other(operand *side, const operand *other, const axm_options *options) {
+static void settle_by_other(diff_side *side, const diff_side *other, const axm_options *options) {
     if (other->status != AXM_OK) {
         return;
     }
@@ -54,7 +54,7 @@ static void settle_by_other(operand *side, const operand *other, const axm_optio
 }
 
 /* A raw file without a shape is taken to hold the other file's extents. */
-static axm_status take_shape(operand *side, const operand *other, const axm_options *options,
+static axm_status take_shape(diff_side *side, const diff_side *other, const axm_options *options,
                              axm_error *error) {
     const char *path = side->source.path;
     axm_shape shape;
@@ -78,8 +78,8 @@ static axm_status take_shape(operand *side, const operand *other, const axm_opti
 }
 
 static axm_status check_same_extents(const comparison *both, axm_error *error) {
-    const operand *a = &both->a;
-    const operand *b = &both->b;
+    const diff_side *a = &both->a;
+    const diff_side *b = &both->b;
     AXM_TRY(axm_layout_check_same_axes(&a->layout, &b->layout, error));
     char letters[AXM_MAX_AXES + 1];
     axm_layout_axes(&a->layout, letters);
@@ -116,8 +116,8 @@ static axm_status name_dimensions(comparison *both, axm_error *error) {
 }
 
 static axm_status find_layouts(comparison *both, const axm_options *options, axm_error *error) {
-    operand *a = &both->a;
-    operand *b = &both->b;
+    diff_side *a = &both->a;
+    diff_side *b = &both->b;
     const bool is_given = axm_option_given(options, AXM_OPTION_SHAPE);
     a->has_shape = !axm_source_is_raw(&a->source) || is_given;
     b->has_shape = !axm_source_is_raw(&b->source) || (is_given && !axm_source_is_raw(&a->source));
@@ -161,7 +161,7 @@ static axm_status find_layouts(comparison *both, const axm_options *options, axm
     settle_by_other(a, b, options);
     settle_by_other(b, a, options);
     if (a->status != AXM_OK || b->status != AXM_OK) {
-        const operand *failed = a->status != AXM_OK ? a : b;
+        const diff_side *failed = a->status != AXM_OK ? a : b;
         *error = failed->error;
         return failed->status;
     }
@@ -170,8 +170,8 @@ static axm_status find_layouts(comparison *both, const axm_options *options, axm
 
 static axm_status compare(comparison *both, const axm_options *options, int *exit_status,
                           axm_error *error) {
-    operand *a = &both->a;
-    operand *b = &both->b;
+    diff_side *a = &both->a;
+    diff_side *b = &both->b;
     const bool has_offset = axm_option_given(options, AXM_OPTION_OFFSET);
     AXM_TRY(axm_source_open_pair(&a->source, &b->source, options, has_offset, error));
     AXM_TRY(find_layouts(both, options, error));

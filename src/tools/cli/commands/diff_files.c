@@ -9,7 +9,6 @@
 #include "support/json/json.h"
 #include "tools/checkpoint/record.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/commands/diff_pairs.h"
 #include "tools/cli/pair.h"
 #include "tools/formats/registry.h"
 
@@ -27,17 +26,17 @@ typedef enum verdict {
 static const char *const verdict_names[] = {"match", "differ", "not_compared", "only_in_a",
                                             "only_in_b"};
 
-typedef struct files {
+typedef struct file_pair {
     const axm_options *options;
     axm_source sources[2];
     axm_arena arena;
     size_t name_width;
     size_t counts[VERDICT_COUNT];
     cJSON *json; /* the list of tensors, with --json */
-} files;
+} file_pair;
 
 /* What became of one name. */
-typedef struct outcome {
+typedef struct tensor_outcome {
     verdict verdict;
     const char *b_name; /* if the second file has it under another name */
     axm_difference *difference;
@@ -45,13 +44,13 @@ typedef struct outcome {
     axm_layout_text layouts[2]; /* "" if neither file has a record */
     bool was_detected;
     axm_error reason; /* why it was not compared */
-} outcome;
+} tensor_outcome;
 
 /*
  * Where just one file has a record, the other's layout is the one that its values are found in, if
  * that has its shape.
  */
-static axm_status detect_layout(const axm_pair *pair, int unknown, outcome *result,
+static axm_status detect_layout(const axm_pair *pair, int unknown, tensor_outcome *result,
                                 axm_error *error) {
     axm_compare_spec spec = pair->spec;
     spec.a = unknown == A ? &pair->b : &pair->a;
@@ -77,7 +76,7 @@ static axm_status detect_layout(const axm_pair *pair, int unknown, outcome *resu
 }
 
 /* A tensor's record; else its option, if that has the axes of the other file's record. */
-static axm_status find_layout(const files *both, int side, axm_record *record, bool *is_known,
+static axm_status find_layout(const file_pair *both, int side, axm_record *record, bool *is_known,
                               axm_error *error) {
     const axm_source *source = &both->sources[side];
     const axm_source *other = &both->sources[1 - side];
@@ -95,7 +94,7 @@ static axm_status find_layout(const files *both, int side, axm_record *record, b
     return AXM_OK;
 }
 
-static axm_status compare_tensors(files *both, outcome *result, axm_error *error) {
+static axm_status compare_tensors(file_pair *both, tensor_outcome *result, axm_error *error) {
     const axm_entry *const stored[] = {both->sources[A].entry, both->sources[B].entry};
     for (int side = A; side <= B; side++) {
         axm_source *source = &both->sources[side];
@@ -156,7 +155,7 @@ static axm_status compare_tensors(files *both, outcome *result, axm_error *error
     return AXM_OK;
 }
 
-static void print_outcome(const files *both, const char *name, const outcome *result) {
+static void print_outcome(const file_pair *both, const char *name, const tensor_outcome *result) {
     const axm_difference *found = result->difference;
     axm_print_padded(name, both->name_width);
     if (result->b_name != NULL) {
@@ -189,26 +188,26 @@ static void print_outcome(const files *both, const char *name, const outcome *re
     }
 }
 
-static cJSON *outcome_json(const char *name, const outcome *result) {
-    cJSON *object = cJSON_CreateObject();
-    bool ok = axm_json_add(object, "name", cJSON_CreateString(name)) &&
-              axm_json_add(object, "verdict", cJSON_CreateString(verdict_names[result->verdict]));
+static cJSON *outcome_json(const char *name, const tensor_outcome *result) {
+    cJSON *object =
+        AXM_JSON_OBJECT({"name", cJSON_CreateString(name)},
+                        {"verdict", cJSON_CreateString(verdict_names[result->verdict])});
     if (result->b_name != NULL) {
-        ok = ok && axm_json_add(object, "b_name", cJSON_CreateString(result->b_name));
+        object = AXM_JSON_WITH(object, {"b_name", cJSON_CreateString(result->b_name)});
     }
     if (result->verdict == NOT_COMPARED) {
-        ok = ok && axm_json_add(object, "reason", cJSON_CreateString(result->reason.message));
+        object = AXM_JSON_WITH(object, {"reason", cJSON_CreateString(result->reason.message)});
     }
     if (result->difference != NULL && result->style.names_axes) {
-        ok = ok && axm_json_add(object, "a_layout", cJSON_CreateString(result->layouts[A].text)) &&
-             axm_json_add(object, "b_layout", cJSON_CreateString(result->layouts[B].text)) &&
-             axm_json_add(object, "detected", cJSON_CreateBool(result->was_detected));
+        object = AXM_JSON_WITH(object, {"a_layout", cJSON_CreateString(result->layouts[A].text)},
+                               {"b_layout", cJSON_CreateString(result->layouts[B].text)},
+                               {"detected", cJSON_CreateBool(result->was_detected)});
     }
     if (result->difference != NULL) {
-        ok = ok && axm_json_add(object, "difference",
-                                axm_difference_json(result->difference, &result->style));
+        object = AXM_JSON_WITH(
+            object, {"difference", axm_difference_json(result->difference, &result->style)});
     }
-    return axm_json_freeze(object, ok);
+    return axm_json_freeze(object);
 }
 
 static const char *name_of(const axm_entry_pair *pair) {
@@ -216,10 +215,12 @@ static const char *name_of(const axm_entry_pair *pair) {
 }
 
 /* What is wrong with one tensor is its outcome, and stops nothing. */
-static axm_status report_pair(files *both, const axm_entry_pair *pair, axm_error *error) {
+static axm_status report_pair(file_pair *both, const axm_entry_pair *pair, axm_error *error) {
     const axm_entry *a = pair->entries[A];
     const axm_entry *b = pair->entries[B];
-    outcome result = {.verdict = a == NULL ? ONLY_IN_B : b == NULL ? ONLY_IN_A : NOT_COMPARED};
+    tensor_outcome result = {.verdict = a == NULL   ? ONLY_IN_B
+                                        : b == NULL ? ONLY_IN_A
+                                                    : NOT_COMPARED};
     both->sources[A].entry = a;
     both->sources[B].entry = b;
     if (result.verdict == NOT_COMPARED) {
@@ -232,17 +233,16 @@ static axm_status report_pair(files *both, const axm_entry_pair *pair, axm_error
     const char *name = name_of(pair);
     result.b_name = b != NULL && strcmp(b->name, name) != 0 ? b->name : NULL;
     both->counts[result.verdict]++;
-    bool ok = true;
-    if (both->json != NULL) {
-        ok = cJSON_AddItemToArray(both->json, outcome_json(name, &result));
+    if (axm_option_given(both->options, AXM_OPTION_JSON)) {
+        both->json = axm_json_append(both->json, outcome_json(name, &result));
     } else {
         print_outcome(both, name, &result);
     }
     axm_difference_destroy(result.difference);
-    return ok ? AXM_OK : AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the JSON");
+    return AXM_OK;
 }
 
-static axm_status report_names(files *both, axm_error *error) {
+static axm_status report_names(file_pair *both, axm_error *error) {
     const axm_entry_pair *pairs =
         axm_pair_entries(&both->sources[A].reader, &both->sources[B].reader, &both->arena);
     if (pairs == NULL) {
@@ -258,18 +258,7 @@ static axm_status report_names(files *both, axm_error *error) {
     return AXM_OK;
 }
 
-static axm_status report_as_json(files *both, axm_error *error) {
-    cJSON *root = cJSON_CreateObject();
-    both->json = cJSON_AddArrayToObject(root, "tensors");
-    const axm_status status = both->json != NULL ? report_names(both, error) : AXM_OK;
-    if (status != AXM_OK) {
-        cJSON_Delete(root);
-        return status;
-    }
-    return axm_print_json_value(axm_json_freeze(root, both->json != NULL), error);
-}
-
-static axm_status report(files *both, int *exit_status, axm_error *error) {
+static axm_status report(file_pair *both, int *exit_status, axm_error *error) {
     const axm_options *options = both->options;
     const uint64_t for_one = AXM_OPTIONS_RAW | AXM_OPTION_AXIS | AXM_OPTION_OFFSET |
                              AXM_OPTIONS_ARITHMETIC | AXM_OPTION_SWAP_BYTES | AXM_OPTION_AFRESH;
@@ -291,9 +280,16 @@ static axm_status report(files *both, int *exit_status, axm_error *error) {
     }
     const size_t *counts = both->counts;
     const bool is_json = axm_option_given(options, AXM_OPTION_JSON);
-    AXM_TRY(is_json ? report_as_json(both, error) : report_names(both, error));
+    both->json = is_json ? cJSON_CreateArray() : NULL;
+    const axm_status status = report_names(both, error);
+    if (status != AXM_OK) {
+        cJSON_Delete(both->json);
+        return status;
+    }
     const size_t lone = counts[ONLY_IN_A] + counts[ONLY_IN_B];
-    if (!is_json) {
+    if (is_json) {
+        AXM_TRY(axm_print_json_value(AXM_JSON_OBJECT({"tensors", both->json}), error));
+    } else {
         printf("%zu match, %zu differ, %zu not compared, %zu in one file only\n", counts[MATCHES],
                counts[DIFFERS], counts[NOT_COMPARED], lone);
     }
@@ -303,7 +299,7 @@ static axm_status report(files *both, int *exit_status, axm_error *error) {
 }
 
 /* A file that is something else, or is damaged, is left to the comparison of one tensor. */
-static axm_status open_files(files *both, bool *are_checkpoints, axm_error *error) {
+static axm_status open_files(file_pair *both, bool *are_checkpoints, axm_error *error) {
     *are_checkpoints = both->options->tensor == NULL;
     for (int side = A; side <= B && *are_checkpoints; side++) {
         axm_source *source = &both->sources[side];
@@ -320,7 +316,7 @@ static axm_status open_files(files *both, bool *are_checkpoints, axm_error *erro
 
 axm_status axm_diff_whole_files(const axm_options *options, bool *is_done, int *exit_status,
                                 axm_error *error) {
-    files both = {.options = options};
+    file_pair both = {.options = options};
     axm_status status = open_files(&both, is_done, error);
     *is_done = *is_done &&
                (both.sources[A].reader.entry_count != 1 || both.sources[B].reader.entry_count != 1);

@@ -1,4 +1,5 @@
-#include "tools/cli/commands/diff_pairs.h"
+/* Which tensors of two safetensors files `diff` compares with each other. */
+#include "tools/cli/commands/diff_files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,9 @@
 /* axismap emit: a layout's index code, or a whole conversion. */
+#include <stdlib.h>
+
+#include "index/json/json.h"
 #include "layout/element.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/code.h"
 
 static axm_status run(const axm_options *options, int *exit_status, axm_error *error) {
     (void)exit_status;
@@ -27,7 +29,10 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     }
     axm_emitter *emitter = NULL;
     AXM_TRY(axm_emitter_create(&emitter, &spec, error));
-    const axm_status status = axm_print_index_code(emitter, options->language, error);
+    axm_text text = {0};
+    const axm_status status = axm_emitter_text(emitter, options->language, &text, error);
+    printf("%s", status == AXM_OK ? text.buffer : "");
+    free(text.buffer);
     axm_emitter_destroy(emitter);
     return status;
 }

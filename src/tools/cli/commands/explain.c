@@ -10,7 +10,7 @@
 #include "move/problem.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/code.h"
-#include "tools/cli/printing/explanation.h"
+#include "tools/cli/printing/picture.h"
 #include "tools/cli/printing/print.h"
 #include "tools/formats/packed.h"
 

@@ -8,14 +8,14 @@
 #include "layout/layout.h"
 #include "layout/packed.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/place.h"
+#include "tools/cli/printing/print.h"
 
 /* A layout bound to extents. */
-typedef struct placement {
+typedef struct indexed_layout {
     axm_layout layout;
     axm_shape shape;
     axm_indexer indexer;
-} placement;
+} indexed_layout;
 
 typedef struct question {
     axm_dtype dtype;
@@ -23,12 +23,12 @@ typedef struct question {
     int64_t coordinates[AXM_MAX_AXES];
     int64_t offset;
     bool is_padding;
-    placement from;
-    placement to;
+    indexed_layout from;
+    indexed_layout to;
 } question;
 
-static axm_status bind_extents(const question *asked, const axm_extents *extents, placement *side,
-                               axm_error *error) {
+static axm_status bind_extents(const question *asked, const axm_extents *extents,
+                               indexed_layout *side, axm_error *error) {
     int64_t strides[AXM_MAX_RANK];
     AXM_TRY(axm_layout_shape(&side->layout, extents, &side->shape, error));
     /* Byte offsets are printed, so the size in bytes has to fit. */
@@ -37,7 +37,7 @@ static axm_status bind_extents(const question *asked, const axm_extents *extents
     return axm_layout_indexer(&side->layout, extents, asked->letters, &side->indexer, error);
 }
 
-static int64_t offset_in(const placement *side, const int64_t *coordinates) {
+static int64_t offset_in(const indexed_layout *side, const int64_t *coordinates) {
     return axm_indexer_offset(&side->indexer, side->indexer.axis_count, coordinates);
 }
 
@@ -129,7 +129,7 @@ static axm_status read_offset(const axm_options *options, question *asked, axm_e
     return AXM_OK;
 }
 
-static void print_place(const placement *side, int64_t offset, axm_dtype dtype) {
+static void print_place(const indexed_layout *side, int64_t offset, axm_dtype dtype) {
     const axm_index index = axm_stored_index(&side->shape, offset);
     const bool is_packed = axm_dtype_is_packed(dtype);
     const char *half = offset % 2 == 0 ? ", low half" : ", high half";

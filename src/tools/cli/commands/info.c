@@ -30,48 +30,37 @@ static const char *layout_of(const axm_entry *entry, axm_record_text *printed) {
     return printed->text;
 }
 
-static bool add_string(cJSON *object, const char *key, const char *text) {
-    return axm_json_add(object, key, cJSON_CreateStringReference(text));
-}
-
 /* A column of lists that is no tensor is still listed, with the reason in place of a shape. */
-static bool add_tensor(cJSON *tensors, const axm_reader *reader, const axm_entry *entry) {
+static cJSON *tensor_json(const axm_reader *reader, const axm_entry *entry) {
     axm_error reason;
     axm_record_text printed;
     const axm_shape *shape = &entry->shape;
-    cJSON *object = cJSON_CreateObject();
-    const bool ok =
-        add_string(object, "name", entry->name) &&
-        add_string(object, "dtype", type_name_of(entry)) &&
-        (axm_reader_measure(reader, entry, &reason) == AXM_OK
-             ? axm_json_add(object, "shape", axm_json_create_integers(shape->extents, shape->rank))
-             : add_string(object, "error", reason.message)) &&
-        (entry->layout == NULL || add_string(object, "layout", layout_of(entry, &printed)));
-    return cJSON_AddItemToArray(tensors, axm_json_freeze(object, ok));
+    cJSON *object = AXM_JSON_OBJECT({"name", cJSON_CreateString(entry->name)},
+                                    {"dtype", cJSON_CreateString(type_name_of(entry))});
+    object = axm_reader_measure(reader, entry, &reason) == AXM_OK
+                 ? AXM_JSON_WITH(object,
+                                 {"shape", axm_json_create_integers(shape->extents, shape->rank)})
+                 : AXM_JSON_WITH(object, {"error", cJSON_CreateString(reason.message)});
+    if (entry->layout != NULL) {
+        object = AXM_JSON_WITH(object, {"layout", cJSON_CreateString(layout_of(entry, &printed))});
+    }
+    return axm_json_freeze(object);
 }
 
-static bool add_table(cJSON *root, const axm_reader *reader) {
-    bool ok = axm_json_add(root, "rows", axm_json_create_integer(reader->row_count));
-    cJSON *columns = ok ? cJSON_AddArrayToObject(root, "columns") : NULL;
-    ok = columns != NULL;
-    for (size_t i = 0; ok && i < reader->column_count; i++) {
-        ok = cJSON_AddItemToArray(columns, cJSON_CreateStringReference(reader->columns[i]));
+static cJSON *listing_json(const listing *list) {
+    const axm_reader *reader = list->reader;
+    cJSON *tensors = cJSON_CreateArray();
+    for (size_t i = 0; tensors != NULL && i < list->count; i++) {
+        tensors = axm_json_append(tensors, tensor_json(reader, &list->first[i]));
     }
-    return ok;
-}
-
-static axm_status print_json(const listing *list, axm_error *error) {
-    cJSON *root = cJSON_CreateObject();
-    bool ok = add_string(root, "format", list->reader->format->name);
-    cJSON *tensors = ok ? cJSON_AddArrayToObject(root, "tensors") : NULL;
-    ok = tensors != NULL && (!list->reader->is_table || add_table(root, list->reader));
-    for (size_t i = 0; ok && i < list->count; i++) {
-        ok = add_tensor(tensors, list->reader, &list->first[i]);
+    cJSON *root =
+        AXM_JSON_OBJECT({"format", cJSON_CreateString(reader->format->name)}, {"tensors", tensors});
+    if (!reader->is_table) {
+        return root;
     }
-    if (!ok) {
-        cJSON_Delete(root);
-    }
-    return axm_print_json_value(ok ? root : NULL, error);
+    return AXM_JSON_WITH(
+        root, {"rows", axm_json_create_integer(reader->row_count)},
+        {"columns", cJSON_CreateStringArray(reader->columns, (int)reader->column_count)});
 }
 
 static void print_entry(const axm_reader *reader, const axm_entry *entry, size_t name_width) {
@@ -129,7 +118,8 @@ static axm_status describe(axm_source *source, const axm_options *options, axm_e
         list.count = 1;
     }
     if (axm_option_given(options, AXM_OPTION_JSON)) {
-        return axm_add_context(source->path, print_json(&list, error), error);
+        return axm_add_context(source->path, axm_print_json_value(listing_json(&list), error),
+                               error);
     }
     print_text(&list);
     return AXM_OK;

@@ -3,7 +3,6 @@
 
 #include "tools/checkpoint/checkpoint.h"
 #include "tools/cli/commands/command.h"
-#include "tools/cli/printing/notes.h"
 #include "tools/cli/printing/print.h"
 #include "tools/cli/printing/progress.h"
 #include "tools/cli/signals.h"

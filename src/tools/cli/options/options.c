@@ -7,7 +7,6 @@
 #include "layout/extents.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
-#include "support/text.h"
 #include "tools/cli/options/values.h"
 
 #define REPEATABLE (AXM_OPTION_AXIS | AXM_OPTION_RULE | AXM_OPTION_RULES | AXM_OPTION_METADATA)
@@ -104,13 +103,23 @@ static axm_status set_index(axm_options *options, const char *text, axm_error *e
 
 static axm_status set_value(axm_options *options, uint64_t bit, const char *text,
                             axm_error *error) {
+    const struct {
+        uint64_t bit;
+        const char **text;
+    } as_typed[] = {
+        {AXM_OPTION_FROM, &options->from},     {AXM_OPTION_TO, &options->to},
+        {AXM_OPTION_PAD, &options->pad},       {AXM_OPTION_LANG, &options->language},
+        {AXM_OPTION_AXES, &options->axes},     {AXM_OPTION_NAME, &options->name},
+        {AXM_OPTION_TILE, &options->tile},     {AXM_OPTION_SVG, &options->svg},
+        {AXM_OPTION_COLOUR, &options->colour},
+    };
+    for (size_t i = 0; i < AXM_COUNT_OF(as_typed); i++) {
+        if (as_typed[i].bit == bit) {
+            *as_typed[i].text = text;
+            return AXM_OK;
+        }
+    }
     switch (bit) {
-    case AXM_OPTION_FROM:
-        options->from = text;
-        return AXM_OK;
-    case AXM_OPTION_TO:
-        options->to = text;
-        return AXM_OK;
     case AXM_OPTION_RULE:
         options->rules[options->rule_count++] = (axm_checkpoint_rule){.text = text};
         return AXM_OK;
@@ -122,9 +131,6 @@ static axm_status set_value(axm_options *options, uint64_t bit, const char *text
         return AXM_OK;
     case AXM_OPTION_AXIS:
         return set_extents(options, text, error);
-    case AXM_OPTION_PAD:
-        options->pad = text;
-        return AXM_OK;
     case AXM_OPTION_SHAPE:
         return axm_parse_shape(text, (options->accepted & AXM_OPTION_LANG) != 0, &options->shape,
                                error);
@@ -153,24 +159,6 @@ static axm_status set_value(axm_options *options, uint64_t bit, const char *text
         return axm_parse_tolerance(text, &options->atol, error);
     case AXM_OPTION_RTOL:
         return axm_parse_tolerance(text, &options->rtol, error);
-    case AXM_OPTION_LANG:
-        options->language = text;
-        return AXM_OK;
-    case AXM_OPTION_AXES:
-        options->axes = text;
-        return AXM_OK;
-    case AXM_OPTION_NAME:
-        options->name = text;
-        return AXM_OK;
-    case AXM_OPTION_TILE:
-        options->tile = text;
-        return AXM_OK;
-    case AXM_OPTION_SVG:
-        options->svg = text;
-        return AXM_OK;
-    case AXM_OPTION_COLOUR:
-        options->colour = text;
-        return AXM_OK;
     case AXM_OPTION_INDEX:
         return set_index(options, text, error);
     default:

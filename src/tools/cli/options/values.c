@@ -15,10 +15,6 @@
 /* Reads the item at `*cursor` into place `index` of `values`, and moves past it. */
 typedef bool (*item_scanner)(const char **cursor, void *values, size_t index);
 
-static const char *after_spaces(const char *text) {
-    return text + strspn(text, " \t");
-}
-
 static const char *after_separator(const char *text, bool is_shape) {
     static const char times[] = "\xC3\x97";
     if (is_shape && strncmp(text, times, strlen(times)) == 0) {
@@ -30,22 +26,22 @@ static const char *after_separator(const char *text, bool is_shape) {
 /* Stops once it has `capacity` items. A comma may end a list in brackets, as in Python. */
 static bool scan_list(const char *text, bool is_shape, item_scanner scan, void *values,
                       size_t capacity, size_t *count) {
-    const char *at = after_spaces(text);
+    const char *at = axm_after_spaces(text);
     const char closer = (char)(*at == '[' ? ']' : *at == '(' ? ')' : '\0');
-    at = after_spaces(at + (closer != '\0' ? 1 : 0));
+    at = axm_after_spaces(at + (closer != '\0' ? 1 : 0));
     for (*count = 0; *at != closer; (*count)++) {
         if (*count == capacity || !scan(&at, values, *count)) {
             return false;
         }
         const char *item_end = at;
-        const char *separator = after_spaces(at);
-        at = after_spaces(after_separator(separator, is_shape));
+        const char *separator = axm_after_spaces(at);
+        at = axm_after_spaces(after_separator(separator, is_shape));
         if (*at == closer ? at != separator && (closer == '\0' || *separator != ',')
                           : at == item_end) {
             return false;
         }
     }
-    return closer == '\0' || *after_spaces(at + 1) == '\0';
+    return closer == '\0' || *axm_after_spaces(at + 1) == '\0';
 }
 
 static bool scan_decimal(const char **cursor, double *value) {
@@ -62,10 +58,10 @@ static bool scan_double(const char **cursor, double *value) {
     if (!scan_decimal(cursor, value)) {
         return false;
     }
-    if (*after_spaces(*cursor) != '/') {
+    if (*axm_after_spaces(*cursor) != '/') {
         return true;
     }
-    *cursor = after_spaces(*cursor) + 1;
+    *cursor = axm_after_spaces(*cursor) + 1;
     double divisor = 0;
     if (!scan_decimal(cursor, &divisor) || divisor == 0 || !isfinite(divisor)) {
         return false;
@@ -175,8 +171,8 @@ axm_status axm_parse_integers(const char *text, axm_integers *integers, axm_erro
 }
 
 axm_status axm_parse_count(const char *text, int64_t limit, int64_t *count, axm_error *error) {
-    const char *at = after_spaces(text);
-    if (!axm_scan_count(&at, count) || *after_spaces(at) != '\0' || *count > limit) {
+    const char *at = axm_after_spaces(text);
+    if (!axm_scan_count(&at, count) || *axm_after_spaces(at) != '\0' || *count > limit) {
         return AXM_FAIL(error, AXM_INVALID,
                         "cannot use \"%.100s\"; give a whole number from 0 to %" PRId64, text,
                         limit);
@@ -186,7 +182,7 @@ axm_status axm_parse_count(const char *text, int64_t limit, int64_t *count, axm_
 
 axm_status axm_parse_tolerance(const char *text, double *tolerance, axm_error *error) {
     const char *at = text;
-    if (!scan_double(&at, tolerance) || *after_spaces(at) != '\0' || !isfinite(*tolerance) ||
+    if (!scan_double(&at, tolerance) || *axm_after_spaces(at) != '\0' || !isfinite(*tolerance) ||
         *tolerance < 0) {
         return AXM_FAIL(error, AXM_INVALID,
                         "cannot use \"%.100s\"; give a number of 0 or more, as in 1e-5", text);
@@ -195,7 +191,7 @@ axm_status axm_parse_tolerance(const char *text, double *tolerance, axm_error *e
 }
 
 axm_status axm_parse_element(const char *text, axm_dtype dtype, void *element, axm_error *error) {
-    const char *at = after_spaces(text);
+    const char *at = axm_after_spaces(text);
     if (strcasecmp(at, "true") == 0 || strcasecmp(at, "false") == 0) {
         return axm_element_from_integer(dtype, false, axm_to_lower(*at) == 't', element, error);
     }
@@ -204,11 +200,11 @@ axm_status axm_parse_element(const char *text, axm_dtype dtype, void *element, a
     errno = 0;
     const uint64_t magnitude = strtoull(digits, &end, 10);
     /* A double would round a large integer. Zero goes that way all the same, to keep its sign. */
-    if (axm_is_digit(*digits) && errno == 0 && *after_spaces(end) == '\0' && magnitude != 0) {
+    if (axm_is_digit(*digits) && errno == 0 && *axm_after_spaces(end) == '\0' && magnitude != 0) {
         return axm_element_from_integer(dtype, *at == '-', magnitude, element, error);
     }
     double value = 0;
-    if (!scan_double(&at, &value) || *after_spaces(at) != '\0') {
+    if (!scan_double(&at, &value) || *axm_after_spaces(at) != '\0') {
         return AXM_FAIL(error, AXM_INVALID, "cannot read \"%.100s\"; give one number", text);
     }
     return axm_element_from_double(dtype, value, element, error);

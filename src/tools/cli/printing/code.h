@@ -1,17 +1,12 @@
-/* Index code and a conversion's steps, on stdout. */
+/* A conversion's steps, on stdout. */
 #ifndef AXM_TOOLS_CLI_PRINTING_CODE_H
 #define AXM_TOOLS_CLI_PRINTING_CODE_H
 
-#include <axismap/emit.h>
-
 #include "index/steps.h"
 
-/* In one of the library's languages, or in "json". */
-axm_status axm_print_index_code(const axm_emitter *emitter, const char *language, axm_error *error);
-
 /*
- * Likewise. `pad` is --pad as typed, for elements of `dtype`, or NULL. With a `label`, the lines
- * stand behind a margin that holds it.
+ * In one of the library's languages, or in "json". `pad` is --pad as typed, for elements of
+ * `dtype`, or NULL. With a `label`, the lines stand behind a margin that holds it.
  */
 axm_status axm_print_steps(const axm_steps *steps, const char *language, const char *pad,
                            axm_dtype dtype, const char *label, axm_error *error);

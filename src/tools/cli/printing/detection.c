@@ -1,4 +1,4 @@
-#include "tools/cli/printing/detection.h"
+#include "tools/cli/printing/difference.h"
 
 #include <math.h>
 
@@ -77,33 +77,25 @@ static cJSON *names_json(const char *const *names) {
 }
 
 static cJSON *fit_json(const axm_fit *fit, const axm_difference_style *style) {
-    cJSON *object = cJSON_CreateObject();
-    const bool ok =
-        axm_json_add(object, "layout", cJSON_CreateString(fit->layout)) &&
-        axm_json_add(object, "offset", cJSON_CreateNumber(in_file(fit->offset, style))) &&
-        axm_json_add(object, "matched", cJSON_CreateNumber(fit->matched)) &&
-        axm_json_add(object, "mismatches", axm_json_create_integer(fit->mismatch_count)) &&
-        axm_json_add(object, "bytes_after", cJSON_CreateNumber(in_file(fit->bytes_after, style))) &&
-        axm_json_add(object, "shape",
-                     axm_json_create_integers(fit->shape.extents, fit->shape.rank)) &&
-        axm_json_add(object, "presets", names_json(fit->presets)) &&
-        axm_json_add(object, "spellings", names_json(fit->spellings));
-    return axm_json_freeze(object, ok);
+    return AXM_JSON_OBJECT({"layout", cJSON_CreateString(fit->layout)},
+                           {"offset", cJSON_CreateNumber(in_file(fit->offset, style))},
+                           {"matched", cJSON_CreateNumber(fit->matched)},
+                           {"mismatches", axm_json_create_integer(fit->mismatch_count)},
+                           {"bytes_after", cJSON_CreateNumber(in_file(fit->bytes_after, style))},
+                           {"shape", axm_json_create_integers(fit->shape.extents, fit->shape.rank)},
+                           {"presets", names_json(fit->presets)},
+                           {"spellings", names_json(fit->spellings)});
 }
 
 cJSON *axm_detection_json(const axm_detection *found, const axm_difference_style *style) {
-    cJSON *object = cJSON_CreateObject();
-    cJSON *layouts = cJSON_AddArrayToObject(object, "layouts");
-    bool ok = layouts != NULL;
-    for (size_t i = 0; ok && i < found->fit_count; i++) {
-        ok = cJSON_AddItemToArray(layouts, fit_json(found->fits[i], style));
+    cJSON *layouts = cJSON_CreateArray();
+    for (size_t i = 0; i < found->fit_count; i++) {
+        layouts = axm_json_append(layouts, axm_json_freeze(fit_json(found->fits[i], style)));
     }
-    ok = ok &&
-         axm_json_add(object, "difference",
-                      found->difference != NULL ? axm_difference_json(found->difference, style)
-                                                : cJSON_CreateNull()) &&
-         axm_json_add(object, "hint",
-                      found->hint != NULL ? cJSON_CreateString(found->hint) : cJSON_CreateNull()) &&
-         axm_json_add(object, "searched", cJSON_CreateString(found->searched));
-    return axm_json_freeze(object, ok);
+    const axm_difference *difference = found->difference;
+    return AXM_JSON_OBJECT(
+        {"layouts", layouts},
+        {"difference", difference ? axm_difference_json(difference, style) : cJSON_CreateNull()},
+        {"hint", found->hint != NULL ? cJSON_CreateString(found->hint) : cJSON_CreateNull()},
+        {"searched", cJSON_CreateString(found->searched)});
 }

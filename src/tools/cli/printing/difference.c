@@ -8,7 +8,7 @@
 #include "layout/cast.h"
 #include "support/json/json.h"
 #include "support/text.h"
-#include "tools/cli/printing/place.h"
+#include "tools/cli/printing/print.h"
 
 enum { LISTED_COORDINATES = 8 };
 
@@ -160,53 +160,37 @@ static cJSON *number_json(axm_number number, axm_dtype dtype) {
     if (dtype != AXM_C64 && dtype != AXM_C128) {
         return real_json(number.real);
     }
-    cJSON *parts = cJSON_CreateObject();
-    return axm_json_freeze(parts, axm_json_add(parts, "real", real_json(number.real)) &&
-                                      axm_json_add(parts, "imag", real_json(number.imaginary)));
+    return AXM_JSON_OBJECT({"real", real_json(number.real)}, {"imag", real_json(number.imaginary)});
 }
 
 static cJSON *mismatch_json(const axm_difference *found, const axm_difference_style *style,
                             const axm_mismatch *mismatch) {
-    cJSON *object = cJSON_CreateObject();
-    cJSON *at = cJSON_AddObjectToObject(object, "at");
-    bool ok = at != NULL;
-    for (int axis = 0; ok && found->axes[axis] != '\0'; axis++) {
-        ok = axm_json_add(at, (char[]){found->axes[axis], '\0'},
-                          axm_json_create_integer(mismatch->coordinates[axis]));
+    cJSON *at = cJSON_CreateObject();
+    for (int axis = 0; found->axes[axis] != '\0'; axis++) {
+        const char key[] = {found->axes[axis], '\0'};
+        at = AXM_JSON_WITH(at, {key, axm_json_create_integer(mismatch->coordinates[axis])});
     }
-    ok = ok && axm_json_add(object, "a", number_json(mismatch->a, style->a_dtype)) &&
-         axm_json_add(object, "b", number_json(mismatch->b, style->b_dtype)) &&
-         axm_json_add(object, "error", real_json(mismatch->error));
-    return axm_json_freeze(object, ok);
-}
-
-static bool add_mismatches(cJSON *object, const axm_difference *found,
-                           const axm_difference_style *style) {
-    cJSON *within = cJSON_AddObjectToObject(object, "within");
-    cJSON *first = cJSON_AddArrayToObject(object, "first");
-    bool ok = within != NULL && first != NULL;
-    if (found->mismatch_count == 0) {
-        return ok && cJSON_AddNullToObject(object, "worst") != NULL;
-    }
-    for (int axis = 0; ok && found->axes[axis] != '\0'; axis++) {
-        const affected along = affected_along(found, axis);
-        ok = axm_json_add(within, (char[]){found->axes[axis], '\0'},
-                          axm_json_create_integers(along.ends, 2));
-    }
-    for (int i = 0; ok && found->first[i] != NULL; i++) {
-        ok = cJSON_AddItemToArray(first, mismatch_json(found, style, found->first[i]));
-    }
-    return ok && axm_json_add(object, "worst", mismatch_json(found, style, found->worst));
+    return AXM_JSON_OBJECT({"at", at}, {"a", number_json(mismatch->a, style->a_dtype)},
+                           {"b", number_json(mismatch->b, style->b_dtype)},
+                           {"error", real_json(mismatch->error)});
 }
 
 cJSON *axm_difference_json(const axm_difference *found, const axm_difference_style *style) {
-    cJSON *object = cJSON_CreateObject();
-    const bool ok =
-        axm_json_add(object, "elements", axm_json_create_integer(found->element_count)) &&
-        axm_json_add(object, "mismatches", axm_json_create_integer(found->mismatch_count)) &&
-        axm_json_add(object, "max_error", real_json(found->max_error)) &&
-        axm_json_add(object, "cosine", real_json(found->cosine)) &&
-        axm_json_add(object, "snr_db", real_json(found->snr_db)) &&
-        add_mismatches(object, found, style);
-    return axm_json_freeze(object, ok);
+    const bool differs = found->mismatch_count > 0;
+    cJSON *within = cJSON_CreateObject();
+    for (int axis = 0; differs && found->axes[axis] != '\0'; axis++) {
+        const char key[] = {found->axes[axis], '\0'};
+        const affected along = affected_along(found, axis);
+        within = AXM_JSON_WITH(within, {key, axm_json_create_integers(along.ends, 2)});
+    }
+    cJSON *first = cJSON_CreateArray();
+    for (int i = 0; differs && found->first[i] != NULL; i++) {
+        first = axm_json_append(first, mismatch_json(found, style, found->first[i]));
+    }
+    return AXM_JSON_OBJECT(
+        {"elements", axm_json_create_integer(found->element_count)},
+        {"mismatches", axm_json_create_integer(found->mismatch_count)},
+        {"max_error", real_json(found->max_error)}, {"cosine", real_json(found->cosine)},
+        {"snr_db", real_json(found->snr_db)}, {"within", within}, {"first", first},
+        {"worst", differs ? mismatch_json(found, style, found->worst) : cJSON_CreateNull()});
 }

@@ -1,4 +1,4 @@
-/* The report of `axismap diff`, as text and as JSON. */
+/* The reports of `axismap diff` and `axismap detect`, as text and as JSON. */
 #ifndef AXM_TOOLS_CLI_PRINTING_DIFFERENCE_H
 #define AXM_TOOLS_CLI_PRINTING_DIFFERENCE_H
 
@@ -20,5 +20,10 @@ void axm_print_closeness(const axm_difference *found);
 
 /* NULL when out of memory. */
 cJSON *axm_difference_json(const axm_difference *found, const axm_difference_style *style);
+
+void axm_print_detection(const axm_detection *found, const axm_difference_style *style);
+
+/* NULL when out of memory. */
+cJSON *axm_detection_json(const axm_detection *found, const axm_difference_style *style);
 
 #endif

@@ -1,4 +1,3 @@
-#include "tools/cli/printing/notes.h"
 
 #include "tools/cli/printing/print.h"
 
@@ -6,30 +5,23 @@
 enum { MAX_HELD = 20, MAX_IN_AN_ERROR = 3 };
 
 static axm_error held[MAX_HELD];
-static int held_count;
-static bool has_overflowed;
+static int held_count; /* one more than MAX_HELD if some were lost */
 
 void axm_hold_note(const char *words) {
-    if (held_count == MAX_HELD) {
-        has_overflowed = true;
-        return;
+    if (held_count < MAX_HELD) {
+        axm_error_set(&held[held_count], "%s", words);
     }
-    axm_error_set(&held[held_count++], "%s", words);
-}
-
-static void forget_notes(void) {
-    held_count = 0;
-    has_overflowed = false;
+    held_count += held_count <= MAX_HELD ? 1 : 0;
 }
 
 void axm_print_notes(void) {
-    for (int i = 0; i < held_count; i++) {
+    for (int i = 0; i < held_count && i < MAX_HELD; i++) {
         axm_print_message("note: %s", held[i].message);
     }
-    if (has_overflowed) {
+    if (held_count > MAX_HELD) {
         axm_print_message("note: there are more notes than these %d", MAX_HELD);
     }
-    forget_notes();
+    held_count = 0;
 }
 
 /* A note may explain the failure. */
@@ -42,5 +34,5 @@ void axm_print_failure(const axm_error *error) {
         fputc(')', stderr);
     }
     fputc('\n', stderr);
-    forget_notes();
+    held_count = 0;
 }

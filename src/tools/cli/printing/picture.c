@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli/printing/explanation.h"
-#include "tools/cli/printing/place.h"
+#include "tools/cli/printing/picture.h"
+#include "tools/cli/printing/print.h"
 
 enum { SHOWN_WHOLE = 12, SHOWN_FIRST = 5, SHOWN_LAST = 3 };
 

@@ -18,16 +18,10 @@ typedef struct character {
 } character;
 
 static character next_character(const char *text) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    const size_t length = bytes[0] < 0xC0 ? 1 : bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    if (axm_utf8_valid_length(text, strnlen(text, length)) != length) {
-        return (character){1, false, bytes[0]};
-    }
-    uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    return (character){length, true, code};
+    uint32_t code = 0;
+    const size_t length = axm_utf8_decode(text, strnlen(text, 4), &code);
+    return length > 0 ? (character){length, true, code}
+                      : (character){1, false, (unsigned char)*text};
 }
 
 /* Not a control, a line separator, or a mark that reorders the text around it. */
@@ -59,17 +53,13 @@ void axm_print_safely(FILE *stream, const char *text) {
     print_escaped(stream, text, false);
 }
 
-void axm_print_json(const char *json) {
-    print_escaped(stdout, json, true);
-}
-
 axm_status axm_print_json_value(cJSON *value, axm_error *error) {
-    char *text = value != NULL ? cJSON_PrintUnformatted(value) : NULL;
+    char *text = cJSON_PrintUnformatted(value);
     cJSON_Delete(value);
     if (text == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the JSON");
     }
-    axm_print_json(text);
+    print_escaped(stdout, text, true);
     putchar('\n');
     cJSON_free(text);
     return AXM_OK;
@@ -117,4 +107,22 @@ axm_status axm_print_flush(axm_error *error) {
     return AXM_FAIL(error, AXM_SYSTEM,
                     "standard output: cannot write: %s; send it where all of it is taken",
                     flushed ? "some of it was refused" : strerror(errno));
+}
+
+axm_extents_text axm_coordinates_print(const char *letters, const int64_t *coordinates) {
+    axm_extents_text printed = {""};
+    axm_text text = {printed.text, sizeof printed.text, 0};
+    for (int i = 0; letters[i] != '\0'; i++) {
+        axm_text_append(&text, "%s%c=%" PRId64, i > 0 ? " " : "", letters[i], coordinates[i]);
+    }
+    return printed;
+}
+
+axm_index axm_stored_index(const axm_shape *shape, int64_t offset) {
+    axm_index index = {shape->rank, {0}};
+    for (int i = shape->rank - 1; i >= 0; i--) {
+        index.coordinates[i] = offset % shape->extents[i];
+        offset /= shape->extents[i];
+    }
+    return index;
 }

@@ -9,7 +9,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 #include "tools/formats/arrow/arrow.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 
 static bool recognises_file(const unsigned char *head, size_t head_size, int64_t file_size) {
     (void)file_size;
@@ -89,13 +89,13 @@ static axm_status list_columns(axm_reader *reader, axm_arrow_state *state, axm_e
         tensor_count += axm_ipc_reader_column(table, i)->is_tensor;
         list_count += axm_ipc_reader_column(table, i)->list_depth > 0;
     }
-    AXM_TRY(axm_flat_entries(reader, tensor_count + list_count, error));
+    AXM_TRY(axm_dense_entries(reader, tensor_count + list_count, error));
     reader->entry_count = tensor_count;
     reader->list_count = list_count;
     state->names = calloc(reader->column_count + 1, sizeof *state->names);
     state->tensors = calloc(tensor_count + list_count + 1, sizeof *state->tensors);
     if (state->names == NULL || state->tensors == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     reader->columns = state->names;
     bool has_metadata = table->schema.metadata.count > 0 || table->footer.metadata.count > 0 ||
@@ -126,7 +126,7 @@ static axm_status list_columns(axm_reader *reader, axm_arrow_state *state, axm_e
 static axm_status open_table(axm_reader *reader, axm_error *error) {
     axm_arrow_state *state = calloc(1, sizeof *state);
     if (state == NULL) {
-        return axm_ipc_no_memory(error);
+        return axm_out_of_memory(error);
     }
     reader->state = state;
     const axm_ipc_input input = {

@@ -9,37 +9,37 @@
 /* NumPy leaves room for the first extent to grow to this many digits. */
 enum { GROWTH_DIGITS = 21 };
 
-typedef struct parser {
+typedef struct header_parser {
     const char *start;
     const char *cursor;
     axm_entry *entry;
     axm_dtype given;
     axm_error *error;
-} parser;
+} header_parser;
 
 /* Longer than any key or type that we know. */
-typedef struct word {
+typedef struct short_text {
     char text[32];
-} word;
+} short_text;
 
-static axm_status expected(const parser *in, const char *what) {
+static axm_status expected(const header_parser *in, const char *what) {
     return AXM_FAIL(in->error, AXM_INVALID,
                     "the npy header is damaged: expected %s at its byte %td; save the array again",
                     what, in->cursor - in->start);
 }
 
-static void skip_spaces(parser *in) {
+static void skip_spaces(header_parser *in) {
     in->cursor += strspn(in->cursor, " \t\r\n");
 }
 
-static bool take(parser *in, const char *token) {
+static bool take(header_parser *in, const char *token) {
     skip_spaces(in);
     const bool found = strncmp(in->cursor, token, strlen(token)) == 0;
     in->cursor += found ? strlen(token) : 0;
     return found;
 }
 
-static axm_status parse_string(parser *in, word *string) {
+static axm_status parse_string(header_parser *in, short_text *string) {
     take(in, "u"); /* Python 2 */
     const char quote = *in->cursor;
     const char *end = quote == '\'' || quote == '"' ? strchr(in->cursor + 1, quote) : NULL;
@@ -52,17 +52,17 @@ static axm_status parse_string(parser *in, word *string) {
     return AXM_OK;
 }
 
-static axm_status parse_descr(parser *in) {
+static axm_status parse_descr(header_parser *in) {
     if (take(in, "[") || take(in, "(")) {
         return AXM_FAIL(in->error, AXM_WRONG_TYPE,
                         "this is an npy of records (a structured type); save each field apart");
     }
-    word descr;
+    short_text descr;
     AXM_TRY(parse_string(in, &descr));
     return axm_npy_descr_parse(in->entry, descr.text, in->given, in->error);
 }
 
-static axm_status parse_order(parser *in) {
+static axm_status parse_order(header_parser *in) {
     if (take(in, "True")) {
         in->entry->order = AXM_COLUMN_MAJOR;
         return AXM_OK;
@@ -70,7 +70,7 @@ static axm_status parse_order(parser *in) {
     return take(in, "False") ? AXM_OK : expected(in, "True or False");
 }
 
-static axm_status parse_shape(parser *in) {
+static axm_status parse_shape(header_parser *in) {
     axm_shape *shape = &in->entry->shape;
     if (!take(in, "(")) {
         return expected(in, "a tuple");
@@ -93,12 +93,12 @@ static axm_status parse_shape(parser *in) {
 
 static const struct {
     const char *name;
-    axm_status (*parse)(parser *in);
+    axm_status (*parse)(header_parser *in);
 } keys[] = {{"descr", parse_descr}, {"fortran_order", parse_order}, {"shape", parse_shape}};
 
-static axm_status parse_member(parser *in, unsigned *seen) {
-    const parser before = *in;
-    word key;
+static axm_status parse_member(header_parser *in, unsigned *seen) {
+    const header_parser before = *in;
+    short_text key;
     AXM_TRY(parse_string(in, &key));
     if (!take(in, ":")) {
         return expected(in, "\":\"");
@@ -114,7 +114,7 @@ static axm_status parse_member(parser *in, unsigned *seen) {
 
 axm_status axm_npy_header_parse(axm_entry *entry, const char *text, size_t length, axm_dtype given,
                                 axm_error *error) {
-    parser in = {text, text, entry, given, error};
+    header_parser in = {text, text, entry, given, error};
     unsigned seen = 0;
     if (!take(&in, "{")) {
         return expected(&in, "\"{\"");

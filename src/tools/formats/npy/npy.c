@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/npy/header.h"
 
 enum { MAGIC_SIZE = 6, LENGTH_AT = 8, HEADER_AT = 10, ALIGNMENT = 64, MAX_HEADER_SIZE = 1 << 20 };
@@ -41,13 +41,13 @@ static axm_status open_npy(axm_reader *reader, axm_error *error) {
     int64_t length = 0;
     const char *text = NULL;
     AXM_TRY(find_header(&reader->input, &start, &length, error));
-    AXM_TRY(axm_flat_header(reader, start, length, &text, error));
-    AXM_TRY(axm_flat_entries(reader, 1, error));
+    AXM_TRY(axm_dense_header(reader, start, length, &text, error));
+    AXM_TRY(axm_dense_entries(reader, 1, error));
     axm_entry *entry = reader->entries;
     entry->name = "";
     entry->offset = start + length;
     AXM_TRY(axm_npy_header_parse(entry, text, (size_t)length, reader->raw_dtype, error));
-    AXM_TRY(axm_flat_size(entry->dtype, &entry->shape, &entry->size, error));
+    AXM_TRY(axm_dense_size(entry->dtype, &entry->shape, &entry->size, error));
 
     const int64_t present = reader->input.size - entry->offset;
     if (present < entry->size) {
@@ -86,17 +86,17 @@ static axm_status write_npy(const axm_format *format, const axm_job *job, axm_ou
     header[MAGIC_SIZE] = 1;
     axm_store_little(text.length - HEADER_AT, (unsigned char *)header + LENGTH_AT, 2);
     AXM_TRY(axm_output_write(output, header, text.length, error));
-    return axm_flat_write(job, job->target, output, error);
+    return axm_dense_write(job, job->target, output, error);
 }
 
 const axm_format axm_npy_format = {
     .name = "npy",
     .extensions = {".npy"},
     .is_nameless = true,
-    .is_flat = true,
+    .is_dense = true,
     .recognises = recognises_npy,
     .open = open_npy,
-    .read = axm_flat_read,
+    .read = axm_dense_read,
     .accepts = npy_accepts,
     .write = write_npy,
 };

@@ -3,7 +3,7 @@
 
 #include "support/arithmetic.h"
 #include "support/text.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 
 /* Without a shape, the file is one row of elements. */
 static axm_status open_raw(axm_reader *reader, axm_error *error) {
@@ -14,7 +14,7 @@ static axm_status open_raw(axm_reader *reader, axm_error *error) {
                         "a raw file does not describe itself; give --dtype and --shape, as in "
                         "--dtype f32 --shape 1,3,224,224");
     }
-    AXM_TRY(axm_flat_entries(reader, 1, error));
+    AXM_TRY(axm_dense_entries(reader, 1, error));
     axm_entry *entry = reader->entries;
     entry->name = "";
     entry->dtype = reader->raw_dtype;
@@ -23,7 +23,7 @@ static axm_status open_raw(axm_reader *reader, axm_error *error) {
             ? *reader->raw_shape
             : (axm_shape){
                   1, {bits < 8 ? axm_min(file_size, INT64_MAX / 2) * 2 : file_size / (bits / 8)}};
-    AXM_TRY(axm_flat_size(entry->dtype, &entry->shape, &entry->size, error));
+    AXM_TRY(axm_dense_size(entry->dtype, &entry->shape, &entry->size, error));
     if (entry->size != file_size) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the file has %" PRId64 " bytes, but %s %s takes %" PRId64
@@ -37,15 +37,15 @@ static axm_status open_raw(axm_reader *reader, axm_error *error) {
 static axm_status write_raw(const axm_format *format, const axm_job *job, axm_output *output,
                             axm_error *error) {
     (void)format;
-    return axm_flat_write(job, job->target, output, error);
+    return axm_dense_write(job, job->target, output, error);
 }
 
 const axm_format axm_raw_format = {
     .name = "raw",
     .extensions = {".bin", ".raw"},
     .is_nameless = true,
-    .is_flat = true,
+    .is_dense = true,
     .open = open_raw,
-    .read = axm_flat_read,
+    .read = axm_dense_read,
     .write = write_raw,
 };

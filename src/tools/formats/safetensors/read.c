@@ -9,7 +9,7 @@
 #include "support/context.h"
 #include "support/json/json.h"
 #include "support/text.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 
 enum { HEADER_AT = AXM_SAFETENSORS_HEADER_AT };
 
@@ -76,7 +76,7 @@ static axm_status check_size(const axm_entry *entry, axm_error *error) {
         return AXM_OK;
     }
     int64_t size = 0;
-    AXM_TRY(axm_flat_size(entry->dtype, &entry->shape, &size, error));
+    AXM_TRY(axm_dense_size(entry->dtype, &entry->shape, &size, error));
     return AXM_FAIL(error, AXM_INVALID,
                     "%s %s takes %.15g bytes, but its data_offsets hold %" PRId64, entry->type_name,
                     axm_list_print(entry->shape.extents, entry->shape.rank).text,
@@ -103,7 +103,7 @@ static axm_status parse_tensor(const cJSON *tensor, axm_entry *entry, axm_error 
 static axm_status parse_tensors(axm_reader *reader, const cJSON *metadata, axm_error *error) {
     const cJSON *header = reader->state;
     const size_t count = (size_t)cJSON_GetArraySize(header) - (metadata != NULL ? 1 : 0);
-    AXM_TRY(axm_flat_entries(reader, count, error));
+    AXM_TRY(axm_dense_entries(reader, count, error));
     axm_entry *entry = reader->entries;
     for (const cJSON *tensor = header->child; tensor != NULL; tensor = tensor->next) {
         if (tensor != metadata) {
@@ -228,7 +228,7 @@ static axm_status open_safetensors(axm_reader *reader, axm_error *error) {
     AXM_TRY(axm_input_read(&reader->input, 0, bytes, sizeof bytes, error));
     const uint64_t length = axm_load_little(bytes, sizeof bytes);
     AXM_TRY(axm_safetensors_check_header_size(length, error));
-    AXM_TRY(axm_flat_header(reader, HEADER_AT, (int64_t)length, &text, error));
+    AXM_TRY(axm_dense_header(reader, HEADER_AT, (int64_t)length, &text, error));
     const axm_status status = parse_header(reader, text, (size_t)length, error);
     return status == AXM_INVALID ? axm_add_remedy(status, "copy or save the file again", error)
                                  : status;
@@ -241,13 +241,13 @@ static void close_safetensors(axm_reader *reader) {
 const axm_format axm_safetensors_format = {
     .name = "safetensors",
     .extensions = {".safetensors"},
-    .is_flat = true,
+    .is_dense = true,
     .has_records = true,
     .packed_dtype = AXM_F4E2M1,
     .recognises = recognises_safetensors,
     .open = open_safetensors,
     .close = close_safetensors,
-    .read = axm_flat_read,
+    .read = axm_dense_read,
     .accepts = axm_safetensors_accepts,
     .write = axm_safetensors_write,
     .rewrite = axm_safetensors_write,

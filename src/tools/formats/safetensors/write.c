@@ -5,7 +5,7 @@
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "support/json/json.h"
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 #include "tools/formats/safetensors/safetensors.h"
 
 enum { ALIGNMENT = 8 };
@@ -72,12 +72,11 @@ static bool add_tensor(cJSON *header, const axm_safetensors_tensor *tensor,
         tensor->target != NULL ? &tensor->target->shape : &tensor->entry->shape;
     const char *type_name = tensor->target != NULL ? axm_safetensors_type_name(dtype_of(tensor))
                                                    : tensor->entry->type_name;
-    cJSON *object = cJSON_CreateObject();
-    const bool ok =
-        add_borrowed(object, "dtype", cJSON_CreateStringReference(type_name)) &&
-        add_borrowed(object, "shape", axm_json_create_integers(shape->extents, shape->rank)) &&
-        add_borrowed(object, "data_offsets", axm_json_create_integers(offsets, 2));
-    return add_borrowed(header, tensor->name, axm_json_freeze(object, ok));
+    cJSON *object =
+        AXM_JSON_OBJECT({"dtype", cJSON_CreateString(type_name)},
+                        {"shape", axm_json_create_integers(shape->extents, shape->rank)},
+                        {"data_offsets", axm_json_create_integers(offsets, 2)});
+    return add_borrowed(header, tensor->name, axm_json_freeze(object));
 }
 
 /* Leaves `tensors` in the order to write them. */
@@ -90,7 +89,7 @@ static axm_status fill_header(cJSON *header, cJSON *metadata, axm_safetensors_te
         tensor->number = (size_t)(tensor - tensors);
         tensor->size = tensor->entry->size;
         if (tensor->target != NULL) {
-            AXM_TRY(axm_flat_size(dtype_of(tensor), &tensor->target->shape, &tensor->size, error));
+            AXM_TRY(axm_dense_size(dtype_of(tensor), &tensor->target->shape, &tensor->size, error));
         }
     }
     qsort(tensors, count, sizeof *tensors, by_alignment);
@@ -136,8 +135,8 @@ axm_status axm_safetensors_write_tensors(const axm_job *job, cJSON *metadata,
                                          axm_output *output, axm_error *error) {
     AXM_TRY(write_header(metadata, tensors, count, output, error));
     for (const axm_safetensors_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
-        AXM_TRY(tensor->target != NULL ? axm_flat_write(job, tensor->target, output, error)
-                                       : axm_flat_copy(job->reader, tensor->entry, output, error));
+        AXM_TRY(tensor->target != NULL ? axm_dense_write(job, tensor->target, output, error)
+                                       : axm_dense_copy(job->reader, tensor->entry, output, error));
     }
     return AXM_OK;
 }

@@ -1,6 +1,6 @@
-/* What `explain` prints at length: pictures. */
-#ifndef AXM_TOOLS_CLI_PRINTING_EXPLANATION_H
-#define AXM_TOOLS_CLI_PRINTING_EXPLANATION_H
+/* The pictures of `explain`, in text. */
+#ifndef AXM_TOOLS_CLI_PRINTING_PICTURE_H
+#define AXM_TOOLS_CLI_PRINTING_PICTURE_H
 
 #include "move/plan.h"
 

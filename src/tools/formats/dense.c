@@ -1,4 +1,4 @@
-#include "tools/formats/flat.h"
+#include "tools/formats/dense.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,7 +10,8 @@
 
 enum { COPY_SIZE = 1 << 20 };
 
-axm_status axm_flat_size(axm_dtype dtype, const axm_shape *shape, int64_t *size, axm_error *error) {
+axm_status axm_dense_size(axm_dtype dtype, const axm_shape *shape, int64_t *size,
+                          axm_error *error) {
     int64_t count = 0;
     AXM_TRY(axm_shape_count(shape, &count, error));
     if (axm_dtype_is_packed(dtype)) {
@@ -22,7 +23,7 @@ axm_status axm_flat_size(axm_dtype dtype, const axm_shape *shape, int64_t *size,
     return AXM_OK;
 }
 
-axm_status axm_flat_entries(axm_reader *reader, size_t count, axm_error *error) {
+axm_status axm_dense_entries(axm_reader *reader, size_t count, axm_error *error) {
     reader->entries = calloc(count > 0 ? count : 1, sizeof *reader->entries);
     if (reader->entries == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a list of %zu tensors", count);
@@ -31,8 +32,8 @@ axm_status axm_flat_entries(axm_reader *reader, size_t count, axm_error *error) 
     return AXM_OK;
 }
 
-axm_status axm_flat_header(axm_reader *reader, int64_t start, int64_t length, const char **text,
-                           axm_error *error) {
+axm_status axm_dense_header(axm_reader *reader, int64_t start, int64_t length, const char **text,
+                            axm_error *error) {
     if (length > reader->input.size - start) {
         return AXM_FAIL(error, AXM_INVALID,
                         "the file is cut short: it has %" PRId64
@@ -52,8 +53,8 @@ static axm_status fill_slab(axm_reader *reader, int64_t offset, int64_t size, ax
     return axm_input_read(&reader->input, offset, reader->slab.bytes, (size_t)size, error);
 }
 
-axm_status axm_flat_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
-                         int64_t row_count, axm_tensor *slab, axm_error *error) {
+axm_status axm_dense_read(axm_reader *reader, const axm_entry *entry, int64_t first_row,
+                          int64_t row_count, axm_tensor *slab, axm_error *error) {
     /* Each row of a column-major tensor is spread over all of it, so that is read whole, once. */
     const bool whole = entry->order == AXM_COLUMN_MAJOR;
     const int64_t row_size = entry->size / axm_row_count(&entry->shape);
@@ -72,17 +73,17 @@ axm_status axm_flat_read(axm_reader *reader, const axm_entry *entry, int64_t fir
     return axm_contiguous_strides(entry->dtype, &entry->shape, entry->order, slab->strides, error);
 }
 
-axm_status axm_flat_write(const axm_job *job, const axm_target *target, axm_output *output,
-                          axm_error *error) {
+axm_status axm_dense_write(const axm_job *job, const axm_target *target, axm_output *output,
+                           axm_error *error) {
     axm_tensor slab;
     int64_t left = 0;
-    AXM_TRY(axm_flat_size(target->dtype, &target->shape, &left, error));
+    AXM_TRY(axm_dense_size(target->dtype, &target->shape, &left, error));
     /* Rows without elements are read too, as a null one is an error. */
     for (int64_t row = 0; left > 0 || row < axm_row_count(&target->shape);
          row += axm_row_count(&slab.shape)) {
         int64_t size = 0;
         AXM_TRY(job->read(job->context, target, row, &slab, error));
-        AXM_TRY(axm_flat_size(slab.dtype, &slab.shape, &size, error));
+        AXM_TRY(axm_dense_size(slab.dtype, &slab.shape, &size, error));
         unsigned char *bytes = (unsigned char *)slab.buffer + slab.offset;
         axm_swap_if_foreign(false, slab.dtype, bytes, (size_t)size);
         AXM_TRY(axm_output_write(output, bytes, (size_t)size, error));
@@ -91,8 +92,8 @@ axm_status axm_flat_write(const axm_job *job, const axm_target *target, axm_outp
     return AXM_OK;
 }
 
-axm_status axm_flat_copy(axm_reader *reader, const axm_entry *entry, axm_output *output,
-                         axm_error *error) {
+axm_status axm_dense_copy(axm_reader *reader, const axm_entry *entry, axm_output *output,
+                          axm_error *error) {
     for (int64_t done = 0; done < entry->size; done += COPY_SIZE) {
         const int64_t size = axm_min(entry->size - done, COPY_SIZE);
         AXM_TRY(fill_slab(reader, entry->offset + done, size, error));
@@ -104,7 +105,7 @@ axm_status axm_flat_copy(axm_reader *reader, const axm_entry *entry, axm_output 
 axm_status axm_scratch_tensor(axm_scratch *scratch, axm_dtype dtype, const axm_shape *shape,
                               axm_tensor *tensor, axm_error *error) {
     int64_t size = 0;
-    AXM_TRY(axm_flat_size(dtype, shape, &size, error));
+    AXM_TRY(axm_dense_size(dtype, shape, &size, error));
     AXM_TRY(axm_scratch_reserve(scratch, size, error));
     if (axm_dtype_is_packed(dtype)) {
         *tensor = (axm_tensor){

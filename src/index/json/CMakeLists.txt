@@ -1,0 +1,1 @@
+target_sources(axismap_objects PRIVATE json.c)
