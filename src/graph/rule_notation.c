@@ -219,9 +219,25 @@ axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensio
     return AXM_OK;
 }
 
+/* With a cost, a pin prices the orders that have the term's axes whole, and innermost as listed. */
+static axm_status price_pin(const axm_term *term, const int8_t *transpose,
+                            axm_priced_clause *priced, axm_error *error) {
+    if (term->opaque) {
+        return AXM_FAIL(error, AXM_INVALID, "a pin with a cost needs a port that has letters");
+    }
+    for (int i = 0; i < term->count; i++) {
+        const int8_t axis = term->axes[transpose[i]];
+        if (axis != AXM_NO_AXIS) {
+            priced->innermost[axis] = (int8_t)(i + 1);
+            priced->whole_bits |= axm_axis_bit(axis);
+        }
+    }
+    return AXM_OK;
+}
+
 /* "0: 0,2,3,1", as axm_graph_pin() writes it. */
 static axm_status read_pin(axm_op_rule *rule, axm_arena *arena, const char *text,
-                           axm_error *error) {
+                           axm_priced_clause *priced, axm_error *error) {
     int64_t port = 0;
     text += strspn(text, " ");
     if (!axm_scan_count(&text, &port) || port >= rule->term_count) {
@@ -229,7 +245,7 @@ static axm_status read_pin(axm_op_rule *rule, axm_arena *arena, const char *text
                         rule->term_count);
     }
     axm_term *term = &rule->terms[port];
-    int8_t transpose[AXM_MAX_RANK];
+    int8_t transpose[AXM_MAX_RANK] = {0};
     int count = 0;
     AXM_TRY(axm_rule_read_dimensions(text + strspn(text, " :"), term->shape->rank, transpose,
                                      &count, error));
@@ -237,6 +253,9 @@ static axm_status read_pin(axm_op_rule *rule, axm_arena *arena, const char *text
         return AXM_FAIL(error, AXM_INVALID,
                         "a pin lists each of its value's %d dimensions, and none may be merged",
                         term->shape->rank);
+    }
+    if (priced->cost >= 0) {
+        return price_pin(term, transpose, priced, error);
     }
     term->pin = axm_arena_copy(arena, transpose, (size_t)count);
     return term->pin != NULL ? AXM_OK : AXM_NO_MEMORY;
@@ -254,7 +273,7 @@ static axm_status read_clause(axm_op_rule *rule, axm_arena *arena, char *clause,
     if (is_whole || take_word(&clause, "innermost")) {
         AXM_TRY(read_axes(rule, clause, is_whole, &priced, error));
     } else if (take_word(&clause, "pin")) {
-        AXM_TRY(read_pin(rule, arena, clause, error));
+        AXM_TRY(read_pin(rule, arena, clause, &priced, error));
     } else if (strchr(clause, '=') != NULL) {
         AXM_TRY(read_extents(rule, clause, given, error));
     } else if (!is_blank(clause)) {

@@ -108,6 +108,8 @@ def test_transposes_that_cancel_are_removed_and_nothing_else():
         ("innermost WC costs 100; costs 5", 105, "NHWC"),
         ("innermost HC costs 100", 0, "NHWC"),
         ("whole C costs 100", 100, "NHWC"),
+        ("pin 0: 0,2,3,1 costs 100", 100, "NHWC"),
+        ("pin 1: 0,1,2,3 costs 100", 0, "NHWC"),
         ("C=3 costs 100", 100, "NHWC"),
         ("innermost C costs 9999", 1680, "NCHW"),
         ("in NHWC; in NCHW costs 1; innermost C costs 9999", 1681, "NCHW"),
