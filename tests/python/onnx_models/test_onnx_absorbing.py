@@ -69,6 +69,31 @@ def test_scattering_some_channels(channels, depth):
     assert "ScatterND" not in kinds(assert_only_the_ends_are_transposed(model))
 
 
+@pytest.mark.parametrize("target", ["nhwc", "nchw"])
+@pytest.mark.parametrize("channels", [[1], [2, 3, 4], [4, 0, 2]])
+@pytest.mark.parametrize(
+    "updates",
+    [
+        "c = Conv(a, v)  u = Reshape(c, s)",
+        "u = Identity(k)",
+        "u = Relu(k)",
+        "c = Conv(a, v)  r = Reshape(c, s)  t = Transpose(r)  u = Transpose(t)",
+    ],
+)
+def test_scattering_some_channels_by_a_flat_list(updates, channels, target):
+    shape = 2 * len(channels), 5, 7
+    model = between_convolutions(
+        f"{updates}  b = ScatterND(a, i, u)",
+        v=(len(channels), 6, 1, 1),
+        s=I64(shape),
+        k=shape,
+        i=I64(list(itertools.product(range(2), channels))),
+    )
+    result, report = assign(model, target=target)
+    assert len(report.transposes) == (2 if target == "nhwc" else 0)
+    assert ("ScatterND" in kinds(result)) == (target == "nchw")
+
+
 def test_scattering_some_channels_of_a_symbolic_batch():
     model = parse(
         """g (float[n,6,5,7] x) => (float[n,6,5,7] y) {
@@ -137,6 +162,30 @@ def test_swapped_operands_absorb_the_transposes_around_a_product():
     )
     result, _ = assign(model, random_feed(model, n=2), target="nchw")
     assert kinds(result) == ["MatMul", "Add", "Relu", "MatMul"]
+
+
+@pytest.mark.parametrize(("batch", "rows", "swaps"), [(512, 2, False), (16, 64, True)])
+def test_operands_are_not_swapped_to_leave_a_few_columns(batch, rows, swaps):
+    model = parse(
+        f"""g (float[{batch},128,{rows}] x) => (float[{batch},128,{rows}] y) {{
+            a = Transpose<perm=[0,2,1]>(x)  b = MatMul(a, w)  y = Transpose<perm=[0,2,1]>(b) }}""",
+        w=(128, 128),
+    )
+    assert (kinds(assign(model, target="nchw")[0]) == ["MatMul"]) == swaps
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "m = ReduceMean<axes=[1]>(a)  n = ReduceMax<axes=[1]>(a)  b = Concat<axis=1>(m, n)",
+        "p, q = Split<axis=1>(a)  r = Neg(p)  b = Concat<axis=1>(q, r)",
+        "c = Mul(a, k)  d = Add(c, k)  e = Sub(d, k)  f = Mul(e, k)  b = Add(f, k)",
+    ],
+)
+def test_few_channels_buy_no_transposes(body):
+    text = f"""g (float[1,2,53,59] x) => (float[1,2,53,59] y) {{
+        a = Conv(x, w)  {body}  y = Conv(b, w) }}"""
+    assert_only_the_ends_are_transposed(parse(text, w=(2, 2, 1, 1), k=(2, 1, 1)))
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -62,6 +62,7 @@ class Problem:
         self.numbers: dict[ir.Value, int] = {}
         self.ends: dict[ir.Value, int] = {}  # the operator of each input that changes
         self.outputs: dict[ir.Value, int] = {}
+        self.reshaped: dict[int, Shape] = {}  # the values that only exist for Rule.last_shape
         self._model = model
         self._target = target
         opset = model.opset_imports[""]
@@ -175,6 +176,10 @@ class Problem:
     def _add_ruled(self, node: ir.Node, how: Rule | Pin) -> int:
         operands = [self._number(value) for i in how.operands if (value := node.inputs[i])]
         results = [node.outputs[i] for i in how.results]
+        if isinstance(how, Rule) and how.last_shape is not None:
+            reshaped = self._new_value(self.values[operands[-1]], how.last_shape)
+            self.graph.add_operator(name_of(node), "reshape", operands[-1:], [reshaped])
+            operands[-1], self.reshaped[reshaped] = reshaped, how.last_shape
         if isinstance(how, Pin) or how.merged is None:
             is_idle = kind(node) in VIEWS and results[0] in self.facts.constants
             is_idle = is_idle or (kind(node) == "Transpose" and not moves(self.facts, node))

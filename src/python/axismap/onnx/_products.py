@@ -1,16 +1,20 @@
 """The rules of MatMul, Gemm and Einsum, which can absorb the transposes around them."""
 
 import itertools
+import math
 from string import ascii_lowercase as LETTERS
 
 import onnx_ir as ir
 
 from .. import remap
+from ._extents import multiply
 from ._facts import Facts
 from ._nodes import attribute, kind, only_reader, operand, present, remove_unused, transpose_of
 from ._rule import Change, Rule
 
 _GEMM_TYPES = ir.DataType.FLOAT16, ir.DataType.FLOAT, ir.DataType.DOUBLE
+_VECTOR = 16  # the columns that a kernel computes at once
+_COST_OF_EMPTY = 0.25  # for each byte of the matrix, as ONNX Runtime shows with 2 to 8 columns
 
 
 def matmul(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
@@ -69,9 +73,20 @@ def gemm(facts: Facts, node: ir.Node, rank: int) -> Rule:
 
 
 def _swapping_cost(facts: Facts, node: ir.Node) -> int:
-    """Runtimes pack a constant second operand once, and a first one in every run."""
+    """Runtimes pack a constant second operand once, and a first one in every run.
+
+    Swapping also turns the result's rows into columns, and too few of those leave vectors part
+    empty. That costs in proportion to the second operand, for each product of the batch.
+    """
     weights = node.inputs[1]
-    return facts.bytes(weights) if weights in facts.constants and weights in facts.shapes else 0
+    if weights is None or weights not in facts.shapes:
+        return 0
+    size = facts.symbols.size
+    *batch, rows, columns = map(size, facts.shapes[node.outputs[0]])
+    empty = max(min(columns, _VECTOR) - rows, 0) / _VECTOR
+    matrix = size(multiply(*facts.shapes[weights][-2:])) * facts.element_bytes(weights)
+    packing = facts.bytes(weights) if weights in facts.constants else 0
+    return packing + round(math.prod(batch) * matrix * empty * _COST_OF_EMPTY)
 
 
 def _is_quantised(node: ir.Node) -> bool:

@@ -33,9 +33,9 @@ class Rewrite:
             self._edits[number].append(edit)
         self._nodes = {step.operator: step.node for step in problem.steps}
         self._values = dict(enumerate(problem.values))
-        # The graph's shapes of the values whose ONNX form has more dimensions: see Rule.merged.
+        # The graph's shapes of the values that ONNX has in another: see Rule's last two fields.
         results = [answer.choices[s.operator].results[0] for s in problem.steps if s.is_merged]
-        self._merged = {port.value: self._shape_of(port.shape) for port in results}
+        self._reshaped = problem.reshaped | {p.value: self._shape_of(p.shape) for p in results}
         # Some form of each value that is no longer as written, for a reader of only its type.
         self._stand_ins: dict[ir.Value | None, ir.Value | None] = {}
         self._replaced: dict[ir.Value, ir.Node] = {}  # a new value, and the view that it stands for
@@ -75,8 +75,8 @@ class Rewrite:
                 self._builder.note_shape(value, self._facts.shapes[value])
 
     def _read(self, number: int) -> ir.Value:
-        if number in self._merged:
-            self._values[number] = self._builder.reshape(self._values[number], self._merged[number])
+        if (shape := self._reshaped.get(number)) is not None:
+            self._values[number] = self._builder.reshape(self._values[number], shape)
         return self._values[number]
 
     def _prepare(self, operator: int) -> Rewire | None:
@@ -116,6 +116,7 @@ class Rewrite:
         shape = ir.Shape([int(extent) for extent in edit.shape])
         lazy = ir.LazyTensor(lambda: ir.Tensor(move(), tensor.dtype), tensor.dtype, shape)
         self._values[edit.result] = self._builder.constant(lazy, f"{root.name}")
+        self._builder.note_shape(self._values[edit.result], self._shape_of(edit.shape))
         self._constants[edit.result] = root, move
 
     def _rewrite(self, step: Step) -> None:
@@ -150,7 +151,10 @@ class Rewrite:
     def _move(self, node: ir.Node, how: Rule | Pin, rewire: Rewire) -> None:
         choice = rewire.choice
         for index, number in zip(how.operands, rewire.operands, strict=True):
-            _replace_input(node, index, self._read(number))
+            value = self._read(number)
+            if isinstance(how, Rule) and how.last_shape is not None and not choice.changed:
+                value = self._builder.reshape(value, self._facts.shapes[node.inputs[index]])
+            _replace_input(node, index, value)
         shapes = [self._shape_of(port.shape) for port in choice.results]
         if isinstance(how, Rule) and choice.changed:
             change = Change(node, self._builder, choice, shapes[0])

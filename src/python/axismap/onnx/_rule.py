@@ -58,3 +58,4 @@ class Rule:
     update: Callable[[Change], None] = lambda change: None
     ignored: Sequence[int] = ()  # inputs whose elements are never read
     merged: tuple[int, int] | None = None  # result dimensions that count as one
+    last_shape: Shape | None = None  # of the last operand, if the rule needs it reshaped

@@ -23,6 +23,8 @@ def scatter(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     if found is None:
         return None
     axis, extent, places = found
+    shape = facts.shapes[node.inputs[0]]
+    shape = (*shape[:axis], len(places), *shape[axis + 1 :])
     # For each place of the result, its place among the data followed by the updates.
     sources = np.arange(extent)
     sources[places] = extent + np.arange(len(places))
@@ -49,16 +51,25 @@ def scatter(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
         change.set_attribute("axis", at)
 
     name = "along" if len(runs) <= _MOST_SLICES else "gather"
-    return Rule(f"{name} {axis}", (0, 2), update=update)
+    last_shape = None if facts.shapes[node.inputs[2]] == shape else shape
+    return Rule(f"{name} {axis}", (0, 2), update=update, last_shape=last_shape)
 
 
 def _places(facts: Facts, node: ir.Node) -> tuple[int, int, Contents] | None:
     """The one axis that is not written whole, its extent, and the places along it."""
     data, indices, updates = (facts.shapes.get(value, ()) for value in node.inputs)
+    whole = _evaluate(facts, node.inputs[1])
+    if whole is not None and whole.ndim and whole.size and node.inputs[2] in facts.shapes:
+        # Constant indices may list their grid in any shape, as [[0, 1], [0, 2]] does.
+        rows = whole.reshape(-1, whole.shape[-1])
+        counts = [len(np.unique(column)) for column in rows.T]
+        if math.prod(counts) == len(rows):
+            updates = (*counts, *updates[whole.ndim - 1 :])
+            whole = rows.reshape(*counts, -1)
+            indices = whole.shape
     depth = len(indices) - 1
     if not len(data) == len(updates) >= depth > 0 or indices != (*updates[:depth], depth):
         return None
-    whole = _evaluate(facts, node.inputs[1])
     partial = []
     for d, extent in enumerate(data[:depth]):
         source = _source_of_column(facts, node.inputs[1], d) if whole is None else None

@@ -16,10 +16,10 @@ from ._nodes import VIEWS
 TargetLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 
-WEIGHTS = Weights(run_cost=Weights().run_cost // 8)
+WEIGHTS = Weights(run_cost=1)
 """For a back end that nobody has timed, and that may well fuse a bias into its convolution.
 
-One operator's short runs then cost less than a pair of transposes of floats around it.
+An operator's short runs then cost less than one transpose of its result, in any type.
 """
 
 # A target may not list these. Transposes and reshapes are what the pass inserts, so pinning them
@@ -87,9 +87,8 @@ class Target:
         found = cls._read(target, filter_layout)
         if max_rank is None:
             return found
-        return replace(
-            found, weights=_read_weights(found.weights, {"max_rank": max_rank}, "the option")
-        )
+        weights = _read_weights(found.weights, {"max_rank": max_rank}, "the target")
+        return replace(found, weights=weights)
 
     @classmethod
     def _read(cls, target: TargetLike, filter_layout: str | None) -> "Target":
