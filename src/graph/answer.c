@@ -76,8 +76,10 @@ static void add_conversions(answer_writer *w, const axm_port *reader, stored_ord
     }
 }
 
-/* The conversion that stores a port's tensor in `order`. If there is none, a `target` shape asks
- * for one. */
+/*
+ * The conversion that stores a port's tensor in `order`. If there is none yet, it is added for a
+ * reader that wants the shape `target`. A view's port has no `target`, and adds nothing.
+ */
 static int conversion_for(answer_writer *w, const axm_port *port, axm_element_order *order,
                           const axm_shape *target) {
     const axm_tensor_node *tensor = port->tensor;

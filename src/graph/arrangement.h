@@ -61,7 +61,10 @@ typedef struct axm_arrangement {
 /* The arrangement of a free rule that has these subaxes, or NULL past the limit of rank. */
 axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_subaxes *subaxes);
 
-/* The arrangement that stores a term in `order`, and is otherwise like `base`; or NULL. */
+/*
+ * The arrangement that stores a term in `order`, and is otherwise like `base`; or NULL. If the
+ * clauses forbid an order that splits an axis, it is the nearest one that they allow.
+ */
 axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *base, int term,
                                        axm_element_order *order);
 

@@ -62,16 +62,20 @@ static void make_offer(axm_assignment *a, offer_queue *queue, offer made) {
 
 static void add_and_offer(axm_assignment *a, offer_queue *queue, axm_op_node *node,
                           axm_arrangement *arrangement) {
-    for (int t = 0, added = add_candidate(a, node, arrangement);
-         added && t < node->rule->term_count; t++) {
+    if (!add_candidate(a, node, arrangement)) {
+        return;
+    }
+    for (int t = 0; t < node->rule->term_count; t++) {
         const axm_port *port = &node->ports[t];
         make_offer(a, queue,
                    (offer){port->tensor, axm_port_order(port, node->candidates.count - 1)});
     }
 }
 
-/* An offer says nothing of the axes that its port lacks, so it takes their order from each
- * candidate. */
+/*
+ * Gives a port's node the candidates that match an offer. A port may lack some axes, as a bias
+ * does. Each candidate so far then serves as a *base*, which supplies the order of those.
+ */
 static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *port,
                        axm_element_order *order) {
     axm_op_node *node = port->node;

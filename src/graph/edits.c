@@ -22,12 +22,15 @@ typedef struct conversion_state {
     int dropped; /* a view that did it and is removed, or NONE */
 } conversion_state;
 
-/* A tensor's elements in one order and shape. */
+/*
+ * Finds the value that holds a tensor's elements in one order and shape. Under ANY_CONVERSION it
+ * finds a removed reshape to that shape instead, whose name a new one may take.
+ */
 typedef struct stored_shape {
     const axm_shape *shape;
     int tensor; /* its first value */
     int conversion;
-    int number; /* one more than the value that holds them or, for ANY_CONVERSION, than a view */
+    int number; /* that value or reshape, plus 1; 0 for none */
 } stored_shape;
 
 typedef struct editor {
@@ -132,6 +135,7 @@ static int value_for(editor *e, const axm_graph_port *port) {
                : reshaped(e, port->value, port->conversion, port->shape);
 }
 
+/* Decides whether a view's result is intact, and records it for readers to use or to replace. */
 static void visit_view(editor *e, const axm_operator *op, const axm_graph_choice *choice) {
     const axm_graph_port *from = choice->ports[0];
     const axm_graph_port *to = choice->ports[1];
@@ -150,7 +154,7 @@ static void visit_view(editor *e, const axm_operator *op, const axm_graph_choice
     if (is_stored_constant(e, to->value) || (!state->is_broken && !is_wanted)) {
         return;
     }
-    if (moves && is_first) {
+    if (is_first) {
         conversion_state *conversion = &e->conversions[to->conversion];
         conversion->value = state->is_broken ? NONE : value;
         conversion->dropped = conversion->dropped == NONE ? e->op : conversion->dropped;

@@ -173,13 +173,13 @@ static double short_runs_time(const axm_assignment *a, const axm_arrangement *ar
     return sides[0] > sides[1] ? sides[0] : sides[1];
 }
 
-/* Axes of extent 1 stand nowhere, so an "innermost" clause of only those is never met. */
+/*
+ * Whether an arrangement pays a clause's cost. Subaxes leave out the axes of extent 1, so an
+ * "innermost" clause that names only those is never met.
+ */
 static bool meets(const axm_arrangement *arrangement, const axm_priced_clause *clause) {
     const axm_subaxes *subaxes = &arrangement->subaxes;
-    uint32_t named = 0;
-    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
-        named |= clause->innermost[axis] != 0 ? axm_axis_bit(axis) : 0;
-    }
+    const uint32_t named = axm_innermost_bits(clause->innermost);
     uint32_t left = named & arrangement->rule->long_bits;
     bool met = named == 0 || left != 0;
     for (int64_t i = subaxes->count - 1, last = AXM_MAX_AXES; met && i >= 0; i--) {
@@ -210,9 +210,9 @@ static int64_t arrangement_time(const axm_assignment *a, const axm_arrangement *
         time += meets(arrangement, &rule->priced.items[i]) ? rule->priced.items[i].cost : 0;
     }
     /* A rule that demands its innermost axes has the same runs in every order. */
-    const bool has_choice =
+    const bool runs_vary =
         rule->kind == AXM_RULE_FREE && rule->innermost_bits == 0 && !is_contraction(rule);
-    return axm_time_add(time, has_choice ? limited(a, short_runs_time(a, arrangement)) : 0);
+    return axm_time_add(time, runs_vary ? limited(a, short_runs_time(a, arrangement)) : 0);
 }
 
 bool axm_arrangement_weigh(axm_assignment *a, axm_arrangement *arrangement) {

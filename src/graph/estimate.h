@@ -15,7 +15,7 @@
 /* Before any call below. False if there is no memory. */
 bool axm_estimate_start(axm_assignment *a);
 
-/* Works out what an arrangement has under this assignment's target, and returns its `fits`. */
+/* Sets an arrangement's time and dimensions for the target. False if it is past `max_rank`. */
 bool axm_arrangement_weigh(axm_assignment *a, axm_arrangement *arrangement);
 
 /* One transpose of a tensor, whatever its rank. */

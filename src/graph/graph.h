@@ -79,8 +79,8 @@ typedef struct axm_op_node {
     int variable;            /* its place in its group, or -1 */
     bool is_folded;          /* its results are constants, so it takes no time in a run */
     bool cut_off;            /* it had no room for some candidate */
-    bool is_weighed;         /* margin.c has seen it */
-    bool leads; /* it has changed, or placed its axes of extent 1 to suit a producer that leads */
+    bool is_judged;         /* margin.c has put it in a change */
+    bool leads; /* its results' shapes are new, so its readers' axes of extent 1 should follow */
 } axm_op_node;
 
 /* The elements that a value and its views share. */
@@ -94,8 +94,8 @@ typedef struct axm_tensor_node {
     const axm_shape *shape;   /* as written, and from answer.c on as produced */
     int edge;                 /* its place in its group, or -1 */
     bool cut_off;             /* it had no room for some offer */
-    bool is_weighed;          /* margin.c has seen it */
-    bool has_unweighed_views; /* some view moves elements, and margin.c has yet to judge it */
+    bool is_judged;          /* margin.c has put it in a change */
+    bool has_unjudged_views; /* some view moves elements, and margin.c has yet to judge it */
     bool keeps_views;         /* its conversions are its views as written */
 } axm_tensor_node;
 

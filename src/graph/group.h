@@ -29,8 +29,7 @@ void axm_group_gather(axm_group *group, axm_op_node *start);
 /* Sorts each edge's ports into varying and steady ones, for the candidates as they are now. */
 void axm_group_survey(axm_group *group);
 
-/* A tally that has an edge's steady orders. `choices` holds a candidate for each of the group's
- * nodes. */
+/* Starts a tally with an edge's steady orders. `choices` has a candidate for each node. */
 axm_tally axm_edge_tally(const axm_group *group, const axm_edge *edge, const int *choices);
 
 int64_t axm_edge_time(const axm_group *group, const axm_edge *edge, const int *choices);

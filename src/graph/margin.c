@@ -12,7 +12,7 @@ typedef struct graph_change {
     axm_assignment *assignment;
     AXM_LIST(axm_op_node *) nodes;
     AXM_LIST(axm_tensor_node *) tensors;
-    AXM_LIST(int) choices;   /* of the nodes: the other one of as written and as solved */
+    AXM_LIST(int) choices;   /* of the nodes as written, until swap_choices() */
     AXM_LIST(int64_t) times; /* of the tensors, as solved */
     bool is_forced;          /* some node cannot run as written */
     double saved;
@@ -50,15 +50,16 @@ static int64_t tensor_time(axm_assignment *a, const axm_tensor_node *tensor) {
 
 static void add_node(graph_change *change, axm_op_node *node) {
     axm_arena *arena = &change->assignment->arena;
-    if (!node->is_weighed && has_moved(node)) {
+    if (!node->is_judged && has_moved(node)) {
         const int written = written_candidate(node);
-        node->is_weighed = true;
+        node->is_judged = true;
         change->is_forced = change->is_forced || written < 0;
         (void)AXM_APPEND(arena, change->nodes, node);
         (void)AXM_APPEND(arena, change->choices, written);
     }
 }
 
+/* Collects the change that `start` belongs to. It is empty if that node has not moved. */
 static void gather(graph_change *change, axm_op_node *start) {
     change->nodes.count = change->tensors.count = change->choices.count = change->times.count = 0;
     change->is_forced = false;
@@ -66,10 +67,10 @@ static void gather(graph_change *change, axm_op_node *start) {
     for (int n = 0; n < change->nodes.count; n++) {
         const axm_op_node *node = change->nodes.items[n];
         for (const axm_port *p = node->ports; p < node->ports + node->rule->term_count; p++) {
-            if (p->tensor->is_weighed || p->tensor->bytes == 0) {
+            if (p->tensor->is_judged || p->tensor->bytes == 0) {
                 continue;
             }
-            p->tensor->is_weighed = true;
+            p->tensor->is_judged = true;
             (void)AXM_APPEND(&change->assignment->arena, change->tensors, p->tensor);
             for (const axm_port *other = p->tensor->ports; other != NULL; other = other->next) {
                 add_node(change, other->node);
@@ -91,7 +92,7 @@ static void compare(graph_change *change, int64_t written, int64_t solved) {
 }
 
 /* Returns false if it takes back a change that had a gain. */
-static bool weigh(graph_change *change) {
+static bool judge(graph_change *change) {
     axm_assignment *a = change->assignment;
     for (int t = 0; t < change->tensors.count; t++) {
         (void)AXM_APPEND(&a->arena, change->times, tensor_time(a, change->tensors.items[t]));
@@ -118,15 +119,18 @@ static bool weigh(graph_change *change) {
     return change->saved <= change->added;
 }
 
-/* Between operators that stay, views merge into new conversions only if that beats them, too. */
-static bool weigh_views(axm_assignment *a, axm_tensor_node *tensor) {
+/*
+ * If no operator around a tensor changes, its transposes as written might still merge into fewer.
+ * That too must beat the margin. Returns false if a smaller gain is passed over.
+ */
+static bool judge_views(axm_assignment *a, axm_tensor_node *tensor) {
     bool stays = true;
     for (const axm_port *port = tensor->ports; stays && port != NULL; port = port->next) {
         stays = axm_port_order(port, port->node->choice) == port->view;
     }
     const int64_t merged = stays ? tensor_time(a, tensor) : 0;
     tensor->keeps_views = stays && !beats(a, (double)tensor->written_time, (double)merged);
-    tensor->has_unweighed_views = false;
+    tensor->has_unjudged_views = false;
     return !tensor->keeps_views || tensor->written_time <= merged;
 }
 
@@ -136,13 +140,13 @@ bool axm_apply_margin(axm_assignment *a) {
     for (axm_op_node *node = a->nodes; node < a->nodes + a->node_count; node++) {
         gather(&change, node);
         if (change.nodes.count > 0 && !change.is_forced) {
-            lost_nothing = weigh(&change) && lost_nothing;
+            lost_nothing = judge(&change) && lost_nothing;
         }
     }
     for (const axm_op_node *node = a->nodes; node < a->nodes + a->node_count; node++) {
         axm_tensor_node *tensor = node->rule->kind == AXM_RULE_VIEW ? node->ports[0].tensor : NULL;
-        if (tensor != NULL && tensor->has_unweighed_views) {
-            lost_nothing = weigh_views(a, tensor) && lost_nothing;
+        if (tensor != NULL && tensor->has_unjudged_views) {
+            lost_nothing = judge_views(a, tensor) && lost_nothing;
         }
     }
     return lost_nothing;

@@ -7,8 +7,9 @@
  *
  * An order is the packed form of a coalesced map of one axis (layout/map.h).
  *
- * Two steps do not always make one: after transposing 6 elements as [2,3], no factors describe
- * transposing them as [2,3] again. Such an order has the first as its parent.
+ * A *step* is one reshape and transpose. Two steps do not always make one: after transposing 6
+ * elements as [2,3], no factors describe transposing them as [2,3] again. Such an order has the
+ * first as its parent.
  */
 #ifndef AXM_GRAPH_ORDER_H
 #define AXM_GRAPH_ORDER_H
@@ -52,8 +53,7 @@ void axm_order_map(axm_symbols *symbols, const axm_element_order *order, axm_map
 axm_element_order *axm_order_make(axm_orders *orders, const int64_t *extents, const int *keys,
                                   int count);
 
-/* A *step* is one reshape and transpose. This one undoes an order's own. It is a plain value, and
- * has no parent. */
+/* The step that undoes an order's own. It has no parent, and is not in the table of orders. */
 axm_element_order axm_order_inverse(const axm_element_order *order);
 
 /* Takes a tensor in the order `first` as row-major, and applies `step`, which has no parent. */

@@ -146,10 +146,7 @@ static axm_status settle_extents(binder *b) {
 static bool only_renames(const axm_op_rule *rule) {
     const axm_term *a = &rule->terms[0];
     const axm_term *b = &rule->terms[1];
-    bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE;
-    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
-        constrained = constrained || rule->innermost[axis] != 0;
-    }
+    const bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE || axm_innermost_bits(rule->innermost) != 0;
     return !constrained && rule->operand_count == 1 && rule->term_count == 2 && !a->opaque &&
            !b->opaque && bits_of(a->axes, a->count) == bits_of(b->axes, b->count) &&
            strcmp(spell(a).text, spell(b).text) != 0;
@@ -184,10 +181,7 @@ static axm_status bind_view(binder *b, axm_orders *orders) {
 
 /* A rule that runs in any order meets a pin by demanding the term's axes innermost, and whole. */
 static axm_status demand_pin(axm_op_rule *rule, const axm_term *term, axm_error *error) {
-    bool is_first = true;
-    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
-        is_first = is_first && rule->innermost[axis] == 0;
-    }
+    const bool is_first = axm_innermost_bits(rule->innermost) == 0;
     bool agrees = rule->kind == AXM_RULE_FREE && !term->opaque;
     for (int i = 0, last = 0; agrees && i < term->count; i++) {
         const int8_t axis = term->axes[term->pin[i]];
@@ -205,9 +199,8 @@ static axm_status demand_pin(axm_op_rule *rule, const axm_term *term, axm_error 
                              (int)(term - rule->terms));
 }
 
-static axm_status read_text(axm_op_rule *rule, axm_arena *arena, const char *given_text,
-                            axm_extents *given, axm_error *error) {
-    char *text = axm_arena_copy(arena, given_text, strlen(given_text) + 1);
+static axm_status read_text(axm_op_rule *rule, axm_arena *arena, axm_extents *given, axm_error *error) {
+    char *text = axm_arena_copy(arena, rule->text, strlen(rule->text) + 1);
     if (text == NULL) {
         return AXM_NO_MEMORY;
     }
@@ -241,7 +234,7 @@ static axm_status read_text(axm_op_rule *rule, axm_arena *arena, const char *giv
 
 axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error) {
     axm_extents given = {0};
-    AXM_TRY(read_text(rule, orders->symbols.arena, rule->text, &given, error));
+    AXM_TRY(read_text(rule, orders->symbols.arena, &given, error));
     binder b = {rule, &orders->symbols, given.known_bits, true, error};
     memcpy(rule->extents, given.values, sizeof rule->extents);
     AXM_TRY(settle_extents(&b));

@@ -60,7 +60,7 @@ typedef struct axm_op_rule {
     axm_element_order *view; /* of a view: its result's order, over its operand */
     AXM_LIST(axm_listed) listed;
     AXM_LIST(axm_priced_clause) priced;
-    int64_t extents[AXM_MAX_AXES]; /* of a whole axis, one of those above 1 */
+    int64_t extents[AXM_MAX_AXES]; /* if the terms differ, the first that is not 1 */
     uint32_t whole_bits;           /* these are never split */
     uint32_t named_bits;           /* the dimensions after a rule's name, as in "reduce 2,3" */
     uint32_t gathered_bits; /* along these, neighbours in a result were apart in the operand */
@@ -79,6 +79,15 @@ typedef struct axm_op_rule {
 
 static inline uint32_t axm_axis_bit(int axis) {
     return axis == AXM_NO_AXIS ? 0 : 1U << axis;
+}
+
+/* The axes that have a place in a rule's or a clause's `innermost`. */
+static inline uint32_t axm_innermost_bits(const int8_t places[AXM_MAX_AXES]) {
+    uint32_t bits = 0;
+    for (int axis = 0; axis < AXM_MAX_AXES; axis++) {
+        bits |= places[axis] != 0 ? axm_axis_bit(axis) : 0;
+    }
+    return bits;
 }
 
 static inline bool axm_has_free_alternative(const axm_op_rule *rule) {

@@ -1,5 +1,4 @@
-/* The *seeds* are the arrangements that a rule names itself: its listed layouts, or the order as
- * written. */
+/* The *seeds* are the arrangements that a rule names: its listed layouts, or the written order. */
 #include "graph/seeds.h"
 
 #include "support/arithmetic.h"
@@ -190,7 +189,6 @@ static bool find_sequence(axm_op_rule *rule) {
         agree = agree && best_score % 2 == 0;
         rule->sequence[rule->axis_count] = (int8_t)best;
         rule->long_bits |= rule->extents[best] != 1 ? axm_axis_bit(best) : 0;
-        rule->innermost_bits |= rule->innermost[best] != 0 ? axm_axis_bit(best) : 0;
         left &= ~axm_axis_bit(best);
     }
     return agree;
@@ -235,6 +233,7 @@ axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *err
         rule->terms[t].written = as_written(catalog, &rule->terms[t]);
         rule->rank = (int)axm_max(rule->rank, rule->terms[t].shape->rank);
     }
+    rule->innermost_bits = axm_innermost_bits(rule->innermost);
     const bool terms_agree = find_sequence(rule);
     find_alike(rule);
     const axm_subaxes subaxes = axm_rule_subaxes(rule);
@@ -250,7 +249,6 @@ axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *err
         axm_arrangement *seed = NULL;
         AXM_TRY(arrange_listed(catalog, rule, listed, &seed, error));
         if (seed != NULL) {
-
             AXM_TRY(add_seed(catalog, rule, seed));
         }
     }

@@ -52,9 +52,10 @@ static bool converts_cheaply(axm_assignment *a, const axm_tensor_node *tensor,
 }
 
 /*
- * Whether the candidates include a best answer. They do if each port's order settles its node's,
- * and the free nodes as written agree with each other and have no short runs. An order that was
- * never offered then matches only others like it, and putting those back as written loses nothing.
+ * Whether the candidates must include a best answer. Suppose that each port of a free node has all
+ * the node's axes, and that those nodes, as written, cost nothing and need no conversion between
+ * them. Nodes in an order that was never offered then agree only with each other, so putting them
+ * all back as written loses nothing.
  */
 static bool candidates_suffice(const axm_group *group) {
     bool suffice = true;

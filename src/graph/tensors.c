@@ -75,7 +75,7 @@ static bool connect(axm_assignment *a, axm_op_node *node, value_source *sources)
             at->tensor = node->ports[0].tensor;
             at->view = axm_order_then(&a->catalog->orders, node->ports[0].view, rule->view);
             if (rule->view->count > 0 && at->tensor->bytes > 0) {
-                at->tensor->has_unweighed_views = true;
+                at->tensor->has_unjudged_views = true;
                 at->tensor->written_time = axm_time_add(at->tensor->written_time,
                                                         axm_step_time(a, at->tensor, rule->view));
             }
