@@ -79,7 +79,7 @@ typedef struct axm_op_node {
     int variable;            /* its place in its group, or -1 */
     bool is_folded;          /* its results are constants, so it takes no time in a run */
     bool cut_off;            /* it had no room for some candidate */
-    bool is_judged;         /* margin.c has put it in a change */
+    bool is_judged;          /* margin.c has put it in a change */
     bool leads; /* its results' shapes are new, so its readers' axes of extent 1 should follow */
 } axm_op_node;
 
@@ -90,13 +90,13 @@ typedef struct axm_tensor_node {
     axm_port *producer; /* or NULL */
     axm_port *ports;    /* the producer's among them; a view has none here */
     AXM_LIST(axm_element_order *) offered;
-    int64_t written_time;     /* of its views, if each ran as written */
-    const axm_shape *shape;   /* as written, and from answer.c on as produced */
-    int edge;                 /* its place in its group, or -1 */
-    bool cut_off;             /* it had no room for some offer */
+    int64_t written_time;    /* of its views, if each ran as written */
+    const axm_shape *shape;  /* as written, and from answer.c on as produced */
+    int edge;                /* its place in its group, or -1 */
+    bool cut_off;            /* it had no room for some offer */
     bool is_judged;          /* margin.c has put it in a change */
     bool has_unjudged_views; /* some view moves elements, and margin.c has yet to judge it */
-    bool keeps_views;         /* its conversions are its views as written */
+    bool keeps_views;        /* its conversions are its views as written */
 } axm_tensor_node;
 
 /* One run of axm_graph_assign(). Each step gives up quietly if an arena fails. */

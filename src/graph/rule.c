@@ -146,7 +146,8 @@ static axm_status settle_extents(binder *b) {
 static bool only_renames(const axm_op_rule *rule) {
     const axm_term *a = &rule->terms[0];
     const axm_term *b = &rule->terms[1];
-    const bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE || axm_innermost_bits(rule->innermost) != 0;
+    const bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE ||
+                             axm_innermost_bits(rule->innermost) != 0;
     return !constrained && rule->operand_count == 1 && rule->term_count == 2 && !a->opaque &&
            !b->opaque && bits_of(a->axes, a->count) == bits_of(b->axes, b->count) &&
            strcmp(spell(a).text, spell(b).text) != 0;
@@ -199,7 +200,8 @@ static axm_status demand_pin(axm_op_rule *rule, const axm_term *term, axm_error 
                              (int)(term - rule->terms));
 }
 
-static axm_status read_text(axm_op_rule *rule, axm_arena *arena, axm_extents *given, axm_error *error) {
+static axm_status read_text(axm_op_rule *rule, axm_arena *arena, axm_extents *given,
+                            axm_error *error) {
     char *text = axm_arena_copy(arena, rule->text, strlen(rule->text) + 1);
     if (text == NULL) {
         return AXM_NO_MEMORY;

@@ -164,6 +164,17 @@ def test_swapped_operands_absorb_the_transposes_around_a_product():
     assert kinds(result) == ["MatMul", "Add", "Relu", "MatMul"]
 
 
+@pytest.mark.parametrize("axis", [-1, 2])
+def test_the_softmax_of_attention_keeps_its_axis_last(axis):
+    model = parse(
+        f"""g (float[3,5,32] x) => (float[3,5,32] y) {{
+            q = Transpose<perm=[0,2,1]>(x)  a = MatMul(q, x)  p = Softmax<axis={axis}>(a)
+            d = Identity(p)  b = MatMul(d, q)  y = Transpose<perm=[0,2,1]>(b) }}"""
+    )
+    result, _ = assign(model, target="nchw")
+    assert result.graph.node[kinds(result).index("Softmax")].attribute[0].i in (-1, 2)
+
+
 @pytest.mark.parametrize(("batch", "rows", "swaps"), [(512, 2, False), (16, 64, True)])
 def test_operands_are_not_swapped_to_leave_a_few_columns(batch, rows, swaps):
     model = parse(

@@ -39,6 +39,13 @@ def test_an_old_opset_is_lifted(opset, body, scales):
     assert any(node.metadata_props for node in result.graph.node)
 
 
+@pytest.mark.parametrize("name", ["Softmax", "LogSoftmax"])
+def test_a_lifted_softmax_over_all_axes_runs_channels_last(name):
+    model = after_a_convolution(f"b = {name}(a)  y = GlobalMaxPool(b)", 11)
+    _, report = assign(model, random_feed(model, n=2))
+    assert [each.producer for each in report.transposes] == ["x"]
+
+
 def test_what_cannot_be_lifted_is_refused():
     with pytest.raises(ValueError, match=r'"to_y" \(Resize\): .* opset 13 or later'):
         assign_layouts(after_a_convolution("y = Resize(a, s)", 10, (1, 1, 0.7, 2)))

@@ -17,11 +17,14 @@ from ._nodes import (
     attribute,
     feature_inputs,
     kind,
+    only_reader,
     operand,
     present,
     transpose_of,
 )
 from ._rule import Change, Rule
+
+_BEFORE_A_PRODUCT = ELEMENTWISE | RESHAPES | {"DequantizeLinear", "QuantizeLinear"}
 
 
 def rule_of(facts: Facts, node: ir.Node) -> Rule | None:
@@ -186,6 +189,23 @@ def _quantize(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     return Rule(f"along {axis}", update=_move_axis(axis, rank))
 
 
+def _softmax(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
+    """Two kinds keep their axis last, and let its factors move within it.
+
+    One is an old Softmax after lifting, which reads flattened axes. The other is attention's: it
+    is the largest tensor there, and a runtime would transpose it twice to work along an outer axis.
+    """
+    maker = node.inputs[0].producer() if node.inputs[0] else None
+    reader = only_reader(node.outputs[0])
+    while reader is not None and kind(reader) in _BEFORE_A_PRODUCT:
+        reader = only_reader(reader.outputs[0])
+    is_lifted = maker is not None and kind(maker) == "Flatten"
+    is_attention = reader is not None and kind(reader) == "MatMul"
+    if attribute(node, "axis", -1) in (-1, rank - 1) and (is_lifted or is_attention):
+        return _layer_norm(facts, node, rank)
+    return _along(-1)(facts, node, rank)
+
+
 def _quantised_softmax(facts: Facts, node: ir.Node, rank: int) -> Rule | None:
     """Before opset 13 it ran over all the axes from `axis` on."""
     return _along(-1)(facts, node, rank) if attribute(node, "opset", 0) >= 13 else None
@@ -244,7 +264,8 @@ _RULES: dict[str, _Make] = {
     "Transpose": _transpose,
     "Trilu": _trilu,
     **dict.fromkeys(["ArgMax", "ArgMin", "Split"], _along(0)),
-    **dict.fromkeys(["Hardmax", "LogSoftmax", "LpNormalization", "Softmax", "TopK"], _along(-1)),
+    **dict.fromkeys(["Hardmax", "LpNormalization", "TopK"], _along(-1)),
+    **dict.fromkeys(["LogSoftmax", "Softmax"], _softmax),
     **dict.fromkeys(["Concat", "QLinearConcat"], _along(0, feature_inputs)),
     **dict.fromkeys(["ConstantOfShape", "Expand"], _to_shape),
     **dict.fromkeys(["CumProd", "CumSum"], _cumulative),

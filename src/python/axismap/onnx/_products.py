@@ -75,15 +75,15 @@ def gemm(facts: Facts, node: ir.Node, rank: int) -> Rule:
 def _swapping_cost(facts: Facts, node: ir.Node) -> int:
     """Runtimes pack a constant second operand once, and a first one in every run.
 
-    Swapping also turns the result's rows into columns, and too few of those leave vectors part
+    Swapping also turns the result's rows into columns, which may leave the last vector part
     empty. That costs in proportion to the second operand, for each product of the batch.
     """
     weights = node.inputs[1]
     if weights is None or weights not in facts.shapes:
         return 0
     size = facts.symbols.size
-    *batch, rows, columns = map(size, facts.shapes[node.outputs[0]])
-    empty = max(min(columns, _VECTOR) - rows, 0) / _VECTOR
+    *batch, rows, columns = map(size, (1, 1, *facts.shapes[node.outputs[0]]))
+    empty = max(-rows % _VECTOR - max(_VECTOR - columns, 0), 0) / _VECTOR
     matrix = size(multiply(*facts.shapes[weights][-2:])) * facts.element_bytes(weights)
     packing = facts.bytes(weights) if weights in facts.constants else 0
     return packing + round(math.prod(batch) * matrix * empty * _COST_OF_EMPTY)
