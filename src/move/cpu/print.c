@@ -70,7 +70,8 @@ static void print_schedule(axm_text *text, const char *label, const axm_schedule
                         " x %ld bytes along the %s, %s load, %s store%s",
                         t->batches.per_tile, t->rows.per_tile, t->columns.per_tile,
                         (long)t->source_element_size, p->order == AXM_SOURCE ? "source" : "target",
-                        routes[p->load], routes[p->store], p->prefetches ? ", prefetched" : "");
+                        routes[p->kernel.buffers_load], routes[p->store],
+                        p->prefetches ? ", prefetched" : "");
     }
     axm_text_append(text, ", %" PRId64 " instructions\n",
                     (int64_t)(p->instructions < 1e18 ? p->instructions : 1e18));

@@ -7,11 +7,6 @@
 
 typedef struct axm_strategy axm_strategy;
 
-typedef enum axm_load {
-    AXM_LOAD_DIRECT,
-    AXM_LOAD_BUFFERED /* the tile's columns are first copied side by side, into scratch */
-} axm_load;
-
 typedef enum axm_store {
     AXM_STORE_DIRECT,
     AXM_STORE_BUFFERED, /* rows are made in scratch, and then copied out */
@@ -102,16 +97,14 @@ typedef struct axm_assessment {
     bool fetches_next;     /* and whole columns of the next tile too */
     bool can_stream;       /* by itself, without a strip */
     bool leaves_gaps;      /* it stores single elements, so the target may have gaps between them */
-    bool buffers_load;  /* it cannot read the source directly, or would lose its lines from the L1
-                           cache */
-    bool buffers_store; /* the same for the target */
+    bool buffers_load;  /* its columns crowd the L1 cache or need padding, so scratch holds them */
+    bool buffers_store; /* its rows crowd the L1 cache, or it writes past them */
 } axm_assessment;
 
 typedef struct axm_proposal {
     const axm_strategy *strategy;
     double instructions; /* for the whole nest */
     ptrdiff_t scratch_bytes;
-    axm_load load;
     axm_store store;
     axm_operand order; /* the side along which one tile follows another */
     bool prefetches;   /* the next tile's source, while this one moves */

@@ -100,7 +100,6 @@ void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {
     const bool is_narrow = p->tiling.columns.count == 1 && p->tiling.rows.tile_count > 1 &&
                            target_run(&p->tiling) >= PAGE;
     p->order = (in_lines ? !is_narrow : is_far_beyond_cache(scheduler)) ? AXM_SOURCE : AXM_TARGET;
-    p->load = p->kernel.buffers_load ? AXM_LOAD_BUFFERED : AXM_LOAD_DIRECT;
     p->store = choose_store(p, scheduler);
     p->prefetches = wants_prefetch(p, scheduler);
 }
@@ -148,7 +147,7 @@ double axm_count_instructions(const axm_proposal *p, const axm_scheduler *schedu
     const int64_t rows = t->batches.per_tile * t->rows.per_tile;
     const int64_t lines = rows * t->columns.per_tile * t->source_element_size / AXM_LINE;
     int64_t steps = TILE + (scheduler->converts ? count_conversion(p) : 0);
-    if (p->load == AXM_LOAD_BUFFERED) {
+    if (p->kernel.buffers_load) {
         steps += COPIED_LINE * lines + COPIED_ROW * t->batches.per_tile * t->columns.per_tile;
     }
     if (axm_streams(scheduler) && !p->kernel.can_stream) {

@@ -174,7 +174,7 @@ static void run_tile(axm_runner *r) {
             axm_min(r->own_columns + axm_divide_up(AXM_LINE - 1, t->target_element_size),
                     t->columns.total - r->first_column);
     }
-    if (way->load == AXM_LOAD_BUFFERED) {
+    if (way->kernel.buffers_load) {
         const axm_tile loaded = load(r);
         run_strips(r, &loaded);
     } else if (!r->job.schedule->converts && !way->prefetches &&
@@ -204,7 +204,7 @@ void axm_run_tiles(const axm_cpu_job *job, int64_t first, int64_t end) {
                         .target_row_step = axm_step_of(t, &t->rows, AXM_TARGET),
                         .row_block = c->kernel.row_block,
                         .shuffle = &c->shuffle};
-    if (c->load == AXM_LOAD_BUFFERED) {
+    if (c->kernel.buffers_load) {
         prepare_load(&r);
     }
     axm_seek(&r.next, t->origins, axm_loops_of(t, &t->outer), t->outer.count, first);

@@ -39,7 +39,7 @@ static void map_strip(axm_proposal *c) {
     const ptrdiff_t rows = axm_most_of(&t->rows);
     const ptrdiff_t least = c->kernel.least_rows;
     ptrdiff_t unit = least == 0 ? rows : least;
-    if (least > 0 && c->load == AXM_LOAD_DIRECT) {
+    if (least > 0 && !c->kernel.buffers_load) {
         unit = axm_max(AXM_LINE / t->source_element_size, least);
         /* A sweep takes as long however few of its rows are wanted. */
         const bool is_large = (unit + least) * pitch > AXM_STACK_SCRATCH - STRIP_BYTES;
@@ -121,7 +121,7 @@ void axm_map_scratch(axm_proposal *proposal, const axm_scheduler *scheduler) {
     s->has_strip = (scheduler->converts || store != AXM_STORE_DIRECT) &&
                    !proposal->kernel.only_copies && !proposal->kernel.can_stream;
     s->parameters = AXM_ONE_SET;
-    if (proposal->load == AXM_LOAD_BUFFERED) {
+    if (proposal->kernel.buffers_load) {
         map_load(proposal);
     }
     map_strip(proposal);

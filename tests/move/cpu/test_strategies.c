@@ -19,7 +19,7 @@ enum { MOST_STRATEGIES = 16 };
 /* Which paths the cases have taken, so that a planner that avoids one cannot pass unnoticed. */
 static struct {
     int strategies[MOST_STRATEGIES];
-    int loads[AXM_LOAD_BUFFERED + 1];
+    int buffered_loads;
     int stores[AXM_STORE_STREAMED + 1];
     int parameters[AXM_SPREAD_SETS + 1];
     int prefetched;
@@ -100,7 +100,7 @@ static void note_paths(const axm_plan *plan) {
             pass->with_scratch != NULL ? pass->with_scratch : pass->on_stack;
         const axm_proposal *winner = &schedule->winner;
         seen.strategies[row_of(winner->strategy)]++;
-        seen.loads[winner->load]++;
+        seen.buffered_loads += winner->kernel.buffers_load;
         seen.stores[winner->store]++;
         seen.parameters[winner->map.parameters]++;
         seen.prefetched += winner->prefetches;
@@ -444,9 +444,9 @@ static void every_path_was_taken(void **state) {
         const axm_strategy *strategy = axm_strategies[row];
         const bool needs_vectors =
             strategy == &axm_transpose_strategy || strategy == &axm_shuffle_strategy ||
-            strategy == &axm_lines_strategy || strategy == &axm_rotate_strategy ||
-            strategy == &axm_cells_strategy;
-        if (seen.strategies[row] <= 3 && !(needs_vectors && best.transpose == NULL)) {
+            strategy == &axm_lines_strategy || strategy == &axm_cells_strategy;
+        if (seen.strategies[row] <= 3 && !(needs_vectors && best.transpose == NULL) &&
+            !(strategy == &axm_rotate_strategy && best.rotate == NULL)) {
             fail_msg("%s was hardly run", strategy->name);
         }
     }
@@ -459,10 +459,10 @@ static void every_path_was_taken(void **state) {
     assert_true(seen.checked_apart > 50);
     if (best.stream != NULL) {
         assert_true(seen.lines[true][true] > 50 && seen.lines[false][true] > 10);
-        assert_true(seen.rotations_streamed > 5);
+        assert_true(seen.rotations_streamed > 5 || best.rotate == NULL);
     }
     if (best.transpose != NULL) {
-        assert_true(seen.loads[AXM_LOAD_BUFFERED] > 5);
+        assert_true(seen.buffered_loads > 5);
         assert_true(seen.parameters[AXM_LISTED_SETS] > 0);
         assert_true(seen.parameters[AXM_SETS_BY_ROW] > 5);
         assert_true(seen.lent > 5);

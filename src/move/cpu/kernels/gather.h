@@ -209,9 +209,9 @@ AXM_SPECIALISED void repeat_sized(uint8_t *target, const uint8_t *piece, ptrdiff
     }
 }
 
-AXM_SPECIALISED void repeat_words(const axm_rows *rows, ptrdiff_t size) {
+static void repeat_words(const axm_rows *rows, ptrdiff_t size) {
     const axm_rows r = *rows; /* a copy, which stores of bytes cannot be taken to change */
-    const uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - 8 * size));
+    const uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - 8 * size)); /* a 1 in each element */
     for (ptrdiff_t row = 0; row < r.count; row++) {
         uint8_t *target = r.target + r.target_rows[row];
         const uint64_t word = axm_load_bits(r.source + r.source_rows[row], (int)size * 8) * ones;
@@ -239,20 +239,9 @@ static void repeat_by_doubling(const axm_rows *r, ptrdiff_t size) {
 }
 
 static void repeat(const axm_rows *rows, ptrdiff_t size) {
-    switch (rows->size >= 8 ? size : 0) {
-    case 1:
-        repeat_words(rows, 1);
-        break;
-    case 2:
-        repeat_words(rows, 2);
-        break;
-    case 4:
-        repeat_words(rows, 4);
-        break;
-    case 8:
-        repeat_words(rows, 8);
-        break;
-    default:
+    if (rows->size >= 8 && size <= 8 && (size & (size - 1)) == 0) {
+        repeat_words(rows, size);
+    } else {
         repeat_by_doubling(rows, size);
     }
 }

@@ -111,13 +111,16 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
                                         .can_stream = aligned};
     /*
      * Whole columns are fetched if they all come from memory, are too many or too short for the
-     * processor to follow, and find room in the L2 cache.
+     * processor to follow, and find room in the L2 cache. Shared runs that fill less than a page of
+     * each column gain sooner, since their few sweeps can hardly fetch for one another.
      */
     const axm_machine *machine = scheduler->machine;
-    const int64_t streams = t->columns.per_tile * size / axm_step_of(t, &t->rows, AXM_SOURCE);
-    proposal->kernel.fetches_next = scheduler->working_set / 4 > machine->large_above &&
-                                    (streams > FOLLOWED_STREAMS || t->rows.tile_count == 1) &&
-                                    lines * AXM_LINE <= machine->caches.l2.bytes / 4;
+    const int64_t row_step = axm_step_of(t, &t->rows, AXM_SOURCE);
+    const bool is_shallow = size == AXM_LANE && t->rows.total * row_step <= LONGEST_RUN;
+    proposal->kernel.fetches_next =
+        scheduler->working_set / (is_shallow ? 2 : 4) > machine->large_above &&
+        (t->columns.per_tile * size / row_step > FOLLOWED_STREAMS || t->rows.tile_count == 1) &&
+        lines * AXM_LINE <= machine->caches.l2.bytes / 4;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||
         (aligned ? row_bytes * joining_loop(t)->extent < LEAST_JOINED : row_bytes < 4 * AXM_LINE)) {

@@ -99,10 +99,10 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const bool in_lanes = kernels->reach == AXM_LANE;
     const int64_t plane_bytes = axm_least_of(&t->columns) * s.size;
     const int64_t steps = axm_divide_up(t->columns.per_tile * s.size, kernels->vector_bytes);
-    /* Besides its blends, each vector is found, loaded, shuffled and stored; and may be spilled. */
-    const int64_t each =
-        axm_rounds_below((int)(in_lanes ? s.places : s.count)) + axm_rounds_below((int)s.shared) +
-        4 + kernels->vector_bytes / kernels->reach + (in_lanes && s.count > 14 ? 3 : 0);
+    /* Besides its blends, each vector is found, loaded, shuffled and stored. */
+    const int64_t each = axm_rounds_below((int)(in_lanes ? s.places : s.count)) +
+                         axm_rounds_below((int)s.shared) + 4 +
+                         kernels->vector_bytes / kernels->reach;
     proposal->kernel = (axm_assessment){
         .instructions = (double)(t->batches.per_tile * (100 + steps * s.count * each)),
         .table_bytes = sizeof(side_tables) + AXM_LINE,
@@ -110,10 +110,14 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
         .can_stream = axm_rotation_streams(kernels->vector_bytes, (int)s.count, s.splits) &&
                       !scheduler->converts && is_large(scheduler) &&
                       axm_steps_by_lines(t, &t->rows, AXM_TARGET)};
-    /* With plain stores, squares are faster for whole lanes, and for planes that crowd a set. */
+    /*
+     * With plain stores, squares are faster for whole lanes and for planes that crowd a set, and
+     * the shuffle kernel's two rounds are for a split into four.
+     */
     const axm_cache *l1 = &scheduler->machine->caches.l1;
+    const bool has_rival = s.count * s.size % AXM_LANE == 0 || (s.splits && s.count == 4);
     const bool suits = (proposal->kernel.can_stream && axm_streams(scheduler)) ||
-                       ((s.count * s.size % AXM_LANE != 0 || scheduler->forced != NULL) &&
+                       ((!has_rival || scheduler->forced != NULL) &&
                         axm_steps_before_conflict(t, &t->rows, AXM_TARGET, l1) >= s.count);
     return suits && plane_bytes >= kernels->vector_bytes &&
            kernels->rotate(s.count, s.size, s.splits) != NULL;

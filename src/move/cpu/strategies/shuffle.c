@@ -6,7 +6,7 @@
 enum { SCATTERED_BYTES = 256 };
 
 static void offer(axm_tiler *t, const axm_item_loops *choice) {
-    axm_tiler_start(t, t->scheduler, &axm_shuffle_strategy);
+    axm_tiler_start(t, t->scheduler, &axm_shuffle_strategy); /* again, with every loop free */
     for (int i = 0; i < t->loop_count; i++) {
         if (i <= choice->item_loops) {
             axm_tiler_take(t, i < choice->item_loops ? &t->element : &t->columns, i);

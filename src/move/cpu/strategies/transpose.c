@@ -87,7 +87,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
 static void prepare(axm_schedule *schedule, const axm_scheduler *scheduler) {
     const axm_proposal *proposal = &schedule->winner;
     const axm_tiling *t = &proposal->tiling;
-    const bool uniform = (t->columns.count == 1 || proposal->load == AXM_LOAD_BUFFERED) &&
+    const bool uniform = (t->columns.count == 1 || proposal->kernel.buffers_load) &&
                          (t->rows.count == 1 || proposal->map.has_strip) &&
                          t->columns.total * t->source_element_size >= AXM_LANE;
     schedule->kernel = scheduler->machine->kernels.transpose(t->source_element_size,
@@ -100,7 +100,7 @@ static void rearrange(const axm_runner *runner, const axm_tile *tile) {
     const ptrdiff_t spare = AXM_LANE - tile->rows * tile->element_size;
     axm_tile part = *tile;
     part.row_block = c->map.has_strip ? ROW_BLOCK_BYTES / tile->element_size : tile->row_block;
-    if (spare > 0 && c->load == AXM_LOAD_DIRECT) {
+    if (spare > 0 && !c->kernel.buffers_load) {
         part.batches = axm_batches_with_margin(runner, tile, spare);
     }
     runner->job.schedule->kernel.move(&part);

@@ -190,26 +190,34 @@ AXM_SPECIALISED ptrdiff_t count_whole(ptrdiff_t pitch, ptrdiff_t count) {
     return row < AXM_CHUNK ? count - row : count;
 }
 
-/* The last chunk of a row overlaps the one before; that of a shorter row, the next row. */
+/* A row's last chunk overlaps the one before; that of a row shorter than a chunk, the next row. */
+AXM_SPECIALISED void convert_row(const axm_conversion *steps, const float *parameters,
+                                 ptrdiff_t pitch, const uint8_t *source, uint8_t *target,
+                                 ptrdiff_t start, ptrdiff_t end) {
+    const ptrdiff_t source_size = axm_castable_width(steps->from) / 8;
+    const ptrdiff_t target_size = axm_castable_width(steps->to) / 8;
+    const ptrdiff_t last = axm_max(end - AXM_CHUNK, start);
+    float shared[AXM_PARAMETER_COUNT]; /* a copy, which stays in registers */
+    if (pitch == 0) {
+        memcpy(shared, parameters, sizeof shared);
+    }
+    for (ptrdiff_t next = start; next < end; next += AXM_CHUNK) {
+        const ptrdiff_t at = axm_min(next, last);
+        convert_chunk(steps, pitch == 0 ? shared : parameters + at, pitch,
+                      source + at * source_size, target + at * target_size);
+    }
+}
+
 AXM_SPECIALISED void convert_chunks(axm_conversion steps, const float *parameters, ptrdiff_t pitch,
                                     const uint8_t *source, uint8_t *target, ptrdiff_t count) {
-    const ptrdiff_t source_size = axm_castable_width(steps.from) / 8;
-    const ptrdiff_t target_size = axm_castable_width(steps.to) / 8;
-    const ptrdiff_t row = pitch < 0 ? -pitch : count;
-    for (ptrdiff_t start = 0; pitch <= 0 && start < count; start += row) {
-        const ptrdiff_t last = start + axm_max(row - AXM_CHUNK, 0);
-        float shared[AXM_PARAMETER_COUNT];
-        memcpy(shared, parameters, sizeof shared);
-        parameters += AXM_PARAMETER_COUNT;
-        for (ptrdiff_t next = start; next < start + row; next += AXM_CHUNK) {
-            const ptrdiff_t at = axm_min(next, last);
-            convert_chunk(&steps, shared, 0, source + at * source_size, target + at * target_size);
-        }
+    if (pitch == 0) {
+        convert_row(&steps, parameters, 0, source, target, 0, count);
+    } else if (pitch > 0) {
+        convert_row(&steps, parameters, pitch, source, target, 0, count);
     }
-    for (ptrdiff_t next = 0; pitch > 0 && next < count; next += AXM_CHUNK) {
-        const ptrdiff_t at = axm_min(next, count - AXM_CHUNK);
-        convert_chunk(&steps, parameters + at, pitch, source + at * source_size,
-                      target + at * target_size);
+    for (ptrdiff_t start = 0; pitch < 0 && start < count; start -= pitch) {
+        convert_row(&steps, parameters, 0, source, target, start, start - pitch);
+        parameters += AXM_PARAMETER_COUNT;
     }
 }
 

@@ -99,27 +99,35 @@ AXM_SPECIALISED void transpose_lines(const axm_sweep *b, int size, bool streams)
 }
 
 /* Columns that are a lane wide need no shuffle: each line loads its four into place. */
-AXM_SPECIALISED void sweep_lanes(const axm_sweep *b, ptrdiff_t row, bool streams) {
-    const uint8_t *source = b->source + row * b->row_step;
-    const uint8_t *ahead = b->ahead + row * b->row_step;
+AXM_SPECIALISED void gather_line(const axm_sweep *b, ptrdiff_t row, ptrdiff_t at, bool streams) {
+    const ptrdiff_t last = b->columns - LINE_LANES;
+    const ptrdiff_t *columns = at < last ? b->source_columns + at : b->last_columns;
+    const uint8_t *lanes[LINE_LANES];
+    vector line[LINE_VECTORS];
     /* Of rows that share a line of the source, each fetches another column's. */
     const size_t fetched = (size_t)(row * b->row_step) / AXM_LANE % LINE_LANES;
-    const ptrdiff_t last = b->columns - LINE_LANES;
-    for (ptrdiff_t at = 0; at < b->columns; at += LINE_LANES) {
-        const ptrdiff_t *columns = at < last ? b->source_columns + at : b->last_columns;
-        const uint8_t *lanes[LINE_LANES];
-        vector line[LINE_VECTORS];
-        AXM_PREFETCH_NEAR(ahead + columns[fetched]);
-        AXM_UNROLLED
-        for (int i = 0; i < LINE_LANES; i++) {
-            lanes[i] = source + as_index(columns[i]);
+    AXM_PREFETCH_NEAR(b->ahead + row * b->row_step + columns[fetched]);
+    AXM_UNROLLED
+    for (int i = 0; i < LINE_LANES; i++) {
+        lanes[i] = b->source + row * b->row_step + as_index(columns[i]);
+    }
+    AXM_UNROLLED
+    for (ptrdiff_t i = 0; i < LINE_VECTORS; i++) {
+        line[i] = load_lanes(lanes + i * LANES);
+    }
+    put_line(b->target + axm_min(at, last) * AXM_LANE,
+             (at < last ? b->target_rows : b->last_rows)[row], line, 1, streams);
+}
+
+/* Rows that share the source's lines go together, and others one after another. */
+AXM_SPECIALISED void sweep_lanes(const axm_sweep *b, int together, bool streams) {
+    for (ptrdiff_t row = 0; row < LINE_LANES; row += together) {
+        for (ptrdiff_t at = 0; at < b->columns; at += LINE_LANES) {
+            AXM_UNROLLED
+            for (int i = 0; i < together; i++) {
+                gather_line(b, row + i, at, streams);
+            }
         }
-        AXM_UNROLLED
-        for (ptrdiff_t i = 0; i < LINE_VECTORS; i++) {
-            line[i] = load_lanes(lanes + i * LANES);
-        }
-        put_line(b->target + axm_min(at, last) * AXM_LANE,
-                 (at < last ? b->target_rows : b->last_rows)[row], line, 1, streams);
     }
 }
 
@@ -127,8 +135,10 @@ AXM_SPECIALISED void sweep_sized(const axm_sweep *sweep, int size, bool streams)
     axm_sweep b = *sweep; /* a copy, which stores of bytes cannot be taken to change */
     const ptrdiff_t width = AXM_LINE / size;
     if (size == AXM_LANE) {
-        for (ptrdiff_t row = 0; row < LINE_LANES; row++) {
-            sweep_lanes(&b, row, streams);
+        if (b.row_step == AXM_LANE) {
+            sweep_lanes(&b, LINE_LANES, streams);
+        } else {
+            sweep_lanes(&b, 1, streams);
         }
         return;
     }

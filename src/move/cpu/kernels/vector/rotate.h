@@ -127,16 +127,19 @@ AXM_SPECIALISED void rotate_steps(const axm_rotating *rotating, short_side s) {
 #define LIST_ROTATES(count, size)                                                                  \
     [size][count] = {merge_##count##_of_##size, split_##count##_of_##size},
 
-/* Within a lane, the transpose kernel is the faster for 8, 16 and 20. */
+/* Within a lane, the transpose kernel is the faster for 8 and 16, and for the longer sides. */
 /* clang-format off */
 #define FOR_SIDES(DO, size)                                                                        \
     DO(2, size) DO(3, size) DO(4, size) DO(5, size) DO(6, size) DO(7, size) DO(9, size)            \
-    DO(10, size) DO(11, size) DO(13, size) DO(14, size) DO(15, size) DO(17, size) DO(18, size)     \
-    DO(19, size) DO(21, size)
+    DO(10, size) DO(11, size)
 #if LANES == 4
-#define FOR_ALL_SIDES(DO) FOR_SIDES(DO, 0) DO(8, 0) DO(12, 0) DO(16, 0) DO(20, 0)
+#define FOR_ALL_SIDES(DO)                                                                          \
+    FOR_SIDES(DO, 0) DO(8, 0) DO(12, 0) DO(13, 0) DO(14, 0) DO(15, 0) DO(16, 0) DO(17, 0)          \
+    DO(18, 0) DO(19, 0) DO(20, 0) DO(21, 0)
 #else
-#define FOR_ALL_SIDES(DO) FOR_SIDES(DO, 1) DO(12, 1) FOR_SIDES(DO, 2) DO(12, 2) FOR_SIDES(DO, 4)
+#define FOR_ALL_SIDES(DO)                                                                          \
+    FOR_SIDES(DO, 1) DO(12, 1) DO(13, 1) DO(14, 1) DO(15, 1) DO(17, 1)                             \
+    FOR_SIDES(DO, 2) DO(12, 2) FOR_SIDES(DO, 4)
 #endif
 /* clang-format on */
 

@@ -3,7 +3,9 @@
 
 #include "move/cpu/kernels/vector/cells.h"
 #include "move/cpu/kernels/vector/lines.h"
+#if defined(REACH)
 #include "move/cpu/kernels/vector/rotate.h"
+#endif
 #include "move/cpu/kernels/vector/shuffle.h"
 #include "move/cpu/kernels/vector/transpose.h"
 #if defined(CASTS)
@@ -13,12 +15,14 @@
 
 static void use_vectors(axm_kernels *kernels) {
     kernels->vector_bytes = sizeof(vector);
-    kernels->reach = REACH;
     kernels->transpose = choose_transpose;
     kernels->shuffle = choose_shuffle;
-    kernels->rotate = choose_rotate;
     kernels->sweep = choose_sweep;
     kernels->move_cell = move_cell;
+#if defined(REACH)
+    kernels->reach = REACH;
+    kernels->rotate = choose_rotate;
+#endif
 #if defined(CASTS)
     kernels->converter = choose_converter;
     kernels->convert_folded = convert_folded;

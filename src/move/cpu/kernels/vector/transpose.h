@@ -235,21 +235,19 @@ AXM_SPECIALISED void transpose_variant(const axm_tile *tile, variant v) {
 }
 
 /* A function for each variant: in one, the compiler would spill the loops' registers. */
-#define DEFINE_TRANSPOSE(name, size, uniform)                                                      \
-    static inline void name(const axm_tile *tile) {                                                \
-        transpose_variant(tile, (variant){size, uniform});                                         \
+#define DEFINE_TRANSPOSES(listed, uniform, size)                                                   \
+    static void listed(const axm_tile *tile) {                                                     \
+        transpose_variant(tile, (variant){size, false});                                           \
+    }                                                                                              \
+    static void uniform(const axm_tile *tile) {                                                    \
+        transpose_variant(tile, (variant){size, true});                                            \
     }
 
-DEFINE_TRANSPOSE(transpose_1, 1, false)
-DEFINE_TRANSPOSE(transpose_2, 2, false)
-DEFINE_TRANSPOSE(transpose_4, 4, false)
-DEFINE_TRANSPOSE(transpose_8, 8, false)
-DEFINE_TRANSPOSE(transpose_16, 16, false)
-DEFINE_TRANSPOSE(transpose_uniform_1, 1, true)
-DEFINE_TRANSPOSE(transpose_uniform_2, 2, true)
-DEFINE_TRANSPOSE(transpose_uniform_4, 4, true)
-DEFINE_TRANSPOSE(transpose_uniform_8, 8, true)
-DEFINE_TRANSPOSE(transpose_uniform_16, 16, true)
+DEFINE_TRANSPOSES(transpose_1, transpose_uniform_1, 1)
+DEFINE_TRANSPOSES(transpose_2, transpose_uniform_2, 2)
+DEFINE_TRANSPOSES(transpose_4, transpose_uniform_4, 4)
+DEFINE_TRANSPOSES(transpose_8, transpose_uniform_8, 8)
+DEFINE_TRANSPOSES(transpose_16, transpose_uniform_16, 16)
 
 static inline axm_kernel choose_transpose(ptrdiff_t element_size, ptrdiff_t columns, bool uniform) {
     (void)columns;

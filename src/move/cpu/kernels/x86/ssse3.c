@@ -1,21 +1,14 @@
-/* One lane, for x86 processors without AVX2. SSSE3 is the first with a byte shuffle. */
+/* One lane, for x86 processors without AVX2. SSSE3 has a byte shuffle, but no blend to rotate. */
 #include <tmmintrin.h>
 
 #define X86(name) _mm_##name
 #define TIER AXM_ISA_SSSE3
 #define CASTS axm_baseline_casts
 #define LANES 1
-#define REACH AXM_LANE
-#define permute_bytes pick_bytes
 #define in_order(packed) (packed)
 typedef __m128i vector;
 
 #include "move/cpu/kernels/x86/shared.h"
-
-AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
-    (void)piece;
-    return a ^ ((a ^ b) & mask);
-}
 
 /* Widening repeats each element across its word, and shifts the top copy down. */
 
