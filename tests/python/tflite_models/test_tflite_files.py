@@ -63,6 +63,8 @@ def test_names_metadata_and_the_archive_stay():
     assert {t.name.decode() for t in model.subgraphs[0].tensors} < {t.name for t in b.graph.tensors}
     assert metadata_of(result) == {b"TFLITE_METADATA": b"anything"}
     assert zipfile.ZipFile(io.BytesIO(result)).read("labels.txt") == b"cat\ndog\n"
+    with pytest.raises(ValueError, match="archive is cut short"):
+        assign_layouts(file.getvalue()[:-9])
 
 
 def test_buffers_are_aligned():

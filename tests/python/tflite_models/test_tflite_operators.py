@@ -160,6 +160,66 @@ def test_unknown_heights_and_widths():
     assert kinds(rewritten(b.finish(b.first_conv(x, 4)))).count("TRANSPOSE") == 2
 
 
+def test_a_flatten_that_stays_reads_its_operand_as_written():
+    b = Builder()
+    x = b.transpose(b.conv(b.input([1, 11, 13, 3]), 36), TO_FIRST)
+    for kind in "RELU", "ABS":
+        x = b.op(kind, [x], b.shapes[x])
+    ends = [
+        b.conv(b.transpose(b.op(kind, [x], b.shapes[x]), TO_LAST), 4) for kind in ("NEG", "SIN")
+    ]
+    assert kinds(rewritten(b.finish(*ends, b.dense(x, 4, inner=6)))).count("TRANSPOSE") == 1
+
+
+def test_an_unknown_rank_is_no_scalar():
+    def middle(b, x):
+        row = b.op("ABS", [b.input([7], "row")], [])
+        b.graph.tensors[row].hasRank = False
+        return b.op("ADD", [x, row], SHAPE)
+
+    assert kinds(rewritten(between_convolutions(middle))).count("TRANSPOSE") == 2
+
+
+def test_a_batch_that_only_the_input_leaves_open():
+    b = Builder()
+    x = b.transpose(b.conv(b.input([11, 5, 7, 3]), 6), TO_FIRST)
+    y = b.dense(b.reshape(x, [11, 210]), 4)
+    for tensor in b.graph.tensors[1:]:
+        tensor.shapeSignature = None
+    data = b.finish(y)
+    assert rewritten(data) == data
+
+
+@pytest.mark.parametrize(
+    ("order", "axes"), [(TO_FIRST, [2, 3]), ((1, 3, 0, 2), [1, 2]), ((1, 3, 0, 2), [-2, 1])]
+)
+def test_a_quantised_mean_keeps_its_rounding(order, axes):
+    b = Builder(zero_point=3)
+    x = b.transpose(b.conv(b.input([2, 5, 7, 3]), 36), order)
+    shape = [1 if d in axes or d - 4 in axes else n for d, n in enumerate(b.shapes[x])]
+    y = b.op("MEAN", [x, axes], shape, keepDims=True)
+    quantise(b.graph.tensors[y], [0.013], -7)
+    assert ("TRANSPOSE" in kinds(rewritten(b.finish(y)))) == (order != TO_FIRST)
+
+
+def test_a_quantised_softmax_adds_in_the_same_order():
+    """In another order, one of these 1.7 million results differs."""
+    b, rows = Builder(zero_point=3), 40_000
+    x = b.reshape(b.transpose(b.input([rows, 6, 7]), [0, 2, 1]), [rows, 42])
+    y = b.op("SOFTMAX", [x], [rows, 42], beta=1.0)
+    grid = b.reshape(y, [rows, 7, 6])
+    back = b.transpose(grid, [0, 2, 1])
+    for t in y, grid, back:
+        quantise(b.graph.tensors[t], [1 / 256], -128)
+    rewritten(b.finish(back))
+
+
+def test_a_convolution_is_not_split_for_a_transpose_that_moves_nothing():
+    b = Builder()
+    x = b.reshape(b.conv(b.input([2, 1, 1, 3]), 128), [2, 1, 2, 64])
+    assert kinds(rewritten(b.finish(b.transpose(x, [0, 2, 1, 3])))).count("CONV_2D") == 1
+
+
 def test_outputs_that_become_the_same_tensor_stay_apart():
     b = Builder()
     x = b.input([2, 3, 5, 7])

@@ -47,6 +47,7 @@ class Builder:
                 quantise(tensor, [SCALE], self.zero_point)
         tensor.type = getattr(schema.TensorType, str(dtype).upper())
         tensor.name, tensor.shape = name or f"t{len(self.shapes)}", list(shape)
+        tensor.hasRank = True
         if data is not None:
             tensor.buffer = self.buffer(data)
         elif any(map(is_unknown, shape)):

@@ -48,9 +48,9 @@ def perform(problem: Problem, edits: Sequence[Edit]) -> None:
                 if step.rule and edit.choice.changed:
                     step.rule.update(edit.choice)
     graph.operators = [op for op in graph.operators if op not in removed]
-    for op in graph.operators:
-        if op.inputs and problem.flattens(op):
-            op.inputs[0] = problem.flattened.get(op.inputs[0], op.inputs[0])
+    for op, reshape in problem.flattenings.items():
+        if op.inputs[0] == reshape.outputs[0]:
+            op.inputs[0] = reshape.inputs[0]
     _set_outputs(graph, outputs)
 
 

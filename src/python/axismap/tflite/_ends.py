@@ -88,7 +88,7 @@ def _read(model: Any, place: Place, name: str, layout: str) -> End | None:
     if t in graph.inputs and t in graph.outputs:
         raise ValueError(f'"{name}" is both an input and an output, so it has only one layout')
     if not graph.can_move(t):
-        raise ValueError(f'{place.what} "{name}" is empty, or no TRANSPOSE takes its type')
+        raise ValueError(f'{place.what} "{name}" has a shape or a type that no TRANSPOSE takes')
     records = [model.buffers[m.buffer] for m in listed(model.metadata) if m.name == _key(place)]
     recorded = text(bytes(listed(records[0].data))) if records else None
     rank = len(graph.shapes[t])

@@ -6,6 +6,7 @@ archive with the files that its metadata names, such as labels.
 
 import io
 import mmap
+import re
 import struct
 import zipfile
 import zlib
@@ -23,6 +24,9 @@ Bytes: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 ALIGNMENT = 64  # of buffers: the schema asks for 16, and XNNPACK reads whole cache lines
 MOST_INSIDE = 2**31 - 2**27  # the bytes of buffers that leave a flatbuffer room for its tables
 OUTSIDE = 2  # an offset from this on says that the data follows the flatbuffer
+
+# A signature, a version, flags and a method: too long a pattern to occur among weights by chance.
+_ZIP_ENTRY = re.compile(rb"PK\x03\x04[\x0a\x14\x2d]\0[\0\x08]{3}\0")
 
 
 def names_in(enumeration: type) -> dict[int, str]:
@@ -119,6 +123,8 @@ def _copy_archive(original: Bytes, file: BinaryIO) -> None:
             with zipfile.ZipFile(source) as old, zipfile.ZipFile(file, "w") as new:
                 for entry in old.infolist():
                     new.writestr(entry, old.read(entry))
+        elif _ZIP_ENTRY.search(original):
+            raise EOFError("their archive is cut short")
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError(f"the files that the metadata names are damaged ({error})") from None
 

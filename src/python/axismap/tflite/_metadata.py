@@ -22,7 +22,10 @@ def renumber(model: Any, subgraph: int, old_numbers: Sequence[int | None]) -> No
 
 
 def _renumber_edges(numbers: Iterator[int], subgraph: int, new: dict[int | None, int]) -> list[int]:
-    """A version and the number of subgraphs; for each, a count of pairs of doubled numbers."""
+    """The numbers are a version, a count of subgraphs, and for each a count and that many edges.
+
+    An edge is two operators' numbers, each doubled, since the lowest bit is a sign.
+    """
     result = list(itertools.islice(numbers, 2))
     if result[:1] != [1]:
         raise ValueError("the model's control dependencies are in an unknown format")

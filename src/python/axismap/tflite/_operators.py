@@ -11,7 +11,7 @@ from string import ascii_uppercase as LETTERS
 import numpy as np
 
 from ..graph import Choice, Port
-from ._subgraph import RESHAPES, Operator, Subgraph, signature_of
+from ._subgraph import RESHAPES, Operator, Subgraph, fits_reshape, signature_of
 
 Update = Callable[[Choice], None]
 
@@ -94,7 +94,7 @@ def _without(letters: str, axes: Iterable[int]) -> str:
 
 
 def _spread(port: Port, values: Mapping[int, int], others: Iterable[int]) -> list[int]:
-    """A number for each stored dimension: its written one's in `values`, or else from `others`."""
+    """A number for each stored dimension. `values` is by written ones; `others` has the rest."""
     return [values.get(d, other) for d, other in zip(port.transpose, others, strict=False)]
 
 
@@ -110,8 +110,8 @@ def _set(graph: Subgraph, op: Operator, index: int, numbers: Sequence[object]) -
 def interleaves_bytes(graph: Subgraph, t: int) -> bool:
     """Whether `t` is bytes in [P,k,C] with a small k, as in a quantised channel shuffle.
 
-    XNNPACK writes [P,C,k] a few bytes at a time. By way of [C,k,P] it is twice as fast, so that is
-    how such a transpose is added, and the first of the two then stays.
+    XNNPACK transposes that to [P,C,k] a few bytes at a time. Two transposes, by way of [C,k,P], are
+    twice as fast, so _edits.py adds those. The first gets no rule, lest a later round merge them.
     """
     shape = signature_of(graph.shapes[t])
     is_narrow = len(shape) == 3 and 1 < shape[1] <= 4 and shape[0] >= 32 and shape[2] >= 8
@@ -129,8 +129,7 @@ def _view(graph: Subgraph, op: Operator) -> Rule | None:
     if op.kind == "TRANSPOSE":
         moved = "".join(letters[d] for d in numbers)
         return Rule([letters, moved], name=_numbered("transpose", numbers))
-    # A new RESHAPE can leave only one extent open.
-    if any(signature_of(graph.shapes[t]).count(-1) > 1 for t in (x, y)):
+    if not all(fits_reshape(graph.shapes[t]) for t in (x, y)):
         return None
     return Rule([letters, _letters(graph, y).lower()], name="reshape")
 
@@ -165,20 +164,34 @@ def _along(
     return Rule(terms, operands, _numbered(name, axes), resized=resized, update=update)
 
 
+def _is_quantised_pooling(graph: Subgraph, op: Operator) -> bool:
+    """LiteRT has a special kernel for a MEAN of [N,H,W,C] to [N,1,1,C]. It rounds differently."""
+    x, y = op.inputs[0], op.outputs[0]
+    if op.kind != "MEAN" or not graph.quantization(x)[0] or len(graph.shapes[y]) != 4:
+        return False
+    return _axes(graph, x, graph.integers(op.inputs[1])) == [1, 2]
+
+
 def _by_operand(index: int, operand: int = 0) -> Callable[[Subgraph, Operator], Rule | None]:
     """For an operator whose input `index` lists its axes."""
 
     def make(graph: Subgraph, op: Operator) -> Rule | None:
         x, reduces = op.inputs[operand], op.kind in _REDUCING
         axes = _axes(graph, x, graph.integers(op.inputs[index]))
-        # A quantised product rounds after each factor, so their order matters.
-        if not axes or (op.kind == "REDUCE_PROD" and graph.quantization(x)[0]):
+        if not axes or _is_quantised_pooling(graph, op):
             return None
         if len(axes) > 1 and not reduces:  # REVERSE_V2 takes several only if they are neighbours
+            return None
+        # A quantised product rounds after each factor, and a mean may need the RESHAPE below.
+        is_open_mean = op.kind == "MEAN" and not fits_reshape(graph.shapes[op.outputs[0]])
+        if graph.quantization(x)[0] and (op.kind == "REDUCE_PROD" or is_open_mean):
             return None
 
         def update(choice: Choice) -> None:
             _set(graph, op, index, sorted(choice.operands[0].axes(axes)))
+            if _is_quantised_pooling(graph, op):  # without keepDims, it keeps the general kernel
+                op.options.keepDims = False
+                graph.reshape_result(op, choice.results[0].shape[::3])
 
         return _along(graph, op, axes, update, [operand], "reduce" if reduces else "along")
 
@@ -304,14 +317,16 @@ def _scatter(graph: Subgraph, op: Operator) -> Rule | None:
 def _last_axis(graph: Subgraph, op: Operator) -> Rule:
     letters = _letters(graph, op.inputs[0])
     resized = letters[-1] if op.kind == "TOPK_V2" else ""
-    clauses = f"innermost {letters[-1]}" + (resized and f"; whole {resized}")
+    # A quantised softmax adds floats, so the order of its terms can change an integer result.
+    is_whole = resized or graph.quantization(op.inputs[0])[0]
+    clauses = f"innermost {letters[-1]}" + (f"; whole {letters[-1]}" if is_whole else "")
     return Rule([letters] * (1 + len(op.outputs)), clauses=clauses, resized=resized)
 
 
-def _with_weights(graph: Subgraph, op: Operator, terms: Mapping[int, str]) -> dict[int, str] | None:
-    """The terms of the inputs that are there, if all of those can be moved."""
+def _weights(graph: Subgraph, op: Operator, terms: Mapping[int, str]) -> dict[int, str]:
+    """The terms of those of these inputs that are there; none unless all are movable constants."""
     given = {i: term for i, term in terms.items() if i < len(op.inputs) and op.inputs[i] >= 0}
-    return given if all(graph.can_move(op.inputs[i]) for i in given) else None
+    return given if all(graph.is_movable_constant(op.inputs[i]) for i in given) else {}
 
 
 def _channels_last(graph: Subgraph, op: Operator) -> Rule | None:
@@ -323,30 +338,24 @@ def _channels_last(graph: Subgraph, op: Operator) -> Rule | None:
         return Rule(["NHWC", "NYXC"], clauses="innermost NHWYXC; whole NHWYX")
     x, bias = (2, 3) if op.kind == "TRANSPOSE_CONV" else (0, 2)
     made = "C" if op.kind == "DEPTHWISE_CONV_2D" else "O"
-    terms = _with_weights(graph, op, {x: "NHWC", 1: "ORSC", bias: made})
+    weights = _weights(graph, op, {1: "ORSC", bias: made})
     is_grouped = graph.shapes[op.inputs[x]][3] != graph.shapes[op.inputs[1]][3]
-    if (
-        terms is None
-        or is_grouped
-        or not all(graph.is_constant(op.inputs[i]) for i in [*terms][1:])
-    ):
+    if is_grouped or not weights:
         return None
     clauses = "innermost NHWYXORSC; whole NHWYXRS"
-    return Rule([*terms.values(), f"NYX{made}"], [*terms], clauses=clauses)
+    return Rule(["NHWC", *weights.values(), f"NYX{made}"], [x, *weights], clauses=clauses)
 
 
 def _fully_connected(graph: Subgraph, op: Operator) -> Rule | None:
     """The rows stand in any order, and the orders of the features go into the weights."""
     rows = _letters(graph, op.inputs[0])[:-1]
-    if op.options and (
-        op.options.weightsFormat or getattr(op.options, "quantSpec", None) is not None
-    ):
+    has_spec = getattr(op.options, "quantSpec", None) is not None  # older schemas lack the field
+    if has_spec or (op.options and op.options.weightsFormat):
         return None
     order = "NK" if op.options and op.options.keepNumDims else f"{rows}NK"
-    terms = _with_weights(graph, op, {0: f"{rows}K", 1: "NK", 2: "N"})
-    if terms is None:
-        return Rule([f"{rows}K", f"{rows}N"], clauses=f"innermost {order}; whole NK")
-    return Rule([*terms.values(), f"{rows}N"], [*terms], clauses=f"innermost {order}")
+    weights = _weights(graph, op, {1: "NK", 2: "N"})
+    clauses = f"innermost {order}" + ("" if weights else "; whole NK")
+    return Rule([f"{rows}K", *weights.values(), f"{rows}N"], [0, *weights], clauses=clauses)
 
 
 def _matmul(graph: Subgraph, op: Operator) -> Rule:
@@ -361,7 +370,7 @@ def _matmul(graph: Subgraph, op: Operator) -> Rule:
     can_swap = all(graph.type_name(t) == "FLOAT32" and not graph.is_constant(t) for t in (x, y))
 
     def cost(a: str, b: str, result: str) -> int:
-        """Kernels pack their second operand in any order, but transpose their first."""
+        """A kernel packs its second operand, from either order, and transposes an adjoint first."""
         first, second, stored = (x, y, a) if result == "MN" else (y, x, b)
         is_adjoint = stored[0] == "K" and 1 not in graph.shapes[first][-2:]
         more_packing = max(graph.size(second) - graph.size(y), 0)

@@ -78,7 +78,10 @@ def _rewrite(
     places: Mapping[_ends.Place, End],
     buffers: dict[bytes, int],
 ) -> tuple[bool, bool]:
-    """Returns whether the subgraph changed, and whether the last answer was proved."""
+    """Returns whether the subgraph changed, and whether the last answer was proved.
+
+    Problem() edits the Subgraph that it is given, so each use takes a fresh one.
+    """
     ends = {place.tensor(model): end for place, end in places.items() if place.subgraph == number}
     target = _target(Subgraph(model, number), request)
     for rounds in range(MOST_ROUNDS):

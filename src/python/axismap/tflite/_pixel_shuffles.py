@@ -2,8 +2,8 @@
 
 Once the weights have put the channels in order, a pixel shuffle is the transpose of [H,W,2,C] to
 [H,2,W,C]. Two convolutions with half of the filters each, concatenated along W, write the same.
-An NPU's compiler has them write straight into the result, where the transpose takes it as long as
-the convolution.
+An NPU's compiler lets them write straight into the result, whereas a transpose would take about as
+long as the convolution.
 """
 
 import operator
@@ -11,7 +11,7 @@ from collections import Counter
 
 from ..graph import Target
 from ._constants import derive
-from ._subgraph import RESHAPES, Operator, Subgraph, factors, signature_of
+from ._subgraph import RESHAPES, Operator, Subgraph, factors, fits_reshape, signature_of
 
 MOST_PARTS = 4  # each reads the whole operand again
 
@@ -31,7 +31,10 @@ def split_convolutions(graph: Subgraph, target: Target) -> bool:
 
 
 def _split(graph: Subgraph, conv: Operator, op: Operator, target: Target) -> tuple[int, int] | None:
-    """The parts and the axis, if `op` only moves the channels' first factor before that axis."""
+    """How many convolutions replace the transpose `op`, and the axis of their concatenation.
+
+    None unless all that `op` does is to move the channels' outermost factor before N, H or W.
+    """
     shape, order = graph.shapes[op.inputs[0]], graph.integers(op.inputs[1]) or []
     moved = [d for d, source in enumerate(order) if source != d]
     if len(order) != len(shape) or not moved or len(conv.inputs) != 3 or len(op.outputs) != 1:
@@ -42,11 +45,13 @@ def _split(graph: Subgraph, conv: Operator, op: Operator, target: Target) -> tup
         order[first : last + 1] != [last, *range(first, last)]
         or not (len(made) == 4 and factors(shape[last:]) == factors(made[3:]))
         or not (isinstance(parts, int) and 1 < parts <= MOST_PARTS)
+        or set(shape[first:last]) == {1}  # the transpose moves nothing
+        or not graph.can_move(conv.outputs[0])
         or factors(made[3:])[0] < parts * target.long_run
-        or not all(t >= 0 and graph.is_constant(t) and graph.can_move(t) for t in weights)
+        or not all(map(graph.is_movable_constant, weights))
         or graph.shapes[x][3:] != graph.shapes[weights[0]][3:]
         or graph.quantization(conv.outputs[0]) != graph.quantization(op.outputs[0])
-        or signature_of(graph.shapes[op.outputs[0]]).count(-1) > 1
+        or not fits_reshape(graph.shapes[op.outputs[0]])
     ):
         return None
     axes = [d for d in (2, 1, 0) if factors(made[d:3]) == factors(shape[first:last])]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .._front_end.check import End
 from ..graph import Answer, Graph, Reshape, Rewire, Target, Transpose
 from ._operators import MAX_RANKS, Rule, rule_of
-from ._subgraph import VIEWS, Operator, Shape, Subgraph, factors, signature_of
+from ._subgraph import VIEWS, Operator, Shape, Subgraph, factors, fits_reshape, signature_of
 
 UNKNOWN_SIZE = 64
 """What an unknown extent weighs, unless it is an input's first, the batch."""
@@ -34,18 +34,14 @@ class Problem:
     def __init__(self, graph: Subgraph, ends: Mapping[int, End]) -> None:
         self.graph, self._ends = graph, ends
         self.steps: list[Step] = []
-        self.flattened: dict[int, int] = {}  # a matrix that a FULLY_CONNECTED reads, and its source
+        # Each FULLY_CONNECTED that flattens its operand, and the RESHAPE added to spell that out.
+        self.flattenings: dict[Operator, Operator] = {}
         self.rules: dict[Operator, Rule] = {}
         self._whole: set[Operator] = set()
         for op in list(graph.operators):
             self._prepare(op)
             if op.outputs and not graph.is_constant(op.outputs[0]):
                 self._find_rule(op)
-
-    @staticmethod
-    def flattens(op: Operator) -> bool:
-        """Whether the operator reads its first operand as a matrix, whatever its shape."""
-        return op.kind == "FULLY_CONNECTED" and not getattr(op.options, "keepNumDims", False)
 
     def _prepare(self, op: Operator) -> None:
         """Spells out the shapes that a rule needs."""
@@ -56,13 +52,13 @@ class Problem:
         if op.kind == "RESHAPE" and given >= 0 and not graph.is_constant(given):
             if signature_of(shape).count(-1) == 1 and 0 not in shape:
                 op.inputs[1] = graph.add_integers(signature_of(shape))
-        elif self.flattens(op) and len(shape) == 2 and graph.can_move(x):
+        elif op.kind == "FULLY_CONNECTED" and len(shape) == 2 and graph.can_move(x):
             matrix = shape[0], *graph.shapes[given][-1:]
             is_matrix = len(graph.shapes[x]) == 2 and graph.shapes[x][1:] == matrix[1:]
             if not is_matrix and not graph.is_constant(x):
                 op.inputs[0] = graph.add_reshape(x, matrix)
-                self.flattened[op.inputs[0]] = x
-                self._find_rule(graph.producers[op.inputs[0]])
+                self.flattenings[op] = graph.producers[op.inputs[0]]
+                self._find_rule(self.flattenings[op])
 
     def _find_rule(self, op: Operator) -> None:
         graph = self.graph
@@ -75,11 +71,11 @@ class Problem:
                 graph.shapes[t] = _infer(
                     rule, [graph.shapes[x] for x in operands], term, graph.shapes[t]
                 )
-        # One list of scales cannot serve a split axis, nor one RESHAPE two unknown extents.
+        # No axis may be split if it has a list of scales, unless "innermost" keeps its factors in
+        # one dimension. Nor may it be beside two unknown extents: no RESHAPE could do it.
         has_weights = "innermost" in rule.clauses
         if any(
-            (graph.is_per_axis(t) and not has_weights)
-            or signature_of(graph.shapes[t]).count(-1) > 1
+            (graph.is_per_axis(t) and not has_weights) or not fits_reshape(graph.shapes[t])
             for t in operands + op.outputs
         ):
             self._whole.add(op)
@@ -90,13 +86,13 @@ class Problem:
         while sum(map(self._restrict, faults := self._faults(answer))):
             answer = self._describe().assign(target=target)
         reshapes = [edit.shape for edit in answer.edits if isinstance(edit, Reshape)]
-        # A new layout of an end is worth an operator that the delegate leaves out.
-        if (faults and not self._ends) or any(signature_of(s).count(-1) > 1 for s in reshapes):
+        # A layout that the caller asked for is given even if its transpose is left to the CPU.
+        if (faults and not self._ends) or not all(map(fits_reshape, reshapes)):
             return None
         return replace(answer, proved=answer.proved and answer is first)
 
     def _restrict(self, suspects: Sequence[Operator | None]) -> bool:
-        """The first that still has a rule keeps its axes whole or, the next time, its layout."""
+        """Makes the first suspect with a rule keep its axes whole, or if it does, its layout."""
         for op in suspects:
             if op is not None and op in self.rules:
                 if op in self._whole or op.kind in VIEWS:
@@ -120,7 +116,7 @@ class Problem:
                 origins[edit.result] = t = origins.get(edit.source, edit.source)
                 moves, given = isinstance(edit, Transpose), graph.type_name(t)
                 is_delegated = given in _DELEGATED_TYPES or (moves, given) in viewed
-                if not is_delegated or (not moves and signature_of(edit.shape).count(-1) > 1):
+                if not is_delegated or not (moves or fits_reshape(edit.shape)):
                     replaced = None if edit.replaces is None else self.steps[edit.replaces].op
                     reader = self.steps[edit.before]
                     views = [op for x in reader.tensors() if (op := graph.producers.get(x))]

@@ -70,6 +70,11 @@ def signature_of(shape: Shape) -> list[int]:
     return [extent if isinstance(extent, int) else -1 for extent in shape]
 
 
+def fits_reshape(shape: Shape) -> bool:
+    """A RESHAPE's constant can leave only one extent open."""
+    return signature_of(shape).count(-1) <= 1
+
+
 class Subgraph:
     def __init__(self, model: Any, number: int) -> None:
         self.model, self.number = model, number
@@ -95,6 +100,13 @@ class Subgraph:
                 raise ValueError(f'the tensor "{self.name(twice[0])}" is written twice')
             unmade.difference_update(op.outputs)
             self.producers.update(dict.fromkeys(op.outputs, op))
+        self._has_stale_shapes = self._find_stale_shapes()
+
+    def _find_stale_shapes(self) -> bool:
+        """Whether only the inputs have unknown extents, as when a batch was freed by hand."""
+        unknown = {t for t, shape in enumerate(self.shapes) if -1 in signature_of(shape)}
+        readers = (op.kind for op in self.operators if unknown.intersection(op.inputs))
+        return unknown.isdisjoint(self.producers) and any("RESIZE" not in k for k in readers)
 
     def _kind(self, op: Any) -> str:
         code = self.model.operatorCodes[op.opcodeIndex]
@@ -141,17 +153,26 @@ class Subgraph:
         return t in self._new_data or (data is not None and data.size > 0 and not is_given)
 
     def can_move(self, t: int) -> bool:
-        """False for packed, sparse and block-quantised weights, strings, state and the like."""
+        """False for packed, sparse and block-quantised weights, strings, state and the like.
+
+        It is false, too, if the file does not give the true shape. An unknown rank is written as
+        a scalar's shape, and only `hasRank` tells the two apart.
+        """
         stored, shape = self.stored(t), self.shapes[t]
         tensor = self.tensors[stored]
         return (
             self.type_name(stored) in _DTYPES
+            and (shape != () or tensor.hasRank or self.is_constant(t))
+            and not (self._has_stale_shapes and stored in self.producers)
             and len(shape) <= 8
             and 0 not in shape
             and not (tensor.isVariable or tensor.sparsity or getattr(tensor, "externalBuffer", 0))
             and not (tensor.quantization and tensor.quantization.detailsType)
             and (self.is_constant(t) or not self.is_per_axis(t))
         )
+
+    def is_movable_constant(self, t: int) -> bool:
+        return self.is_constant(t) and self.can_move(t)
 
     def elements(self, t: int) -> NDArray[Any]:
         """Of a tensor that has data."""
@@ -212,7 +233,7 @@ class Subgraph:
         return result
 
     def add_copy(self, op: Operator, inputs: list[int], shape: Shape) -> int:
-        """Like the other two below, this returns the new operator's result."""
+        """Like add_reshape() and add_transpose(), this returns the new operator's result."""
         return self._add(
             op.kind, inputs, self.add_tensor(op.outputs[0], shape), copy.copy(op.table)
         )
@@ -220,6 +241,12 @@ class Subgraph:
     def add_reshape(self, source: int, shape: Shape) -> int:
         result = self.add_tensor(source, shape)
         return self._add("RESHAPE", [source, self.add_integers(signature_of(shape))], result)
+
+    def reshape_result(self, op: Operator, shape: Shape) -> None:
+        """The operator now writes `shape`, and a new RESHAPE makes its old result of that."""
+        (old,), new = op.outputs, self.add_tensor(op.outputs[0], shape)
+        op.outputs, self.producers[new] = [new], op
+        self._add("RESHAPE", [new, self.add_integers(signature_of(self.shapes[old]))], old)
 
     def add_transpose(self, source: int, order: Sequence[int]) -> int:
         result = self.add_tensor(source, tuple(self.shapes[source][d] for d in order))
