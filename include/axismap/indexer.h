@@ -172,7 +172,8 @@ AXM_INLINE void axm_private_find_strides(axm_indexer *indexer) {
         const bool reversed = (indexer->reversed_bits >> factor->axis & 1) != 0;
         if (factor->weight == 1) {
             indexer->strides[factor->axis] = reversed ? -factor->stride : factor->stride;
-            indexer->origin += reversed ? (indexer->extents[factor->axis] - 1) * factor->stride : 0;
+            const int64_t last = indexer->size > 0 ? indexer->extents[factor->axis] - 1 : 0;
+            indexer->origin += reversed ? last * factor->stride : 0;
         }
     }
 }
