@@ -171,6 +171,17 @@ def test_a_flatten_that_stays_reads_its_operand_as_written():
     assert kinds(rewritten(b.finish(*ends, b.dense(x, 4, inner=6)))).count("TRANSPOSE") == 1
 
 
+@pytest.mark.parametrize("kind", ["ADD", "SUB", "MUL", "DIV", "SOFTMAX", "TANH", "RELU"])
+def test_no_operator_writes_over_a_tensor_that_is_still_needed(kind):
+    b, flat = Builder(), [70, 36]
+    x = b.op("ADD", [b.conv(b.input([2, 5, 7, 3]), 36), b.constant([36])], [2, 5, 7, 36])
+    rows = b.reshape(b.transpose(b.transpose(x, TO_FIRST), TO_LAST), flat)
+    operands = [rows] if kind in ("SOFTMAX", "TANH", "RELU") else [rows, b.constant([36])]
+    y = b.op(kind, operands, flat, beta=1.0)
+    result = rewritten(b.finish(b.op("ABS", [y], flat), b.op("ABS", [x], b.shapes[x])))
+    assert kinds(result).count("TRANSPOSE") == (kind not in ("TANH", "RELU"))
+
+
 def test_an_unknown_rank_is_no_scalar():
     def middle(b, x):
         row = b.op("ABS", [b.input([7], "row")], [])

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from .._front_end.check import End
 from ..graph import Rewire, Target
 from . import _ends, _file, _metadata
+from ._aliases import copy_endangered_operands
 from ._edits import perform
 from ._file import Bytes, listed
 from ._pixel_shuffles import split_convolutions
@@ -94,6 +95,7 @@ def _rewrite(
             raise ValueError("that layout needs a RESHAPE with several unknown extents")
         elif not split_convolutions(graph := Subgraph(model, number), target):
             return rounds > 0, answer is not None and answer.proved
+        copy_endangered_operands(graph)
         _metadata.renumber(model, number, graph.store(buffers))
         ends = {}
     return True, False
