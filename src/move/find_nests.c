@@ -29,7 +29,7 @@ typedef struct axis_range {
     box boxes[MAX_BOXES];
 } axis_range;
 
-typedef struct planner {
+typedef struct nest_finder {
     const axm_problem *problem;
     axm_map source; /* these two place the elements, */
     axm_map target;
@@ -41,9 +41,9 @@ typedef struct planner {
     axm_nest latest; /* and then each is made here */
     int count;
     int padded_count;
-} planner;
+} nest_finder;
 
-static axm_nest *nest_at(planner *p, int index) {
+static axm_nest *nest_at(nest_finder *p, int index) {
     return p->nests != NULL ? &p->nests[index] : &p->latest;
 }
 
@@ -122,7 +122,7 @@ static void cut_into_boxes(axis_range *range, int64_t start, int64_t end) {
 }
 
 /* Padding that continues a contiguous row is written with the row, while it is in the cache. */
-static void attach_row_padding(const planner *p, axis_range *range) {
+static void attach_row_padding(const nest_finder *p, axis_range *range) {
     const int64_t size = (int64_t)axm_dtype_stride(p->problem->target.dtype);
     if (range->boxes[range->box_count - 1].level == 0 && range->strides[0][AXM_TARGET] == size &&
         axm_map_find(&p->stored, range->axis, 1)->stride == size) {
@@ -133,7 +133,7 @@ static void attach_row_padding(const planner *p, axis_range *range) {
     }
 }
 
-static bool add_axis(planner *p, char letter) {
+static bool add_axis(nest_finder *p, char letter) {
     const int axis = letter - 'A';
     const int64_t extent = p->stored.extents[axis];
     const int64_t block = axm_layout_block_product(&p->problem->target.layout, letter);
@@ -193,7 +193,7 @@ static bool add_box(axm_nest *nest, const axis_range *range, int which) {
 }
 
 /* One nest for each way to choose a box from every range. */
-static bool add_nests(planner *p, bool fills) {
+static bool add_nests(nest_finder *p, bool fills) {
     int choices[AXM_MAX_LOOPS] = {0};
     for (int carry = -1; carry < p->axis_count;) {
         if (p->count == AXM_MAX_NESTS) {
@@ -223,7 +223,7 @@ static bool add_nests(planner *p, bool fills) {
 }
 
 /* Fills one axis's padding, across all that the target stores of the others. */
-static bool add_padding(planner *p, int padded) {
+static bool add_padding(nest_finder *p, int padded) {
     for (int i = 0; i < p->axis_count; i++) {
         axis_range *range = &p->ranges[i];
         if (!read_digits(range, NULL, &p->stored, 0)) {
@@ -246,7 +246,7 @@ static void fill_from(axm_nest *nest, const axm_plan_side *target, int dimension
 }
 
 /* Fills the end of a dimension, where a pitch pads it. */
-static bool add_gap(planner *p, int dimension) {
+static bool add_gap(nest_finder *p, int dimension) {
     const axm_plan_side *target = &p->problem->target;
     const axm_layout *to = &p->problem->target.layout;
     int64_t used = 1;
@@ -306,7 +306,7 @@ bool axm_find_nests(const axm_problem *problem, axm_nest *nests, int *count, int
     if (AXM_MAX_NESTS == 0) {
         return false;
     }
-    planner p;
+    nest_finder p;
     p.problem = problem;
     p.nests = nests;
     p.axis_count = p.count = p.padded_count = 0;

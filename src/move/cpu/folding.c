@@ -5,17 +5,17 @@ enum { VALUES = 256, WORTH_TRYING = 16 * VALUES /* elements for each set */ };
 /* Slopes and offsets count in 1 / ONE. These two limits keep x * factor + term within 16 bits. */
 enum { ONE = 1 << 16, MOST_FACTOR = 224, MOST_SHIFT = 4000 };
 
-typedef struct interval {
+typedef struct offset_range {
     int64_t low;
     int64_t high;
-} interval;
+} offset_range;
 
 /*
  * The offsets, at the middle of the source's values, with which a slope gives the wanted ones. One
  * that is saturated bounds only one side.
  */
-static interval find_offsets(const uint8_t *wanted, int least, int64_t slope) {
-    interval offsets = {-(INT64_C(1) << 29), INT64_C(1) << 29};
+static offset_range find_offsets(const uint8_t *wanted, int least, int64_t slope) {
+    offset_range offsets = {-(INT64_C(1) << 29), INT64_C(1) << 29};
     for (int x = 0; x < VALUES; x++) {
         const int above_least = (uint8_t)(wanted[x] - least);
         const int64_t low = (int64_t)(least + above_least) * ONE - slope * (x - VALUES / 2);
@@ -30,7 +30,7 @@ static float as_line(int64_t factor, int64_t term) {
 }
 
 /* Writes the slope as a product, and an offset as shift * the outer factor + a whole number. */
-static bool find_terms(float *folded, int64_t slope, interval offsets, int middle) {
+static bool find_terms(float *folded, int64_t slope, offset_range offsets, int middle) {
     int64_t factor = axm_abs(slope) / INT16_MAX + 1;
     while (factor <= MOST_FACTOR && slope % factor != 0) {
         factor++;
@@ -66,7 +66,7 @@ static bool fold_set(float *folded, const axm_cpu_plan *cpu, const axm_conversio
     cpu->converter.convert(steps, set, 0, values, wanted, VALUES);
     for (int i = 0; i < TRIES && slope > -100 && slope < 100; i++) {
         const int64_t near = (int64_t)(slope * (int)ONE) + (i % 2 != 0 ? i / 2 + 1 : -i / 2);
-        const interval offsets = find_offsets(wanted, steps->to == AXM_I8 ? INT8_MIN : 0, near);
+        const offset_range offsets = find_offsets(wanted, steps->to == AXM_I8 ? INT8_MIN : 0, near);
         if (near != 0 && offsets.low < offsets.high &&
             find_terms(folded, near, offsets, steps->from == AXM_I8 ? 0 : VALUES / 2)) {
             uint8_t given[VALUES];

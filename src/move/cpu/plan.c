@@ -92,6 +92,7 @@ static bool add_pass(axm_cpu_plan *cpu, const axm_nest *nest, const axm_planner 
     char *memory = *next;
     axm_scheduler scheduler = {.plan = &cpu->plan,
                                .machine = &planner->machine,
+                               .strategies = axm_strategies,
                                .forced = planner->forced,
                                .table_room = (ptrdiff_t)r->table_bytes,
                                .scratch_room = AXM_STACK_SCRATCH};

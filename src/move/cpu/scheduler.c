@@ -69,7 +69,7 @@ bool axm_scheduler_run(axm_scheduler *scheduler) {
     scheduler->is_tiny = scheduler->working_set < TINY_BYTES && scheduler->forced == NULL;
     axm_proposal *best = &scheduler->schedule->winner;
     best->strategy = NULL;
-    for (const axm_strategy *const *each = axm_strategies;
+    for (const axm_strategy *const *each = scheduler->strategies;
          *each != NULL && !(scheduler->is_tiny && best->strategy != NULL); each++) {
         if ((scheduler->nest != NULL || (*each)->rearrange == NULL) &&
             (!scheduler->is_encoded || (*each)->decodes)) {

@@ -19,10 +19,11 @@ struct axm_scheduler {
     bool is_encoded;      /* a side of the nest is swizzled, or has 4-bit elements one by one */
     axm_block_step step;
     const axm_machine *machine;
-    const axm_strategy *forced; /* NULL, or it wins if it has any proposal */
-    ptrdiff_t table_room;       /* the bytes that a winner's tables may take */
-    ptrdiff_t scratch_room;     /* and its scratch */
-    axm_schedule *schedule;     /* gets the winner */
+    const axm_strategy *const *strategies; /* ends with NULL */
+    const axm_strategy *forced;            /* NULL, or it wins if it has any proposal */
+    ptrdiff_t table_room;                  /* the bytes that a winner's tables may take */
+    ptrdiff_t scratch_room;                /* and its scratch */
+    axm_schedule *schedule;                /* gets the winner */
 
     /* Set by axm_scheduler_run(). Sizes are those of one scalar. */
     ptrdiff_t source_size;

@@ -30,16 +30,15 @@ AXM_SPECIALISED vector blend_bytes(vector a, vector b, vector mask, int piece) {
     return vbslq_u8(mask, b, a);
 }
 
-AXM_SPECIALISED integers widen_8(const void *source, bool is_signed) {
+AXM_SPECIALISED i32s widen_8(const void *source, bool is_signed) {
     const uint8x8_t bytes = vcreate_u8(axm_load_bits(source, 32));
     return vmovl_s16(
         vget_low_s16(is_signed ? vmovl_s8((int8x8_t)bytes) : (int16x8_t)vmovl_u8(bytes)));
 }
 
-AXM_SPECIALISED integers widen_16(const void *source, bool is_signed) {
+AXM_SPECIALISED i32s widen_16(const void *source, bool is_signed) {
     const uint8x8_t halves = vld1_u8(source);
-    return is_signed ? (integers)vmovl_s16((int16x4_t)halves)
-                     : (integers)vmovl_u16((uint16x4_t)halves);
+    return is_signed ? (i32s)vmovl_s16((int16x4_t)halves) : (i32s)vmovl_u16((uint16x4_t)halves);
 }
 
 AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
@@ -58,24 +57,24 @@ AXM_SPECIALISED vector narrow_shorts(vector a, vector b, bool is_signed) {
                      : vqmovun_high_s16(vqmovun_s16((int16x8_t)a), (int16x8_t)b);
 }
 
-AXM_SPECIALISED vector narrow_integers(integers a, integers b) {
+AXM_SPECIALISED vector narrow_integers(i32s a, i32s b) {
     return (vector)vqmovn_high_s32(vqmovn_s32(a), b);
 }
 
-AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
+AXM_SPECIALISED void narrow_8(void *target, const i32s *v, bool is_signed) {
     store_vector(
         target, narrow_shorts(narrow_integers(v[0], v[1]), narrow_integers(v[2], v[3]), is_signed));
 }
 
-AXM_SPECIALISED floats load_f16(const uint8_t *source) {
+AXM_SPECIALISED f32s load_f16(const uint8_t *source) {
     return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(source)));
 }
 
-AXM_SPECIALISED void store_f16(uint8_t *target, floats value) {
+AXM_SPECIALISED void store_f16(uint8_t *target, f32s value) {
     vst1_u8(target, vreinterpret_u8_f16(vcvt_f16_f32(value)));
 }
 
-AXM_SPECIALISED words number_mask(floats value) {
+AXM_SPECIALISED u32s number_mask(f32s value) {
     return vceqq_f32(value, value);
 }
 

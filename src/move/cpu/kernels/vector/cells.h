@@ -16,15 +16,15 @@ AXM_SPECIALISED vector gather_lanes(const uint8_t *source, const int32_t *offset
 }
 
 /* `bias` is 8 for int4, and takes its values to those of uint4. */
-AXM_SPECIALISED words saturate_half(vector bytes, uint8_t bias) {
-    const byte_vector x = (byte_vector)bytes;
-    const byte_vector fits = (byte_vector)(((x + bias) & 0xF0) == 0);
-    const byte_vector negative = (byte_vector)((words)x >> 7) & (uint8_t)(bias / 8);
-    return (words)((x & fits & 0x0F) | (((uint8_t)(15 - bias) + negative) & ~fits));
+AXM_SPECIALISED u32s saturate_half(vector bytes, uint8_t bias) {
+    const u8s x = (u8s)bytes;
+    const u8s fits = (u8s)(((x + bias) & 0xF0) == 0);
+    const u8s negative = (u8s)((u32s)x >> 7) & (uint8_t)(bias / 8);
+    return (u32s)((x & fits & 0x0F) | (((uint8_t)(15 - bias) + negative) & ~fits));
 }
 
-AXM_SPECIALISED vector extend_half(words halves, uint8_t bias) {
-    return (vector)((((byte_vector)halves & 0x0F) ^ bias) - bias);
+AXM_SPECIALISED vector extend_half(u32s halves, uint8_t bias) {
+    return (vector)((((u8s)halves & 0x0F) ^ bias) - bias);
 }
 
 /* The next two take a slice of a pass, and return the end of what they stored. */
@@ -43,10 +43,10 @@ AXM_SPECIALISED vector *move_halves(const axm_cell *cell, const uint8_t *source,
             pair[1] = pick_bytes(pair[1], regrouping);
             interleave(pair, 2, AXM_LANE / 2);
         }
-        const words a = (words)pair[0];
-        const words b = (words)pair[1];
+        const u32s a = (u32s)pair[0];
+        const u32s b = (u32s)pair[1];
         if (step == AXM_SWAP_HALVES) {
-            const words difference = (a >> 4 ^ b) & 0x0F0F0F0F;
+            const u32s difference = (a >> 4 ^ b) & 0x0F0F0F0F;
             *out++ = (vector)(a ^ difference << 4);
             *out++ = (vector)(b ^ difference);
         } else if (step == AXM_PACK_HALVES) {

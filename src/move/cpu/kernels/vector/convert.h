@@ -9,48 +9,48 @@
  */
 
 /* A chunk is a few vectors, so that one test of the types serves many elements. */
-enum { WIDTH = sizeof(floats) / sizeof(float), CHUNK = AXM_CHUNK / WIDTH };
+enum { WIDTH = sizeof(f32s) / sizeof(float), CHUNK = AXM_CHUNK / WIDTH };
 
 #define FOR_CHUNK(i)                                                                               \
     AXM_UNROLLED                                                                                   \
     for (ptrdiff_t i = 0; (i) < CHUNK; (i)++)
 
-AXM_SPECIALISED floats repeated(float value) {
-    return value - (floats){0}; /* adding would turn -0.0 into 0.0 */
+AXM_SPECIALISED f32s repeated(float value) {
+    return value - (f32s){0}; /* adding would turn -0.0 into 0.0 */
 }
 
-AXM_SPECIALISED floats zero_for_nan(floats x) {
-    return (floats)((words)x & number_mask(x));
+AXM_SPECIALISED f32s zero_for_nan(f32s x) {
+    return (f32s)((u32s)x & number_mask(x));
 }
 
-AXM_SPECIALISED floats load_as_f32(axm_dtype from, const uint8_t *source, ptrdiff_t i) {
+AXM_SPECIALISED f32s load_as_f32(axm_dtype from, const uint8_t *source, ptrdiff_t i) {
     const ptrdiff_t first = i * WIDTH;
     switch (from) {
     case AXM_I8:
     case AXM_U8:
-        return __builtin_convertvector(widen_8(source + first, from == AXM_I8), floats);
+        return __builtin_convertvector(widen_8(source + first, from == AXM_I8), f32s);
     case AXM_I16:
     case AXM_U16:
-        return __builtin_convertvector(widen_16(source + 2 * first, from == AXM_I16), floats);
+        return __builtin_convertvector(widen_16(source + 2 * first, from == AXM_I16), f32s);
     case AXM_I32:
-        return __builtin_convertvector((integers)load_vector(source + 4 * first), floats);
+        return __builtin_convertvector((i32s)load_vector(source + 4 * first), f32s);
     case AXM_F16:
         return load_f16(source + 2 * first);
     case AXM_BF16:
-        return (floats)((words)widen_16(source + 2 * first, false) << 16);
+        return (f32s)((u32s)widen_16(source + 2 * first, false) << 16);
     default:
-        return (floats)load_vector(source + 4 * first);
+        return (f32s)load_vector(source + 4 * first);
     }
 }
 
-AXM_SPECIALISED floats parameter(const float *parameters, ptrdiff_t pitch, ptrdiff_t which,
-                                 ptrdiff_t i) {
+AXM_SPECIALISED f32s parameter(const float *parameters, ptrdiff_t pitch, ptrdiff_t which,
+                               ptrdiff_t i) {
     return pitch == 0 ? repeated(parameters[which])
-                      : (floats)load_vector(parameters + which * pitch + i * WIDTH);
+                      : (f32s)load_vector(parameters + which * pitch + i * WIDTH);
 }
 
 AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *parameters,
-                                 ptrdiff_t pitch, floats *x) {
+                                 ptrdiff_t pitch, f32s *x) {
     if (steps->dequantise) {
         FOR_CHUNK(i) {
             x[i] = (x[i] - parameter(parameters, pitch, AXM_ZERO_POINT, i)) *
@@ -71,7 +71,7 @@ AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *param
         }
     } else if (may_be_nan && steps->normalise) {
         FOR_CHUNK(i) {
-            x[i] = (floats)((words)zero_for_nan(x[i]) | (~number_mask(x[i]) & AXM_F32_QUIET_NAN));
+            x[i] = (f32s)((u32s)zero_for_nan(x[i]) | (~number_mask(x[i]) & AXM_F32_QUIET_NAN));
         }
     }
     if (steps->quantise) {
@@ -83,28 +83,28 @@ AXM_SPECIALISED void apply_steps(const axm_conversion *steps, const float *param
 }
 
 /* The whole number that a type holds, or that saturates to it as it is narrowed. */
-AXM_SPECIALISED integers whole_number(axm_dtype to, floats x) {
-    const words bits = (words)x;
+AXM_SPECIALISED i32s whole_number(axm_dtype to, f32s x) {
+    const u32s bits = (u32s)x;
     switch (to) {
     case AXM_BF16:
-        return (integers)(((bits + 0x7FFF + (bits >> 16 & 1)) & number_mask(x)) |
-                          ((bits | 0x400000) & ~number_mask(x))) >>
+        return (i32s)(((bits + 0x7FFF + (bits >> 16 & 1)) & number_mask(x)) |
+                      ((bits | 0x400000) & ~number_mask(x))) >>
                16;
     case AXM_U16: /* as the i16 of the same bits */
-        return (integers)((words)round_to_integers(
-                              at_most(at_least(x, repeated(0)), repeated(UINT16_MAX)))
-                          << 16) >>
+        return (i32s)((u32s)round_to_integers(
+                          at_most(at_least(x, repeated(0)), repeated(UINT16_MAX)))
+                      << 16) >>
                16;
     case AXM_I32: /* the largest f32 that fits is 127 short of INT32_MAX */
         return round_to_integers(at_most(x, repeated(2147483520.0F))) |
-               ((integers)(x >= 2147483648.0F) & 127);
+               ((i32s)(x >= 2147483648.0F) & 127);
     default:
         return round_to_integers(at_most(x, repeated(INT16_MAX)));
     }
 }
 
-AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, const floats *x) {
-    integers whole[CHUNK];
+AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, const f32s *x) {
+    i32s whole[CHUNK];
     FOR_CHUNK(i) {
         whole[i] = whole_number(to, x[i]);
     }
@@ -136,7 +136,7 @@ AXM_SPECIALISED void store_from_f32(axm_dtype to, uint8_t *target, const floats 
 
 AXM_SPECIALISED void convert_chunk(const axm_conversion *steps, const float *parameters,
                                    ptrdiff_t pitch, const uint8_t *source, uint8_t *target) {
-    floats x[CHUNK];
+    f32s x[CHUNK];
     switch (steps->from) {
         LOAD_CASE(AXM_I8);
         LOAD_CASE(AXM_U8);
@@ -325,12 +325,12 @@ static void cast_or_copy(axm_dtype from, axm_dtype to, const void *source, void 
     }
 }
 
-/* With its steps known, and its numbers in a copy, the compiler turns this loop into vectors. */
-static void normalise_f64(double *x, const double *statistics, ptrdiff_t count) {
-    const double own[] = {statistics[0], statistics[1]};
-    const axm_conversion steps = {.normalise = true, .statistics = own};
+/* With its steps known, the compiler turns this loop into vectors. `pairs` are means and stds. */
+AXM_SPECIALISED void normalise_f64(double *restrict x, const double *restrict pairs, ptrdiff_t step,
+                                   ptrdiff_t count) {
     const float first_set[AXM_PARAMETER_COUNT] = {0};
     for (ptrdiff_t i = 0; i < count; i++) {
+        const axm_conversion steps = {.normalise = true, .statistics = pairs + i * step};
         x[i] = axm_apply_steps_in_f64(&steps, first_set, 1, x[i]);
     }
 }
@@ -338,19 +338,27 @@ static void normalise_f64(double *x, const double *statistics, ptrdiff_t count) 
 /* A cast to f64, the steps, and a cast from it. */
 static void convert_in_f64(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
                            const uint8_t *source, uint8_t *target, ptrdiff_t count) {
-    enum { AT_ONCE = 8 * AXM_CHUNK };
+    enum { AT_ONCE = 4 * AXM_CHUNK };
     const axm_conversion steps = *c;
     double x[AT_ONCE];
     for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
         const ptrdiff_t size = axm_min(count - at, AT_ONCE);
         cast_or_copy(c->from, AXM_F64, source + at * axm_castable_width(c->from) / 8, x, size);
-        if (pitch == 0 && !c->dequantise && !c->quantise) {
-            normalise_f64(x, c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]), size);
-        } else {
+        if (c->dequantise || c->quantise) {
             for (ptrdiff_t i = 0; i < size; i++) {
                 x[i] = axm_apply_steps_in_f64(&steps, parameters + (pitch != 0 ? at + i : 0),
                                               axm_max(pitch, 1), x[i]);
             }
+        } else if (pitch == 0) {
+            normalise_f64(x, c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]), 0,
+                          size);
+        } else {
+            double pairs[2 * AT_ONCE];
+            for (ptrdiff_t i = 0; i < size; i++) {
+                const size_t set = axm_f32_bits(parameters[AXM_MEAN * pitch + at + i]);
+                memcpy(pairs + 2 * i, steps.statistics + 2 * set, 2 * sizeof *pairs);
+            }
+            normalise_f64(x, pairs, 2, size);
         }
         cast_or_copy(AXM_F64, c->to, x, target + at * axm_castable_width(c->to) / 8, size);
     }

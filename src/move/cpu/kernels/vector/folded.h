@@ -8,8 +8,8 @@ enum { VECTOR_BYTES = sizeof(vector), SHORTS = VECTOR_BYTES / 2 };
 
 /* Of the inner and the outer line, for each byte of a vector. */
 typedef struct folded_terms {
-    shorts factors[2][2];
-    shorts terms[2][2];
+    u16s factors[2][2];
+    u16s terms[2][2];
 } folded_terms;
 
 AXM_SPECIALISED void load_terms(folded_terms *terms, const float *parameters, ptrdiff_t pitch) {
@@ -30,10 +30,10 @@ AXM_SPECIALISED void convert_vector(axm_dtype from, axm_dtype to, const folded_t
     vector y[2];
     AXM_UNROLLED
     for (ptrdiff_t i = 0; i < 2; i++) {
-        const shorts x = (shorts)load_shorts(source + i * SHORTS, from == AXM_I8);
-        const shorts inner = x * terms->factors[0][i] + terms->terms[0][i];
+        const u16s x = (u16s)load_shorts(source + i * SHORTS, from == AXM_I8);
+        const u16s inner = x * terms->factors[0][i] + terms->terms[0][i];
         const vector outer = multiply_high((vector)inner, (vector)terms->factors[1][i]);
-        y[i] = (vector)((shorts)outer + terms->terms[1][i]);
+        y[i] = (vector)((u16s)outer + terms->terms[1][i]);
     }
     store_vector(target, narrow_shorts(y[0], y[1], to == AXM_I8));
 }

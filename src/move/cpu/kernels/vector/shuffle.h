@@ -23,11 +23,11 @@ AXM_SPECIALISED void load_masks(shuffle_masks *masks, const axm_tile *tile, int 
     const int picks = piece != 0 ? 1 : vectors;
     AXM_UNROLLED
     for (int n = 0; n < vectors; n++) {
-        const byte_vector selectors = (byte_vector)load_spaced(shuffle->selectors[n], 0);
+        const u8s selectors = (u8s)load_spaced(shuffle->selectors[n], 0);
         AXM_UNROLLED
         for (int i = 0; i < picks; i++) {
-            const byte_vector own = selectors - (uint8_t)(i * AXM_LANE);
-            masks->picks[n][i] = (vector)(own | (byte_vector)(own >= AXM_LANE));
+            const u8s own = selectors - (uint8_t)(i * AXM_LANE);
+            masks->picks[n][i] = (vector)(own | (u8s)(own >= AXM_LANE));
         }
         masks->fill[n] = load_spaced(shuffle->fill[n], 0);
         masks->inputs[n] = shuffle->inputs[n];

@@ -12,22 +12,23 @@ typedef struct variant {
 } variant;
 
 /* Columns of the source, or rows of the target, from some first one on. */
-typedef struct run {
+typedef struct tile_side {
     uint8_t *base; /* the first itself if they are uniform, else what `offsets` count from */
     ptrdiff_t step;
     const ptrdiff_t *offsets;
-} run;
+} tile_side;
 
-/* The run from its `count`th on, and `bytes` further along each. */
-AXM_SPECIALISED run run_from(run r, ptrdiff_t count, ptrdiff_t bytes, variant v) {
-    return (run){r.base + (bytes + (v.uniform ? count * r.step : 0)), r.step, r.offsets + count};
+/* The side from its `count`th on, and `bytes` further along each. */
+AXM_SPECIALISED tile_side side_from(tile_side r, ptrdiff_t count, ptrdiff_t bytes, variant v) {
+    return (tile_side){r.base + (bytes + (v.uniform ? count * r.step : 0)), r.step,
+                       r.offsets + count};
 }
 
 /*
- * The address of the `i`th, for i = 0, 1, 2... in turn. One register reaches four of a uniform run,
- * so that a block of 32 needs no more registers than there are.
+ * The address of the `i`th, for i = 0, 1, 2... in turn. One register reaches four of a uniform
+ * side, so that a block of 32 needs no more registers than there are.
  */
-AXM_SPECIALISED uint8_t *run_next(run *r, int i, variant v) {
+AXM_SPECIALISED uint8_t *side_next(tile_side *r, int i, variant v) {
     if (!v.uniform) {
         return r->base + as_index(r->offsets[i]);
     }
@@ -39,20 +40,20 @@ AXM_SPECIALISED uint8_t *run_next(run *r, int i, variant v) {
 }
 
 /* Each lane lies `lane_columns` columns and `lane_bytes` bytes on from the one before. */
-AXM_SPECIALISED void load_halves(vector *halves, run columns, ptrdiff_t lane_columns,
+AXM_SPECIALISED void load_halves(vector *halves, tile_side columns, ptrdiff_t lane_columns,
                                  ptrdiff_t lane_bytes, variant v) {
     const int side = AXM_LANE / v.size;
-    run runs[LANES];
+    tile_side runs[LANES];
     AXM_UNROLLED
     for (int lane = 0; lane < LANES; lane++) {
-        runs[lane] = run_from(columns, lane * lane_columns, lane * lane_bytes, v);
+        runs[lane] = side_from(columns, lane * lane_columns, lane * lane_bytes, v);
     }
     AXM_UNROLLED
     for (int i = 0; i < side; i++) {
         const uint8_t *lanes[LANES];
         AXM_UNROLLED
         for (int lane = 0; lane < LANES; lane++) {
-            lanes[lane] = run_next(&runs[lane], i, v);
+            lanes[lane] = side_next(&runs[lane], i, v);
         }
         halves[i] = load_lanes(lanes);
         if (i == side / 2 - 1 || i == side - 1) {
@@ -63,8 +64,8 @@ AXM_SPECIALISED void load_halves(vector *halves, run columns, ptrdiff_t lane_col
 
 /* One batch of a tile. */
 typedef struct batch_plane {
-    run columns;
-    run rows;
+    tile_side columns;
+    tile_side rows;
 } batch_plane;
 
 AXM_SPECIALISED batch_plane plane_of(const axm_tile *t, ptrdiff_t batch, variant v) {
@@ -76,8 +77,8 @@ AXM_SPECIALISED batch_plane plane_of(const axm_tile *t, ptrdiff_t batch, variant
 }
 
 AXM_SPECIALISED batch_plane plane_from(batch_plane p, ptrdiff_t row, ptrdiff_t column, variant v) {
-    p.columns = run_from(p.columns, column, row * v.size, v);
-    p.rows = run_from(p.rows, row, column * v.size, v);
+    p.columns = side_from(p.columns, column, row * v.size, v);
+    p.rows = side_from(p.rows, row, column * v.size, v);
     return p;
 }
 
@@ -109,7 +110,7 @@ AXM_SPECIALISED void transpose_wide_block(batch_plane p, ptrdiff_t rows, variant
     load_halves(halves, p.columns, side, 0, v);
     AXM_UNROLLED
     for (int i = 0; i < side; i++) {
-        store_vector(run_next(&p.rows, i, v), finish_row(halves, i, v.size));
+        store_vector(side_next(&p.rows, i, v), finish_row(halves, i, v.size));
         if (i + 1 == rows) {
             return;
         }
@@ -122,19 +123,19 @@ AXM_SPECIALISED void transpose_tall_block(batch_plane p, ptrdiff_t spacing, ptrd
     const int side = AXM_LANE / v.size;
     vector halves[AXM_LANE];
     vector finished[AXM_LANE];
-    run later = run_from(p.rows, spacing, 0, v);
+    tile_side later = side_from(p.rows, spacing, 0, v);
     load_halves(halves, p.columns, 0, spacing * v.size, v);
     AXM_UNROLLED
     for (int i = 0; i < side; i++) {
         finished[i] = finish_row(halves, i, v.size);
         if (i < rows) {
-            store_lane(run_next(&p.rows, i, v), finished[i], 0);
+            store_lane(side_next(&p.rows, i, v), finished[i], 0);
         }
     }
     if (LANES > 1 && spacing > 0) {
         AXM_UNROLLED
         for (int i = 0; i < side; i++) {
-            store_lane(run_next(&later, i, v), finished[i], 1);
+            store_lane(side_next(&later, i, v), finished[i], 1);
         }
     }
 }

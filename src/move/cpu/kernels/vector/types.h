@@ -4,11 +4,12 @@
 #include "move/cpu/kernels/kernels.h"
 #include "support/arithmetic.h"
 
-typedef uint8_t byte_vector __attribute__((vector_size(sizeof(vector))));
-typedef uint16_t shorts __attribute__((vector_size(sizeof(vector))));
-typedef uint32_t words __attribute__((vector_size(sizeof(vector))));
-typedef int32_t integers __attribute__((vector_size(sizeof(vector))));
-typedef float floats __attribute__((vector_size(sizeof(vector))));
+/* The same vector, as elements of each type. */
+typedef uint8_t u8s __attribute__((vector_size(sizeof(vector))));
+typedef uint16_t u16s __attribute__((vector_size(sizeof(vector))));
+typedef uint32_t u32s __attribute__((vector_size(sizeof(vector))));
+typedef int32_t i32s __attribute__((vector_size(sizeof(vector))));
+typedef float f32s __attribute__((vector_size(sizeof(vector))));
 typedef long long unaligned __attribute__((vector_size(sizeof(vector)), aligned(1), may_alias));
 
 AXM_SPECIALISED vector load_vector(const void *source) {

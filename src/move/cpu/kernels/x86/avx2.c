@@ -43,7 +43,7 @@ AXM_SPECIALISED void transpose_lanes(vector *v) {
     v[0] = lows;
 }
 
-AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
+AXM_SPECIALISED void narrow_8(void *target, const i32s *v, bool is_signed) {
     const vector low = _mm256_packs_epi32((vector)v[0], (vector)v[1]);
     const vector high = _mm256_packs_epi32((vector)v[2], (vector)v[3]);
     const vector bytes = is_signed ? _mm256_packs_epi16(low, high) : _mm256_packus_epi16(low, high);
@@ -51,16 +51,16 @@ AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
                  _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
-AXM_SPECIALISED void store_f16(void *target, floats value) {
+AXM_SPECIALISED void store_f16(void *target, f32s value) {
     _mm_storeu_si128(target, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
-AXM_SPECIALISED floats round_half_even(floats value) {
+AXM_SPECIALISED f32s round_half_even(f32s value) {
     return _mm256_round_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
 
-AXM_SPECIALISED words number_mask(floats value) {
-    return (words)_mm256_cmp_ps(value, value, _CMP_ORD_Q);
+AXM_SPECIALISED u32s number_mask(f32s value) {
+    return (u32s)_mm256_cmp_ps(value, value, _CMP_ORD_Q);
 }
 
 #include "move/cpu/kernels/gather.h"

@@ -50,26 +50,26 @@ AXM_SPECIALISED void transpose_lanes(vector *v) {
 
 /* SIMDe, through which machines without AVX-512 test the moves, lacks these instructions. */
 #if !defined(AXM_EMULATED_AVX512)
-AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
+AXM_SPECIALISED void narrow_8(void *target, const i32s *v, bool is_signed) {
     const vector halves = _mm512_packs_epi32((vector)v[0], (vector)v[1]);
     const vector bytes =
         is_signed ? _mm512_packs_epi16(halves, halves) : _mm512_packus_epi16(halves, halves);
-    const integers order = {0, 4, 8, 12, 1, 5, 9, 13};
+    const i32s order = {0, 4, 8, 12, 1, 5, 9, 13};
     _mm256_storeu_si256(target,
                         _mm512_castsi512_si256(_mm512_permutexvar_epi32((vector)order, bytes)));
 }
 
-AXM_SPECIALISED void store_f16(void *target, floats value) {
+AXM_SPECIALISED void store_f16(void *target, f32s value) {
     _mm256_storeu_si256(target, _mm512_maskz_cvtps_ph(0xFFFF, value, _MM_FROUND_TO_NEAREST_INT));
 }
 
-AXM_SPECIALISED floats round_half_even(floats value) {
+AXM_SPECIALISED f32s round_half_even(f32s value) {
     return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
 
 /* From a mask register, GCC would make it with an instruction that waits for the last one. */
-AXM_SPECIALISED words number_mask(floats value) {
-    return (words)((((integers)value & INT32_MAX) - 0x7F800001) >> 31);
+AXM_SPECIALISED u32s number_mask(f32s value) {
+    return (u32s)((((i32s)value & INT32_MAX) - 0x7F800001) >> 31);
 }
 
 /* Rows that lie close together go several to a vector, whose masks leave the gaps alone. */

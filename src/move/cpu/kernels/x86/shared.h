@@ -3,7 +3,7 @@
 
 #define pick_bytes X86(shuffle_epi8)
 #define multiply_high X86(mulhi_epi16)
-#define round_to_integers (integers) X86(cvtps_epi32)
+#define round_to_integers (i32s) X86(cvtps_epi32)
 #define at_least X86(max_ps)
 #define at_most X86(min_ps)
 
@@ -64,14 +64,14 @@ static void end_streams(void) {
 
 /* AVX2 and AVX-512 widen alike, from the tier's load_half() and load_quarter() of a vector. */
 #if LANES > 1 && defined(CASTS)
-AXM_SPECIALISED integers widen_8(const void *source, bool is_signed) {
+AXM_SPECIALISED i32s widen_8(const void *source, bool is_signed) {
     const __m128i bytes = load_quarter(source);
-    return (integers)(is_signed ? X86(cvtepi8_epi32)(bytes) : X86(cvtepu8_epi32)(bytes));
+    return (i32s)(is_signed ? X86(cvtepi8_epi32)(bytes) : X86(cvtepu8_epi32)(bytes));
 }
 
-AXM_SPECIALISED integers widen_16(const void *source, bool is_signed) {
-    return (integers)(is_signed ? X86(cvtepi16_epi32)(load_half(source))
-                                : X86(cvtepu16_epi32)(load_half(source)));
+AXM_SPECIALISED i32s widen_16(const void *source, bool is_signed) {
+    return (i32s)(is_signed ? X86(cvtepi16_epi32)(load_half(source))
+                            : X86(cvtepu16_epi32)(load_half(source)));
 }
 
 AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
@@ -79,7 +79,7 @@ AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
                      : X86(cvtepu8_epi16)(load_half(source));
 }
 
-AXM_SPECIALISED floats load_f16(const void *source) {
+AXM_SPECIALISED f32s load_f16(const void *source) {
     return X86(cvtph_ps)(load_half(source));
 }
 #endif

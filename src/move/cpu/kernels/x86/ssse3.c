@@ -12,20 +12,20 @@ typedef __m128i vector;
 
 /* Widening repeats each element across its word, and shifts the top copy down. */
 
-AXM_SPECIALISED integers widen_8(const void *source, bool is_signed) {
+AXM_SPECIALISED i32s widen_8(const void *source, bool is_signed) {
     const vector bytes = _mm_cvtsi32_si128((int)axm_load_bits(source, 32));
     const vector pairs = _mm_unpacklo_epi8(bytes, bytes);
     const vector fours = _mm_unpacklo_epi16(pairs, pairs);
-    return (integers)(is_signed ? _mm_srai_epi32(fours, 24) : _mm_srli_epi32(fours, 24));
+    return (i32s)(is_signed ? _mm_srai_epi32(fours, 24) : _mm_srli_epi32(fours, 24));
 }
 
-AXM_SPECIALISED integers widen_16(const void *source, bool is_signed) {
+AXM_SPECIALISED i32s widen_16(const void *source, bool is_signed) {
     const vector halves = _mm_loadl_epi64(source);
     const vector pairs = _mm_unpacklo_epi16(halves, halves);
-    return (integers)(is_signed ? _mm_srai_epi32(pairs, 16) : _mm_srli_epi32(pairs, 16));
+    return (i32s)(is_signed ? _mm_srai_epi32(pairs, 16) : _mm_srli_epi32(pairs, 16));
 }
 
-AXM_SPECIALISED void narrow_8(void *target, const integers *v, bool is_signed) {
+AXM_SPECIALISED void narrow_8(void *target, const i32s *v, bool is_signed) {
     store_vector(
         target, narrow_shorts(narrow_integers(v[0], v[1]), narrow_integers(v[2], v[3]), is_signed));
 }
@@ -38,29 +38,29 @@ AXM_SPECIALISED vector load_shorts(const void *source, bool is_signed) {
 
 /* This tier has no instructions for f16. */
 
-static floats load_f16(const uint8_t *source) {
-    words bits = (words)widen_16(source, false);
+static f32s load_f16(const uint8_t *source) {
+    u32s bits = (u32s)widen_16(source, false);
     for (int i = 0; i < 4; i++) {
         bits[i] = axm_f16_to_f32((uint16_t)bits[i]);
     }
-    return (floats)bits;
+    return (f32s)bits;
 }
 
-static void store_f16(uint8_t *target, floats value) {
+static void store_f16(uint8_t *target, f32s value) {
     for (ptrdiff_t i = 0; i < 4; i++) {
-        axm_store_bits(target + 2 * i, 16, axm_f32_to_f16(((words)value)[i]));
+        axm_store_bits(target + 2 * i, 16, axm_f32_to_f16(((u32s)value)[i]));
     }
 }
 
 /* Adding 2^23, with the value's sign, leaves no room for a fraction. */
-AXM_SPECIALISED floats round_half_even(floats value) {
-    const words small = (words)((floats)((words)value & ~AXM_F32_SIGN) < 8388608.0F);
-    const floats shift = (floats)((((words)value & AXM_F32_SIGN) | 0x4B000000) & small);
+AXM_SPECIALISED f32s round_half_even(f32s value) {
+    const u32s small = (u32s)((f32s)((u32s)value & ~AXM_F32_SIGN) < 8388608.0F);
+    const f32s shift = (f32s)((((u32s)value & AXM_F32_SIGN) | 0x4B000000) & small);
     return value + shift - shift;
 }
 
-AXM_SPECIALISED words number_mask(floats value) {
-    return (words)_mm_cmpord_ps(value, value);
+AXM_SPECIALISED u32s number_mask(f32s value) {
+    return (u32s)_mm_cmpord_ps(value, value);
 }
 
 #include "move/cpu/kernels/vector/tier.h"
