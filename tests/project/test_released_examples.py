@@ -14,6 +14,9 @@ CASTS_ARRAYS = ("casts arrays to the index type", "C):\n    return", "C):\n...\n
 PROVED = "proved best among orders of whole axes"
 F32 = "become f32, without a warning"
 UPGRADES = {
+    ("1.1.0", "arrow-files.md:14"): [
+        ("columns of lists under `tensors`", "tensors: 0\nlists: 1", "tensors: 1")
+    ],
     ("1.1.0", "python.md:59"): [
         (
             F32,

@@ -27,7 +27,7 @@ class Parser(argparse.ArgumentParser):
             "--max-rank",
             type=int,
             metavar="N",
-            help="the highest rank of a new shape (6)",
+            help="the highest rank of a new shape (6, but 4 in a quantised .tflite model)",
         )
         add = self.add_argument_group("checking").add_argument
         add("--check", action="store_true", help="run both models, and write only if they agree")
