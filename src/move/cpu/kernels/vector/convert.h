@@ -338,7 +338,7 @@ AXM_SPECIALISED void normalise_f64(double *restrict x, const double *restrict pa
 /* A cast to f64, the steps, and a cast from it. */
 static void convert_in_f64(const axm_conversion *c, const float *parameters, ptrdiff_t pitch,
                            const uint8_t *source, uint8_t *target, ptrdiff_t count) {
-    enum { AT_ONCE = 4 * AXM_CHUNK };
+    enum { AT_ONCE = 8 * AXM_CHUNK };
     const axm_conversion steps = *c;
     double x[AT_ONCE];
     for (ptrdiff_t at = 0; at < count; at += AT_ONCE) {
@@ -350,8 +350,8 @@ static void convert_in_f64(const axm_conversion *c, const float *parameters, ptr
                                               axm_max(pitch, 1), x[i]);
             }
         } else if (pitch == 0) {
-            normalise_f64(x, c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]), 0,
-                          size);
+            const double *pair = c->statistics + 2 * (size_t)axm_f32_bits(parameters[AXM_MEAN]);
+            normalise_f64(x, (const double[]){pair[0], pair[1]}, 0, size);
         } else {
             double pairs[2 * AT_ONCE];
             for (ptrdiff_t i = 0; i < size; i++) {

@@ -69,9 +69,11 @@ AXM_SPECIALISED void shuffle_step(const shuffle_masks *masks, const uint8_t *sou
             store_lane(target + as_index(masks->outputs[n]), outputs[n], 0);
         }
     }
-    const int lanes = adjacent == ADJACENT_IN_TARGET ? 1 : LANES;
+    if (adjacent == ADJACENT_IN_TARGET) {
+        return;
+    }
     AXM_UNROLLED
-    for (int lane = 1; lane < lanes; lane++) {
+    for (int lane = 1; lane < LANES; lane++) {
         AXM_UNROLLED
         for (int n = 0; n < vectors; n++) {
             store_lane(target + lane * target_pitch + as_index(masks->outputs[n]), outputs[n],

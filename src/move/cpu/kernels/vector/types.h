@@ -22,6 +22,6 @@ AXM_SPECIALISED void store_vector(void *target, vector value) {
 
 #if LANES == 1
 #define load_lanes(lanes) load_vector((lanes)[0])
-#define store_lane(target, value, lane) store_vector(target, value)
+#define store_lane(target, value, lane) ((void)(lane), store_vector(target, value))
 #define transpose_lanes(vectors) (void)(vectors)
 #endif
