@@ -5,7 +5,6 @@
 #define CASTS axm_baseline_casts
 #define LANES 1
 #define REACH AXM_LANE
-#define stream_vector store_vector
 #define pick_bytes vqtbl1q_u8
 #define permute_bytes vqtbl1q_u8
 #define round_half_even vrndnq_f32
@@ -15,6 +14,10 @@
 typedef uint8x16_t vector;
 
 #include "move/cpu/kernels/vector/types.h"
+
+AXM_SPECIALISED void stream_vector(void *target, vector value) {
+    store_vector(target, value);
+}
 
 #define ZIP(bits, T) (vector)(high ? vzip2q_u##bits((T)a, (T)b) : vzip1q_u##bits((T)a, (T)b))
 
