@@ -74,9 +74,8 @@ static axm_store choose_store(const axm_proposal *p, const axm_scheduler *schedu
 }
 
 /*
- * Lines that come from memory are asked for a tile ahead, unless the processor follows them by
- * itself: runs of a page, or a few runs that go on from tile to tile. A block in scratch is in the
- * cache already.
+ * Lines that come from memory are asked for a tile ahead, unless they lie in runs of a page, which
+ * the processor follows by itself. A block in scratch is in the cache already.
  */
 static bool wants_prefetch(const axm_proposal *p, const axm_scheduler *scheduler) {
     const axm_tiling *t = &p->tiling;
@@ -87,10 +86,8 @@ static bool wants_prefetch(const axm_proposal *p, const axm_scheduler *scheduler
         (scheduler->step != AXM_ALL_STEPS && axm_is_encoded(&scheduler->plan->problem, AXM_SOURCE));
     const axm_loop_range *along = p->kernel.lists_columns ? &t->rows : &t->columns;
     const int64_t step = axm_step_of(t, along, AXM_SOURCE);
-    const bool is_followed = along->per_tile * step > PAGE ||
-                             (t->rows.tile_count > 1 && t->columns.total <= AXM_FOLLOWED_STREAMS);
-    return wanted && !is_followed && !reads_scratch && step > 0 &&
-           step <= axm_max(t->source_element_size, AXM_LINE);
+    return wanted && !reads_scratch && step > 0 &&
+           step <= axm_max(t->source_element_size, AXM_LINE) && along->per_tile * step <= PAGE;
 }
 
 void axm_choose_route(axm_proposal *p, const axm_scheduler *scheduler) {

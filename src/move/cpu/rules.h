@@ -4,8 +4,6 @@
 
 #include "move/cpu/scheduler.h"
 
-enum { AXM_FOLLOWED_STREAMS = 32 }; /* that a processor prefetches by itself */
-
 /* Decides how a proposal's tiles are ordered, loaded, stored and prefetched. */
 void axm_choose_route(axm_proposal *proposal, const axm_scheduler *scheduler);
 

@@ -46,7 +46,9 @@ static void fetch_ahead(const axm_runner *r, const axm_tile *strip, ptrdiff_t ba
         const uint8_t *source = r->job.source + r->next.origins[AXM_SOURCE] +
                                 t->source_batches[batch + i] + row * t->source_row_step;
         for (ptrdiff_t column = 0; column < columns; column += in_line) {
-            axm_fetch_run(source + t->source_columns[column], strip->rows * t->source_row_step);
+            for (ptrdiff_t at = 0; at < strip->rows * t->source_row_step; at += AXM_LINE) {
+                AXM_PREFETCH(source + t->source_columns[column] + at);
+            }
         }
         if (columns == 0) {
             axm_fetch_run(source, t->columns * t->source_column_step);

@@ -15,6 +15,7 @@ enum {
     LEAST_JOINED = 1024,    /* bytes of the target between two loose ends */
     FEW_COLUMNS = 128,      /* their rows lie so close that the target's order does not matter */
     SHORT_SOURCE_RUN = 640, /* bytes, which are best read to their end */
+    FOLLOWED_STREAMS = 32,  /* that a processor prefetches by itself */
     LINES_AHEAD = 64,       /* about what memory delivers within its latency */
     NOT_WRITTEN = -1        /* a row's offset: see axm_sweep */
 };
@@ -118,7 +119,7 @@ static bool assess(axm_proposal *proposal, const axm_scheduler *scheduler) {
     const bool is_shallow = size == AXM_LANE && t->rows.total * row_step <= LONGEST_RUN;
     proposal->kernel.fetches_next =
         scheduler->working_set / (is_shallow ? 2 : 4) > machine->large_above &&
-        (t->columns.per_tile * size / row_step > AXM_FOLLOWED_STREAMS || t->rows.tile_count == 1) &&
+        (t->columns.per_tile * size / row_step > FOLLOWED_STREAMS || t->rows.tile_count == 1) &&
         lines * AXM_LINE <= machine->caches.l2.bytes / 4;
     if (t->target_column_step != size || axm_least_of(&t->columns) < side ||
         axm_least_of(&t->rows) < side ||

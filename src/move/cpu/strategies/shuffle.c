@@ -20,8 +20,8 @@ static void offer(axm_tiler *t, const axm_item_loops *choice) {
     /* A multiple of four steps keeps every tile as well aligned as the first. */
     const int64_t items = 4 * shuffle->items;
     t->columns.tile_extent =
-        items * axm_steps_in(4 * AXM_TILE_BYTES, items * t->rows.size * axm_tiler_element_bytes(t),
-                             INT64_MAX);
+        items * axm_steps_in(axm_long_tile_bytes(t->scheduler, 4 * AXM_TILE_BYTES),
+                             items * t->rows.size * axm_tiler_element_bytes(t), INT64_MAX);
     /* Items that lie far apart leave most of their lines to the next loop of the source. */
     t->batches_follow_source = axm_abs(shuffle->source_item_step) > SCATTERED_BYTES;
     axm_tiler_offer(t);
