@@ -208,3 +208,11 @@ def test_the_manuals_dask_recipe_on_two_worker_processes(pytestconfig):
             assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
             assert np.array_equal(client.compute(result, workers=[worker]).result(), expected)
         assert list(client.run(lambda: "axismap._core" in sys.modules).values()) == [True, True]
+
+
+def test_a_large_broadcast_is_repeated_and_not_transposed():
+    column = np.arange(1080 * 3, dtype=np.uint16).reshape(1080, 1, 3)
+    x = np.broadcast_to(column, (1080, 1920, 3))
+    plan = axismap.Plan("HWC", "CHW", x.shape, x.dtype, strides=x.strides)
+    assert "kernel: repeat" in plan.explain()
+    np.testing.assert_array_equal(plan(x), x.transpose(2, 0, 1))

@@ -72,6 +72,9 @@ static void propose(axm_scheduler *scheduler) {
         (bytes % AXM_LANE != 0 && AXM_LANE % bytes != 0)) {
         return;
     }
+    if (run->strides[AXM_SOURCE] == 0) {
+        return; /* a broadcast has nothing to transpose, and repeat writes it twice as fast */
+    }
     /* The same nest, with a column for its scalar. */
     axm_nest nest = *given;
     axm_scheduler own = *scheduler;
