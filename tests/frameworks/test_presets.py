@@ -149,4 +149,6 @@ def test_exactly_these_presets_are_marked_as_run(presets):
     marked = {name for name, words in presets.items() if {"run", "run;"} & set(words)}
     cases = [*CASES, *(("coreml", name) for name in COREML_LAYERS)]
     packed = {*packers.PACKERS, *packers.WORD_PACKERS, *packers.ZERO_POINT_PACKERS}
-    assert marked == {preset_of(*case) for case in cases} | packed
+    # test_fragments.py compares these with CUTLASS.
+    tiles = {f"wgmma:sw{mode}{side}" for mode in (32, 64, 128) for side in ("", ".b")}
+    assert marked == {preset_of(*case) for case in cases} | packed | tiles
