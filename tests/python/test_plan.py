@@ -214,5 +214,5 @@ def test_a_large_broadcast_is_repeated_and_not_transposed():
     column = np.arange(1080 * 3, dtype=np.uint16).reshape(1080, 1, 3)
     x = np.broadcast_to(column, (1080, 1920, 3))
     plan = axismap.Plan("HWC", "CHW", x.shape, x.dtype, strides=x.strides)
-    assert "kernel: repeat" in plan.explain()
+    assert "kernel: repeat" in str(plan)
     np.testing.assert_array_equal(plan(x), x.transpose(2, 0, 1))
