@@ -46,7 +46,7 @@ void axm_order_map(axm_symbols *symbols, const axm_element_order *order, axm_map
 
 /*
  * The order that stores these factors outermost first, where in row-major order they would stand by
- * ascending key. NULL past AXM_MAX_RANK factors.
+ * ascending key. The key of a factor of 1 may be any number. NULL past AXM_MAX_RANK factors.
  *
  * Once the arena has failed, this and the calls below may give row-major order instead.
  */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "graph/rule_text.h"
-#include "layout/layout.h"
+#include "layout/extents.h"
 
 /* Ends `*rest` at the first `separator`, and moves it past that, or to NULL. */
 static char *cut(char **rest, const char *separator) {
@@ -187,13 +187,7 @@ static axm_status read_extents(const axm_op_rule *rule, const char *text, axm_ex
     if ((read.known_bits & ~axes_of(rule)) != 0) {
         return AXM_FAIL(error, AXM_INVALID, "\"%.100s\" names an axis that the rule lacks", text);
     }
-    for (int i = 0; i < AXM_MAX_AXES; i++) {
-        const char axis = (char)('A' + i);
-        if (axm_extents_get(&read, axis) != AXM_UNKNOWN) {
-            AXM_TRY(axm_extents_set(given, axis, axm_extents_get(&read, axis), error));
-        }
-    }
-    return AXM_OK;
+    return axm_extents_merge(given, &read, error);
 }
 
 axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,

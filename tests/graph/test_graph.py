@@ -1,7 +1,9 @@
 """Rules, symbols, ties, and graphs that are too wide or too long for a plain search."""
 
 import doctest
+import math
 import random
+import re
 
 import axismap.graph
 import numpy as np
@@ -64,6 +66,28 @@ def test_views_with_symbols_dissolve():
     assert [c.results[0].conversion for c in answer.choices[1:4]] == [NOT_STORED] * 2 + [PRODUCED]
     assert answer.choices[-1].operands[0].shape == ("n", "h*w", 6)
     assert answer.conversions == ()
+
+
+@pytest.mark.parametrize("operand", ["ABC", "1ABC", "AB1C", "(A1)(BC)"])
+@pytest.mark.parametrize("result", ["1CAB", "C1AB", "CAB1", "1C1A1B", "(C1)(AB)"])
+def test_a_view_may_add_and_drop_ones(operand, result):
+    def shape(term):
+        extents = {"A": 2, "B": 3, "C": 5}
+        dimensions = re.findall(r"\(.*?\)|.", term)
+        return [math.prod(extents.get(axis, 1) for axis in each) for each in dimensions]
+
+    graph = Graph()
+    x, y = (graph.add_value(shape(term), "u8") for term in (operand, result))
+    graph.add_operator("view", f"{operand} -> {result}", [x], [y])
+    graph.add_operator("output", "fixed", [y])
+    (conversion,) = graph.assign().conversions
+    converted = np.arange(30).reshape(conversion.shape).transpose(conversion.transpose)
+    assert list(converted.flat) == list(np.arange(30).reshape(2, 3, 5).transpose(2, 0, 1).flat)
+
+
+def test_a_rule_cannot_give_an_axis_two_extents():
+    with pytest.raises(ValueError, match="G=3 contradicts G=2"):
+        chain((2, 6, 5, 7), ("N(GC)HW -> N(CG)HW; G=2; G=3", (2, 6, 5, 7)))
 
 
 def test_a_size_weighs_a_symbol_and_never_removes_it():
