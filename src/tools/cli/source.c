@@ -198,26 +198,32 @@ axm_status axm_source_load(axm_source *source, axm_tensor *tensor, axm_error *er
     return axm_source_add_context(source, status, error);
 }
 
+/* Drops the reversals, and turns the axes that `other` lacks into 1s. */
+static axm_layout shared_part(axm_layout layout, const axm_layout *other) {
+    const uint32_t other_bits = axm_layout_axis_bits(other);
+    for (axm_factor *f = layout.factors; f < layout.factors + layout.factor_count; f++) {
+        f->reversed = false;
+        if (f->axis != AXM_UNIT_AXIS && (other_bits >> (f->axis - 'A') & 1) == 0) {
+            f->axis = AXM_UNIT_AXIS;
+        }
+    }
+    return layout;
+}
+
 /*
  * Whether the two differ only in reversals, as for BGR, and in letters that just one of them has,
  * as "1CHW" and "NCHW" do.
  */
-static bool places_axes_alike(axm_layout a, axm_layout b) {
-    const uint32_t shared_bits = axm_layout_axis_bits(&a) & axm_layout_axis_bits(&b);
-    for (int i = 0; i < 2 * AXM_MAX_FACTORS; i++) {
-        axm_factor *factor = &(i % 2 == 0 ? &a : &b)->factors[i / 2];
-        factor->reversed = false;
-        if (!axm_is_letter(factor->axis) || (shared_bits >> (factor->axis - 'A') & 1) == 0) {
-            factor->axis = AXM_UNIT_AXIS;
-        }
-    }
-    return axm_layout_equal(&a, &b);
+static bool places_axes_alike(const axm_layout *a, const axm_layout *b) {
+    const axm_layout of_a = shared_part(*a, b);
+    const axm_layout of_b = shared_part(*b, a);
+    return axm_layout_equal(&of_a, &of_b);
 }
 
 /* With other letters, two that both have must lie in the same dimensions. One may be chance. */
 static bool contradicts(const axm_layout *given, const axm_layout *recorded) {
     if (axm_layout_axis_bits(given) == axm_layout_axis_bits(recorded)) {
-        return !places_axes_alike(*given, *recorded);
+        return !places_axes_alike(given, recorded);
     }
     int shared = 0;
     bool has_moved = false;
@@ -237,7 +243,7 @@ axm_extents axm_source_recorded_extents(const axm_source *source, const axm_layo
     axm_extents extents = {0};
     axm_record record;
     if (axm_record_read(&record, source->entry, NULL) != AXM_OK ||
-        !places_axes_alike(*layout, record.layout)) {
+        !places_axes_alike(layout, &record.layout)) {
         return extents;
     }
     /* Blocks are padded under any name, but other letters may split a dimension otherwise. */
