@@ -1,14 +1,12 @@
 /* Turns the nodes' choices into ports, with their stored shapes, and conversions. */
-#include "graph/conversion.h"
 #include "graph/estimate.h"
-#include "graph/unit_axes.h"
 
 /* A tensor in one order. */
 typedef struct stored_order {
     const axm_tensor_node *tensor;
     axm_element_order *order;
     const axm_shape *shape;  /* NULL while nothing stores it so */
-    const axm_op_node *view; /* that gives this order, if the tensor keeps its views */
+    const axm_op_node *view; /* the transpose that gives this order, if those stay as written */
     int conversion;
 } stored_order;
 
@@ -35,6 +33,59 @@ static stored_order *find_source(answer_writer *w, const stored_order *result) {
                            : axm_order_source(&w->catalog->orders, produced, result->order));
 }
 
+/* Lists a step as a transpose of `source` itself. False if the step splits a dimension. */
+static bool transpose_whole(axm_symbols *symbols, const axm_element_order *step,
+                            const axm_shape *source, const axm_shape *target, int *list) {
+    axm_map whole;
+    axm_map moved;
+    axm_map_transposed(&whole, symbols, source->extents, NULL, source->rank);
+    axm_order_map(symbols, step, &moved);
+    const int64_t count = whole.count;
+    if (axm_map_refine(&whole, &moved, AXM_ALL_AXES) != 0 || whole.count != count ||
+        moved.count != count || symbols->arena->failed) {
+        return false;
+    }
+    /* Dimensions of 1 go where the target has them. */
+    for (int d = 0, next = 0, one = 0; d < source->rank; d++) {
+        while (one < source->rank && source->extents[one] != 1) {
+            one++;
+        }
+        const bool wanted = next == count || (d < target->rank && target->extents[d] == 1);
+        list[d] = wanted && one < source->rank
+                      ? one++
+                      : axm_map_find(&whole, 0, moved.digits[next++].step)->dimension;
+    }
+    return true;
+}
+
+/*
+ * Writes a step as a reshape to `shape` and a transpose. Where it can, it spares the reshape from
+ * `source` before, or else the one to `target` after, unless that shape is above `max_rank`.
+ */
+static void write_step(axm_symbols *symbols, const axm_element_order *step, const axm_shape *source,
+                       const axm_shape *target, int max_rank, axm_shape *shape,
+                       axm_permutation *transpose) {
+    const axm_element_order undo = axm_order_inverse(step);
+    int list[AXM_MAX_RANK] = {0};
+    int back[AXM_MAX_RANK] = {0};
+    if (source->rank <= max_rank && transpose_whole(symbols, step, source, target, list)) {
+        *shape = *source;
+    } else if (target->rank <= max_rank && transpose_whole(symbols, &undo, target, source, back)) {
+        shape->rank = target->rank;
+        for (int d = 0; d < target->rank; d++) {
+            shape->extents[d] = target->extents[back[d]];
+            list[back[d]] = d;
+        }
+    } else {
+        shape->rank = (int)step->count;
+        for (int d = 0; d < shape->rank; d++) {
+            shape->extents[d] = step->extents[d];
+            list[d] = (unsigned char)step->transpose[d];
+        }
+    }
+    axm_permutation_from_list(transpose, list, shape->rank, NULL);
+}
+
 /* Stores `result`, whose source is stored already: in one transpose, if the rank allows. */
 static void add_conversions(answer_writer *w, const axm_port *reader, stored_order *result,
                             const axm_shape *target) {
@@ -51,20 +102,16 @@ static void add_conversions(answer_writer *w, const axm_port *reader, stored_ord
         view != NULL ? view->view : axm_order_between(orders, source->order, result->order);
     result->shape = view != NULL ? view->terms[0].shape : source->shape;
     result->conversion = source->conversion;
-    while (rest != NULL && rest->count > 0 && !axm_assignment_failed(w->assignment)) {
-        axm_element_order *step = axm_order_first_step(orders, rest, max_rank);
+    for (axm_element_order *step; (step = axm_order_next_step(orders, &rest, max_rank)) != NULL;) {
         axm_graph_conversion added = {
             .value = tensor->value,
             .source = result->conversion,
             .bytes = tensor->bytes,
             .producer = tensor->producer != NULL ? tensor->producer->node->number : -1,
             .consumer = reader->node->number};
-        if (step->count == 0) { /* the arena has failed */
-            return;
-        }
         axm_shape shape;
-        axm_write_step(&orders->symbols, step, result->shape, target, max_rank, &shape,
-                       &added.transpose);
+        write_step(&orders->symbols, step, result->shape, target, max_rank, &shape,
+                   &added.transpose);
         added.shape = axm_catalog_shape(w->catalog, &shape);
         result->shape = axm_catalog_transposed(w->catalog, &shape, &added.transpose);
         result->conversion = w->graph->conversions.count;
@@ -72,7 +119,6 @@ static void add_conversions(answer_writer *w, const axm_port *reader, stored_ord
         axm_graph_answer *answer = &w->graph->answer;
         answer->bytes = axm_time_add(answer->bytes, added.bytes);
         answer->cost = axm_time_add(answer->cost, axm_step_time(w->assignment, tensor, step));
-        rest = axm_order_between(orders, step, rest);
     }
 }
 
@@ -105,6 +151,7 @@ static int conversion_for(answer_writer *w, const axm_port *port, axm_element_or
     return wanted->shape != NULL ? wanted->conversion : AXM_GRAPH_NOT_STORED;
 }
 
+/* A transpose that stays as written is the way to convert to its order. */
 static void note_view(answer_writer *w, const axm_op_node *node) {
     const axm_port *result = &node->ports[1];
     if (result->tensor->keeps_views && node->rule->view->count > 0) {
@@ -138,9 +185,9 @@ static void write_choice(answer_writer *w, axm_op_node *node, axm_graph_choice *
             .shape = forms[t].shape,
             .transpose = forms[t].transpose,
             .value = port->tensor->value,
-            .conversion = dissolved ? conversion_for(w, port, port->view, NULL)
-                                    : conversion_for(w, port, axm_port_order(port, node->choice),
-                                                     forms[t].shape),
+            .conversion = dissolved
+                              ? conversion_for(w, port, port->view, NULL)
+                              : conversion_for(w, port, axm_chosen_order(port), forms[t].shape),
             .changed = forms[t].layout != written->layout || forms[t].shape != written->shape ||
                        arrangement->orders[t]->count > 0};
         choice->changed = choice->changed || ports[t].changed;

@@ -6,12 +6,12 @@ enum { MAX_PERMUTED_AXES = 6 };
 
 const axm_shape *axm_catalog_shape(axm_catalog *catalog, const axm_shape *shape) {
     axm_shape key;
+    const size_t size = (size_t)shape->rank * sizeof key.extents[0];
     memset(&key, 0, sizeof key);
     key.rank = shape->rank;
-    memcpy(key.extents, shape->extents, (size_t)shape->rank * sizeof key.extents[0]);
-    return axm_table_intern(&catalog->shapes, catalog->orders.symbols.arena, &key,
-                            offsetof(axm_shape, extents) + (size_t)key.rank * sizeof(int64_t),
-                            sizeof key);
+    memcpy(key.extents, shape->extents, size);
+    return axm_table_intern(&catalog->shapes, &catalog->arena, &key,
+                            offsetof(axm_shape, extents) + size, sizeof key);
 }
 
 const axm_shape *axm_catalog_transposed(axm_catalog *catalog, const axm_shape *shape,
@@ -25,13 +25,13 @@ const axm_shape *axm_catalog_transposed(axm_catalog *catalog, const axm_shape *s
 
 const char *axm_catalog_text(axm_catalog *catalog, const char *text) {
     const size_t size = strlen(text) + 1;
-    return axm_table_intern(&catalog->texts, catalog->orders.symbols.arena, text, size, size);
+    return axm_table_intern(&catalog->texts, &catalog->arena, text, size, size);
 }
 
 const axm_permutation *axm_catalog_permutation(axm_catalog *catalog, const int *list, int rank) {
     axm_permutation key;
     axm_permutation_from_list(&key, list, rank, NULL);
-    return axm_table_intern(&catalog->permutations, catalog->orders.symbols.arena, &key,
+    return axm_table_intern(&catalog->permutations, &catalog->arena, &key,
                             offsetof(axm_permutation, dimensions) + (size_t)rank * sizeof(int32_t),
                             sizeof key);
 }
@@ -106,7 +106,7 @@ static axm_element_order *order_of(axm_catalog *catalog, const axm_op_rule *rule
 }
 
 axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_subaxes *subaxes) {
-    axm_arena *arena = catalog->orders.symbols.arena;
+    axm_arena *arena = &catalog->arena;
     const axm_arrangement key = {.rule = rule, .subaxes = *subaxes};
     axm_arrangement *kept = axm_table_intern(&catalog->arrangements, arena, &key,
                                              offsetof(axm_arrangement, subaxes.items) +
@@ -134,6 +134,7 @@ axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_
             kept->cost.changes |= subaxes->items[i].place > 0 ? 3 : 1;
         }
     }
+    /* The seed stands for every arrangement that leaves all terms as written. */
     axm_arrangement *seed = rule->seeds.count > 0 ? rule->seeds.items[0] : kept;
     return kept->moves_nothing && seed->moves_nothing ? seed : kept;
 }
@@ -205,28 +206,19 @@ static axm_arrangement *match(axm_catalog *catalog, const axm_arrangement *base,
     return found != NULL && (splits || found->orders[t] == order) ? found : NULL;
 }
 
-typedef struct match_memo {
-    axm_arrangement *base;
-    axm_element_order *order;
-    intptr_t term;
-    axm_arrangement *result;
-    bool known;
-} match_memo;
-
 axm_arrangement *axm_arrangement_match(axm_catalog *catalog, axm_arrangement *base, int term,
                                        axm_element_order *order) {
     if (base->orders[term] == order) {
         return base;
     }
-    axm_arena *arena = catalog->orders.symbols.arena;
-    const match_memo key = {base, order, term, NULL, false};
-    match_memo *kept =
-        axm_table_intern(&catalog->matches, arena, &key, offsetof(match_memo, result), sizeof key);
-    if (kept != NULL && !kept->known) {
-        kept->result = match(catalog, base, term, order);
-        kept->known = !arena->failed;
+    axm_arena *arena = &catalog->arena;
+    const intptr_t key[] = {(intptr_t)base, term, (intptr_t)order};
+    axm_memo *kept = axm_table_value(&catalog->matches, arena, key, sizeof key, sizeof *kept);
+    if (kept != NULL && !kept->is_known) {
+        kept->answer = match(catalog, base, term, order);
+        kept->is_known = !arena->failed;
     }
-    return kept != NULL ? kept->result : NULL;
+    return kept != NULL ? kept->answer : NULL;
 }
 
 axm_subaxes axm_rule_subaxes(const axm_op_rule *rule) {
@@ -259,8 +251,7 @@ bool axm_rule_permute(axm_catalog *catalog, axm_op_rule *rule) {
             subaxes.items[i] = subaxis;
         }
         axm_arrangement *found = axm_arrange(catalog, rule, &subaxes);
-        if (found == NULL ||
-            !AXM_APPEND(catalog->orders.symbols.arena, rule->permutations, found)) {
+        if (found == NULL || !AXM_APPEND(&catalog->arena, rule->permutations, found)) {
             return false;
         }
     }

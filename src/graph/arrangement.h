@@ -13,6 +13,7 @@
 
 /* All that a graph keeps one copy of. Once its arena has failed, calls may give NULL. */
 typedef struct axm_catalog {
+    axm_arena arena;
     axm_orders orders;
     axm_table shapes;
     axm_table texts;
@@ -57,6 +58,9 @@ typedef struct axm_arrangement {
     axm_subaxes *dimensions; /* as form.h places them by default */
     axm_form *default_forms; /* for those; NULL until needed */
 } axm_arrangement;
+
+/* Works out a bound rule's fields from `axis_count` on. There is at least one seed. */
+axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *error);
 
 /* The arrangement of a free rule that has these subaxes, or NULL past the limit of rank. */
 axm_arrangement *axm_arrange(axm_catalog *catalog, axm_op_rule *rule, const axm_subaxes *subaxes);

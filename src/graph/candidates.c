@@ -26,6 +26,7 @@ static bool has_candidate(const axm_op_node *node, int count, const axm_arrangem
     return false;
 }
 
+/* A candidate shares the arrangement's list of orders, unless a port reads a view. */
 static bool add_candidate(axm_assignment *a, axm_op_node *node, axm_arrangement *arrangement) {
     axm_arrangement_weigh(a, arrangement);
     const int count = node->rule->term_count;
@@ -49,13 +50,13 @@ static bool add_candidate(axm_assignment *a, axm_op_node *node, axm_arrangement 
 
 static void make_offer(axm_assignment *a, offer_queue *queue, offer made) {
     axm_tensor_node *tensor = made.tensor;
-    bool known = tensor->bytes == 0;
-    for (int i = 0; i < tensor->offered.count; i++) {
-        known = known || tensor->offered.items[i] == made.order;
+    bool is_new = tensor->bytes > 0; /* a constant converts for free, so nobody need match it */
+    for (int i = 0; is_new && i < tensor->offered.count; i++) {
+        is_new = tensor->offered.items[i] != made.order;
     }
-    if (!known && tensor->offered.count == MAX_OFFERS) {
+    if (is_new && tensor->offered.count == MAX_OFFERS) {
         tensor->cut_off = true;
-    } else if (!known && AXM_APPEND(&a->arena, tensor->offered, made.order)) {
+    } else if (is_new && AXM_APPEND(&a->arena, tensor->offered, made.order)) {
         (void)AXM_APPEND(&a->arena, *queue, made);
     }
 }
@@ -81,10 +82,8 @@ static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *po
     axm_op_node *node = port->node;
     axm_element_order *own = axm_order_between(&a->catalog->orders, port->view, order);
     const bool has_all = node->rule->terms[port->term].long_bits == node->rule->long_bits;
-    const int bases = own == NULL                           ? 0
-                      : has_all && node->rule->next == NULL ? 1
-                                                            : node->candidates.count;
-    for (int b = 0; b < bases && !axm_assignment_failed(a); b++) {
+    const int bases = has_all && node->rule->next == NULL ? 1 : node->candidates.count;
+    for (int b = 0; own != NULL && b < bases && !axm_assignment_failed(a); b++) {
         axm_arrangement *base = node->candidates.items[b].arrangement;
         axm_arrangement *found = base->rule->kind == AXM_RULE_FREE
                                      ? axm_arrangement_match(a->catalog, base, port->term, own)
@@ -101,7 +100,7 @@ static void take_offer(axm_assignment *a, offer_queue *queue, const axm_port *po
     }
 }
 
-/* No neighbour may offer a way out of a priced clause, so try each axis as the innermost. */
+/* Tries each axis as the innermost, in case no neighbour offers an order that avoids a price. */
 static void avoid_prices(axm_assignment *a, offer_queue *queue, axm_op_node *node) {
     const axm_subaxes written = axm_rule_subaxes(node->rule);
     int64_t least = axm_node_cost(node, 0).time;

@@ -5,6 +5,8 @@
  * intact too, if it moves nothing or is the first to do a conversion of the answer. Readers take an
  * intact value where there is one, so whatever gains nothing keeps its operators. Other forms of a
  * tensor are made when a reader first asks. The views that nobody has read by the end are removed.
+ *
+ * A tensor goes by the number of its first value.
  */
 #include "graph/graph.h"
 
@@ -22,17 +24,6 @@ typedef struct conversion_state {
     int dropped; /* a view that did it and is removed, or NONE */
 } conversion_state;
 
-/*
- * Finds the value that holds a tensor's elements in one order and shape. Under ANY_CONVERSION it
- * finds a removed reshape to that shape instead, whose name a new one may take.
- */
-typedef struct stored_shape {
-    const axm_shape *shape;
-    int tensor; /* its first value */
-    int conversion;
-    int number; /* that value or reshape, plus 1; 0 for none */
-} stored_shape;
-
 typedef struct editor {
     axm_assignment *assignment;
     axm_graph *graph;
@@ -43,15 +34,19 @@ typedef struct editor {
     axm_table shapes;
     AXM_LIST(int) pending;
     AXM_LIST(int) operands;
-    int spare; /* stands in for a `number` once the arena has failed */
+    int spare; /* stands in for an entry of `shapes` once the arena has failed */
 } editor;
 
+/*
+ * The value that holds a tensor's elements after a conversion and in a shape, plus 1; or 0 for
+ * none. Under ANY_CONVERSION it is a removed reshape to that shape instead, whose name a new one
+ * may take.
+ */
 static int *number_of(editor *e, int tensor, int conversion, const axm_shape *shape) {
-    const stored_shape key = {shape, tensor, conversion, 0};
-    stored_shape *found = axm_table_intern(&e->shapes, &e->assignment->arena, &key,
-                                           offsetof(stored_shape, number), sizeof key);
+    const intptr_t key[] = {tensor, conversion, (intptr_t)shape};
+    int *found = axm_table_value(&e->shapes, &e->assignment->arena, key, sizeof key, sizeof *found);
     e->spare = 0;
-    return found != NULL ? &found->number : &e->spare;
+    return found != NULL ? found : &e->spare;
 }
 
 static void mark_read(editor *e, int value) {

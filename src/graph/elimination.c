@@ -3,16 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/arithmetic.h"
+
 /* With two choices each, more variables than this are past AXM_MAX_CELLS. */
 enum { MAX_SCOPE = 24 };
 
-/* A summand of the sum, or what eliminating `variable` leaves. Its first variable varies fastest.
- */
+/* A summand, or what eliminating `variable` leaves. The scope's first variable varies fastest. */
 typedef struct cost_table {
     axm_scope scope;
     int64_t cells;
     int variable; /* or -1 */
-    bool used;
+    bool used;    /* as an input of a step */
     AXM_LIST(struct cost_table *) inputs;
     axm_cost *costs; /* from malloc, and only until it is used */
     uint16_t *best;  /* the variable's choice in each cell */
@@ -43,6 +44,7 @@ typedef struct eliminator {
     AXM_LIST(heap_entry) heap; /* the cheapest step first; an entry whose cells differ is stale */
     int64_t last_mark;
     int64_t steps;
+    int64_t most_inputs; /* of any step */
 } eliminator;
 
 static bool precedes(heap_entry a, heap_entry b) {
@@ -96,6 +98,7 @@ static bool attach(eliminator *s, cost_table *t) {
 /*
  * Lists the variables that share a table with one, and returns the cells of its step, or INT64_MAX.
  * It stops as soon as there are too many, so that a variable with many tables stays cheap.
+ * On its way it unlinks the tables that earlier steps have used.
  */
 static int64_t find_neighbours(eliminator *s, int number, axm_scope *scope) {
     variable *v = &s->variables[number];
@@ -146,6 +149,7 @@ static bool plan_step(eliminator *s, cost_table *step, int number) {
         l->table->used = true;
         planned = AXM_APPEND(s->arena, step->inputs, l->table);
     }
+    s->most_inputs = axm_max(s->most_inputs, step->inputs.count);
     planned = planned && attach(s, step);
     for (int i = 0; planned && i < scope.count; i++) {
         planned = rate(s, scope.variables[i]);
@@ -153,7 +157,7 @@ static bool plan_step(eliminator *s, cost_table *step, int number) {
     return planned;
 }
 
-/* Always takes the cheapest step next. */
+/* Puts the steps in order, always with the cheapest next. False if they take too much effort. */
 static bool plan(eliminator *s, int64_t effort) {
     const axm_sum *sum = s->sum;
     bool planned = true;
@@ -278,11 +282,7 @@ bool axm_eliminate(const axm_sum *sum, axm_arena *arena, int64_t *effort, int *c
     *effort -= s.steps;
 
     cost_table *steps = s.tables + sum->summand_count;
-    int most_inputs = 0;
-    for (int v = 0; v < sum->variable_count; v++) {
-        most_inputs = steps[v].inputs.count > most_inputs ? steps[v].inputs.count : most_inputs;
-    }
-    cell_cursor *cursors = AXM_NEW(arena, cell_cursor, most_inputs);
+    cell_cursor *cursors = AXM_NEW(arena, cell_cursor, s.most_inputs);
     bool solved = cursors != NULL;
     memset(choices, 0, (size_t)sum->variable_count * sizeof *choices);
     for (int v = 0; solved && v < sum->variable_count; v++) {

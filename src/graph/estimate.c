@@ -6,7 +6,7 @@
 enum {
     /* A transpose that moves the innermost factor works in tiles. Both weights shrink by this. */
     TILE_ADVANTAGE = 4,
-    KNOWN_STEP_BITS = 10
+    KNOWN_STEP_BITS = 11
 };
 
 /* The search asks about the same few pairs of orders millions of times. */
@@ -69,23 +69,19 @@ int64_t axm_least_conversion_time(const axm_assignment *a, const axm_tensor_node
 static axm_known_step work_out_step(axm_assignment *a, axm_element_order *from,
                                     axm_element_order *to) {
     axm_orders *orders = &a->catalog->orders;
+    const int max_rank = a->graph->target.max_rank;
     axm_known_step known = {from, to, 0, 0};
-    for (axm_element_order *rest = axm_order_between(orders, from, to);
-         rest != NULL && rest->count > 0;) {
-        axm_element_order *first = axm_order_first_step(orders, rest, a->graph->target.max_rank);
-        if (first->count == 0) { /* the arena has failed */
-            break;
-        }
+    axm_element_order *rest = axm_order_between(orders, from, to);
+    for (axm_element_order *step; (step = axm_order_next_step(orders, &rest, max_rank)) != NULL;) {
         known.transposes++;
-        known.extra = axm_time_add(known.extra, step_extra(a, first));
-        rest = axm_order_between(orders, first, rest);
+        known.extra = axm_time_add(known.extra, step_extra(a, step));
     }
     return known;
 }
 
 static const axm_known_step *find_step(axm_assignment *a, axm_element_order *from,
                                        axm_element_order *to) {
-    const uint64_t hash = (3 * (uint64_t)(uintptr_t)from + (uintptr_t)to) * 0x9E3779B97F4A7C15U;
+    const uint64_t hash = ((uint64_t)(uintptr_t)from << 20 ^ (uintptr_t)to) * 0x9E3779B97F4A7C15U;
     axm_known_step *known = &a->known_steps[hash >> (64 - KNOWN_STEP_BITS)];
     if (known->from != from || known->to != to) {
         *known = work_out_step(a, from, to);
@@ -195,12 +191,12 @@ static bool meets(const axm_arrangement *arrangement, const axm_priced_clause *c
 
 /* No term has all the axes, as in a product of matrices. Such kernels make their own tiles. */
 static bool is_contraction(const axm_op_rule *rule) {
-    const uint32_t long_axes = rule->long_bits;
-    bool found = false;
-    for (int t = 0; !found && t < rule->term_count; t++) {
-        found = (long_axes & ~rule->terms[t].axis_bits) == 0;
+    for (int t = 0; t < rule->term_count; t++) {
+        if ((rule->long_bits & ~rule->terms[t].axis_bits) == 0) {
+            return false;
+        }
     }
-    return !found;
+    return true;
 }
 
 static int64_t arrangement_time(const axm_assignment *a, const axm_arrangement *arrangement) {

@@ -26,6 +26,7 @@ int64_t axm_step_time(const axm_assignment *a, const axm_tensor_node *tensor,
 int64_t axm_conversion_time(axm_assignment *a, const axm_tensor_node *tensor,
                             axm_element_order *from, axm_element_order *to);
 
+/* What any conversion of a tensor takes at least. */
 int64_t axm_least_conversion_time(const axm_assignment *a, const axm_tensor_node *tensor);
 
 /* Adds up the conversions that one tensor needs. Only one tally can be open at a time. */
@@ -43,6 +44,7 @@ static inline axm_tally axm_tally_start(axm_assignment *a, const axm_tensor_node
     return (axm_tally){a, tensor, produced, produced->mark, 0};
 }
 
+/* Adds the conversions that store the tensor in this order too, unless it is stored so already. */
 void axm_tally_add(axm_tally *tally, axm_element_order *wanted);
 
 #endif

@@ -63,7 +63,7 @@ static form_draft describe(const axm_op_rule *rule, const axm_term *term,
             const int position = has_axis ? axm_term_position(term, d->axis) : -1;
             form.as_written = form.as_written && position > last;
             last = position;
-            form.letters[rank] = (char)('A' + d->axis);
+            form.letters[rank] = axm_axis_letter(d->axis);
             form.transpose[rank] = has_axis ? term->dimensions[position] : -1;
             form.shape.extents[rank++] = has_axis ? axm_subaxis_extent(rule, term, d) : 1;
         }
@@ -131,8 +131,7 @@ bool axm_dimensions_squeeze(axm_catalog *catalog, const axm_op_rule *rule, int l
 
 bool axm_dimensions_fit(axm_catalog *catalog, const axm_op_rule *rule, const axm_term *term,
                         const axm_shape *shape, axm_subaxes *dimensions) {
-    const uint32_t long_axes = rule->long_bits;
-    if (shape->rank != dimensions->count || term->long_bits != long_axes) {
+    if (shape->rank != dimensions->count || term->long_bits != rule->long_bits) {
         return false;
     }
     axm_subaxes fitted = {.count = dimensions->count};

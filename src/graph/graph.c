@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "graph/estimate.h"
-#include "graph/seeds.h"
 #include "layout/checks.h"
 #include "support/arithmetic.h"
 #include "support/sized.h"
@@ -19,14 +18,14 @@ axm_status axm_graph_create(axm_graph **graph, axm_error *error) {
     if (*graph == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a graph");
     }
-    axm_symbols_init(&(*graph)->catalog.orders.symbols, &(*graph)->arena, AXM_MAX_RANK);
+    axm_symbols_init(&(*graph)->catalog.orders.symbols, &(*graph)->catalog.arena, AXM_MAX_RANK);
     (*graph)->target = (axm_graph_target)AXM_GRAPH_DEFAULT_TARGET;
     return AXM_OK;
 }
 
 void axm_graph_destroy(axm_graph *graph) {
     if (graph != NULL) {
-        axm_arena_free(&graph->arena);
+        axm_arena_free(&graph->catalog.arena);
         axm_arena_free(&graph->answer_arena);
         free(graph);
     }
@@ -34,8 +33,8 @@ void axm_graph_destroy(axm_graph *graph) {
 
 /* Ends a public call. What was worked out after a failed allocation means nothing. */
 static axm_status finish(axm_graph *graph, axm_status status, axm_error *error) {
-    if (graph->arena.failed || status == AXM_NO_MEMORY) {
-        graph->arena.failed = false;
+    if (graph->catalog.arena.failed || status == AXM_NO_MEMORY) {
+        graph->catalog.arena.failed = false;
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for a graph of %d operators",
                         graph->operators.count);
     }
@@ -102,74 +101,69 @@ axm_status axm_graph_add_value(axm_graph *graph, const axm_shape *shape, axm_dty
         added.bytes = -1;
     }
     *value = graph->values.count;
-    if (!graph->arena.failed && AXM_APPEND(&graph->arena, graph->values, added)) {
+    if (!graph->catalog.arena.failed && AXM_APPEND(&graph->catalog.arena, graph->values, added)) {
         graph->choices = NULL;
     }
     return finish(graph, AXM_OK, error);
 }
 
-static axm_status make_rule(axm_graph *graph, axm_op_rule *rule, const int *values,
-                            axm_error *error) {
-    rule->terms = AXM_NEW(&graph->arena, axm_term, rule->term_count);
-    if (rule->terms == NULL) {
-        return AXM_NO_MEMORY;
-    }
-    for (int t = 0; t < rule->term_count; t++) {
-        rule->terms[t].shape = graph->values.items[values[t]].shape;
-    }
-    AXM_TRY(axm_rule_bind(rule, &graph->catalog.orders, error));
-    return axm_rule_seed(&graph->catalog, rule, error);
-}
-
-static axm_status make_alternatives(axm_graph *graph, axm_op_rule **made, const char *text,
-                                    const int *values, int operand_count, int count,
-                                    axm_error *error) {
-    axm_op_rule *first = NULL;
-    axm_op_rule **link = &first;
-    for (int number = 0; text != NULL; number++, link = &(*link)->next) {
+/* Makes one rule for each part of `wanted`'s text between "|", and links them. */
+static axm_status make_rules(axm_graph *graph, axm_op_rule **link, axm_op_rule wanted,
+                             const int *values, axm_error *error) {
+    axm_arena *arena = &graph->catalog.arena;
+    for (const char *text = wanted.text; text != NULL; wanted.alternative++) {
         const size_t length = strcspn(text, "|");
-        const axm_op_rule rule = {.text = axm_arena_text(&graph->arena, text, length),
-                                  .alternative = number,
-                                  .operand_count = operand_count,
-                                  .term_count = count};
-        *link = axm_arena_copy(&graph->arena, &rule, sizeof rule);
-        AXM_TRY(*link != NULL ? make_rule(graph, *link, values, error) : AXM_NO_MEMORY);
+        wanted.text = axm_arena_text(arena, text, length);
+        wanted.terms = AXM_NEW(arena, axm_term, wanted.term_count);
+        axm_op_rule *rule = *link = axm_arena_copy(arena, &wanted, sizeof wanted);
+        if (rule == NULL) {
+            return AXM_NO_MEMORY;
+        }
+        for (int t = 0; t < rule->term_count; t++) {
+            rule->terms[t].shape = graph->values.items[values[t]].shape;
+        }
+        AXM_TRY(axm_rule_bind(rule, &graph->catalog.orders, error));
+        AXM_TRY(axm_rule_seed(&graph->catalog, rule, error));
         text = text[length] == '|' ? text + length + 1 : NULL;
-        if ((*link)->kind == AXM_RULE_VIEW && (number > 0 || text != NULL)) {
+        if (rule->kind == AXM_RULE_VIEW && (rule->alternative > 0 || text != NULL)) {
             return AXM_FAIL(error, AXM_INVALID, "a rule that only renames can have no alternative");
         }
+        link = &rule->next;
     }
-    *made = graph->arena.failed ? NULL : first;
-    return graph->arena.failed ? AXM_NO_MEMORY : AXM_OK;
+    return arena->failed ? AXM_NO_MEMORY : AXM_OK;
 }
 
 /* Operators with the same text and shapes share one rule, and all that is worked out from it. */
 static axm_status find_rule(axm_graph *graph, axm_op_rule **rule, const char *text,
                             const int *values, int operand_count, int count, axm_error *error) {
-    axm_arena *arena = &graph->arena;
+    axm_arena *arena = &graph->catalog.arena;
+    /* The key is the operands' shapes, the text, and the results' shapes. */
     graph->key.count = 0;
     for (int t = 0; t <= count; t++) {
-        if ((t == operand_count &&
-             !AXM_APPEND(arena, graph->key, axm_catalog_text(&graph->catalog, text))) ||
-            (t < count && !AXM_APPEND(arena, graph->key, graph->values.items[values[t]].shape))) {
-            return AXM_NO_MEMORY;
+        if (t == operand_count) {
+            (void)AXM_APPEND(arena, graph->key, axm_catalog_text(&graph->catalog, text));
+        }
+        if (t < count) {
+            (void)AXM_APPEND(arena, graph->key, graph->values.items[values[t]].shape);
         }
     }
-    const size_t size = (size_t)graph->key.count * sizeof(void *);
-    char *kept = axm_table_intern(&graph->catalog.rules, arena, graph->key.items, size,
-                                  size + sizeof(axm_op_rule *));
-    if (kept == NULL) {
+    axm_op_rule **slot = axm_table_value(&graph->catalog.rules, arena, graph->key.items,
+                                         (size_t)graph->key.count * sizeof(void *), sizeof(void *));
+    if (slot == NULL) {
         return AXM_NO_MEMORY;
     }
-    axm_op_rule **slot = (axm_op_rule **)(void *)(kept + size);
-    const axm_status status =
-        *slot != NULL ? AXM_OK
-                      : make_alternatives(graph, slot, text, values, operand_count, count, error);
-    if (status != AXM_OK && status != AXM_NO_MEMORY) {
-        axm_error_prefix(error, "rule \"%.100s\": ", text);
+    if (*slot == NULL) {
+        const axm_op_rule wanted = {
+            .text = text, .operand_count = operand_count, .term_count = count};
+        const axm_status status = make_rules(graph, rule, wanted, values, error);
+        if (status != AXM_OK && status != AXM_NO_MEMORY) {
+            axm_error_prefix(error, "rule \"%.100s\": ", text);
+        }
+        AXM_TRY(status);
+        *slot = *rule;
     }
     *rule = *slot;
-    return status;
+    return AXM_OK;
 }
 
 static bool add_cost(int64_t *sum, int64_t cost) {
@@ -236,14 +230,14 @@ static axm_status add_operator(axm_graph *graph, const char *name, const char *t
     AXM_TRY(check_values(graph, values, operand_count, count, &worst_cost, error));
     AXM_TRY(find_rule(graph, &added.rule, text, values, operand_count, count, error));
     AXM_TRY(add_clause_costs(added.rule, &worst_cost, error));
-    added.name = axm_arena_copy(&graph->arena, name, strlen(name) + 1);
-    added.values = axm_arena_copy(&graph->arena, values, (size_t)count * sizeof *values);
+    added.name = axm_arena_copy(&graph->catalog.arena, name, strlen(name) + 1);
+    added.values = axm_arena_copy(&graph->catalog.arena, values, (size_t)count * sizeof *values);
     if (added.values == NULL) {
         return AXM_NO_MEMORY;
     }
     const int *results = added.values + operand_count;
     if (!set_producer(graph, results, result_count, graph->operators.count) ||
-        !AXM_APPEND(&graph->arena, graph->operators, added)) {
+        !AXM_APPEND(&graph->catalog.arena, graph->operators, added)) {
         set_producer(graph, results, result_count, -1);
         return AXM_FAIL(error, AXM_INVALID, "a value stands twice among its results");
     }
@@ -279,7 +273,8 @@ static axm_status pin(axm_graph *graph, axm_operator *op, int port, const axm_pe
         axm_text_append(&text, "%s%d", d > 0 ? "," : "", axm_permutation_get(&transpose, d));
     }
     axm_op_rule *rule = op->rule;
-    const char *pinned = axm_arena_print(&graph->arena, "%s; pin %d: %s", rule->text, port, list);
+    const char *pinned =
+        axm_arena_print(&graph->catalog.arena, "%s; pin %d: %s", rule->text, port, list);
     AXM_TRY(pinned != NULL ? find_rule(graph, &rule, pinned, op->values, rule->operand_count,
                                        rule->term_count, error)
                            : AXM_NO_MEMORY);
@@ -348,17 +343,11 @@ axm_status axm_graph_assign(axm_graph *graph, int64_t effort, const axm_graph_an
 
     axm_assignment a = {.graph = graph, .catalog = &graph->catalog};
     axm_status status = axm_estimate_start(&a) ? axm_find_tensors(&a, error) : AXM_NO_MEMORY;
-    if (status == AXM_OK && !axm_assignment_failed(&a)) {
+    if (status == AXM_OK) {
         axm_find_candidates(&a);
-    }
-    if (status == AXM_OK && !axm_assignment_failed(&a)) {
-        graph->answer.proved = axm_solve(&a, effort > 0 ? effort : DEFAULT_EFFORT);
-    }
-    if (status == AXM_OK && !axm_assignment_failed(&a)) {
-        graph->answer.proved = axm_apply_margin(&a) && graph->answer.proved;
+        const bool proved = axm_solve(&a, effort > 0 ? effort : DEFAULT_EFFORT);
+        graph->answer.proved = !axm_assignment_failed(&a) && axm_apply_margin(&a) && proved;
         axm_write_answer(&a);
-    }
-    if (status == AXM_OK && !axm_assignment_failed(&a)) {
         axm_list_edits(&a);
     }
     if (axm_assignment_failed(&a)) {

@@ -37,8 +37,7 @@ typedef struct axm_operator {
 } axm_operator;
 
 struct axm_graph {
-    axm_arena arena;
-    axm_catalog catalog;
+    axm_catalog catalog; /* its arena holds the values and operators too */
     AXM_LIST(axm_value) values;
     AXM_LIST(axm_operator) operators;
     AXM_LIST(const void *) key; /* room to look a rule up */
@@ -78,7 +77,7 @@ typedef struct axm_op_node {
     int number;              /* the operator's */
     int variable;            /* its place in its group, or -1 */
     bool is_folded;          /* its results are constants, so it takes no time in a run */
-    bool cut_off;            /* it had no room for some candidate */
+    bool cut_off;            /* a candidate was dropped, at the limit */
     bool is_judged;          /* margin.c has put it in a change */
     bool leads; /* its results' shapes are new, so its readers' axes of extent 1 should follow */
 } axm_op_node;
@@ -93,10 +92,10 @@ typedef struct axm_tensor_node {
     int64_t written_time;    /* of its views, if each ran as written */
     const axm_shape *shape;  /* as written, and from answer.c on as produced */
     int edge;                /* its place in its group, or -1 */
-    bool cut_off;            /* it had no room for some offer */
+    bool cut_off;            /* an offer was dropped, at the limit */
     bool is_judged;          /* margin.c has put it in a change */
     bool has_unjudged_views; /* some view moves elements, and margin.c has yet to judge it */
-    bool keeps_views;        /* its conversions are its views as written */
+    bool keeps_views;        /* its transposes stay as written, and are its conversions */
 } axm_tensor_node;
 
 /* One run of axm_graph_assign(). Each step gives up quietly if an arena fails. */
@@ -110,11 +109,15 @@ typedef struct axm_assignment {
 } axm_assignment;
 
 static inline bool axm_assignment_failed(const axm_assignment *a) {
-    return a->arena.failed || a->graph->arena.failed || a->graph->answer_arena.failed;
+    return a->arena.failed || a->catalog->arena.failed || a->graph->answer_arena.failed;
 }
 
 static inline axm_element_order *axm_port_order(const axm_port *port, int candidate) {
     return port->node->candidates.items[candidate].orders[port->term];
+}
+
+static inline axm_element_order *axm_chosen_order(const axm_port *port) {
+    return axm_port_order(port, port->node->choice);
 }
 
 static inline axm_arrangement *axm_node_arrangement(const axm_op_node *node) {
@@ -129,9 +132,8 @@ static inline axm_cost axm_node_cost(const axm_op_node *node, int candidate) {
 /* The order in which a tensor's producer writes it, under that node's choice. */
 static inline axm_element_order *axm_produced_order(const axm_assignment *a,
                                                     const axm_tensor_node *tensor) {
-    const axm_port *producer = tensor->producer;
-    return producer != NULL ? axm_port_order(producer, producer->node->choice)
-                            : &a->catalog->orders.row_major;
+    return tensor->producer != NULL ? axm_chosen_order(tensor->producer)
+                                    : &a->catalog->orders.row_major;
 }
 
 /* Sorts the operators, which fails if there is a cycle, and connects their ports. */
@@ -147,6 +149,12 @@ bool axm_solve(axm_assignment *a, int64_t effort);
 
 /* Takes back the choices that gain too little, and sets `keeps_views`. False if a gain was lost. */
 bool axm_apply_margin(axm_assignment *a);
+
+/* Sets each node's `wanted`, from the last one back. */
+void axm_find_wanted_shapes(axm_assignment *a);
+
+/* How a node stores each of its terms, or NULL. Its producers' tensors must have their shapes. */
+const axm_form *axm_node_forms(axm_assignment *a, axm_op_node *node);
 
 /* Fills in the graph's answer, choices and conversions. */
 void axm_write_answer(axm_assignment *a);

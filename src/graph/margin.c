@@ -8,15 +8,22 @@
  */
 #include "graph/estimate.h"
 
+typedef struct changed_node {
+    axm_op_node *node;
+    int written; /* candidates */
+    int solved;
+} changed_node;
+
+typedef struct changed_tensor {
+    axm_tensor_node *tensor;
+    int64_t solved_time;
+} changed_tensor;
+
 typedef struct graph_change {
     axm_assignment *assignment;
-    AXM_LIST(axm_op_node *) nodes;
-    AXM_LIST(axm_tensor_node *) tensors;
-    AXM_LIST(int) choices;   /* of the nodes as written, until swap_choices() */
-    AXM_LIST(int64_t) times; /* of the tensors, as solved */
-    bool is_forced;          /* some node cannot run as written */
-    double saved;
-    double added;
+    AXM_LIST(changed_node) nodes;
+    AXM_LIST(changed_tensor) tensors;
+    bool is_forced; /* some node cannot run as written */
 } graph_change;
 
 static bool beats(const axm_assignment *a, double saved, double added) {
@@ -43,35 +50,33 @@ static int written_candidate(const axm_op_node *node) {
 static int64_t tensor_time(axm_assignment *a, const axm_tensor_node *tensor) {
     axm_tally tally = axm_tally_start(a, tensor, axm_produced_order(a, tensor));
     for (const axm_port *port = tensor->ports; port != NULL; port = port->next) {
-        axm_tally_add(&tally, axm_port_order(port, port->node->choice));
+        axm_tally_add(&tally, axm_chosen_order(port));
     }
     return tally.time;
 }
 
 static void add_node(graph_change *change, axm_op_node *node) {
-    axm_arena *arena = &change->assignment->arena;
     if (!node->is_judged && has_moved(node)) {
-        const int written = written_candidate(node);
-        node->is_judged = true;
-        change->is_forced = change->is_forced || written < 0;
-        (void)AXM_APPEND(arena, change->nodes, node);
-        (void)AXM_APPEND(arena, change->choices, written);
+        const changed_node added = {node, written_candidate(node), node->choice};
+        node->is_judged = AXM_APPEND(&change->assignment->arena, change->nodes, added);
+        change->is_forced = change->is_forced || added.written < 0;
     }
 }
 
 /* Collects the change that `start` belongs to. It is empty if that node has not moved. */
 static void gather(graph_change *change, axm_op_node *start) {
-    change->nodes.count = change->tensors.count = change->choices.count = change->times.count = 0;
+    change->nodes.count = change->tensors.count = 0;
     change->is_forced = false;
     add_node(change, start);
     for (int n = 0; n < change->nodes.count; n++) {
-        const axm_op_node *node = change->nodes.items[n];
+        const axm_op_node *node = change->nodes.items[n].node;
         for (const axm_port *p = node->ports; p < node->ports + node->rule->term_count; p++) {
             if (p->tensor->is_judged || p->tensor->bytes == 0) {
                 continue;
             }
             p->tensor->is_judged = true;
-            (void)AXM_APPEND(&change->assignment->arena, change->tensors, p->tensor);
+            (void)AXM_APPEND(&change->assignment->arena, change->tensors,
+                             (changed_tensor){.tensor = p->tensor});
             for (const axm_port *other = p->tensor->ports; other != NULL; other = other->next) {
                 add_node(change, other->node);
             }
@@ -79,44 +84,34 @@ static void gather(graph_change *change, axm_op_node *start) {
     }
 }
 
-static void swap_choices(graph_change *change) {
-    for (int n = 0; n < change->nodes.count; n++) {
-        const int choice = change->nodes.items[n]->choice;
-        change->nodes.items[n]->choice = change->choices.items[n];
-        change->choices.items[n] = choice;
-    }
-}
-
-static void compare(graph_change *change, int64_t written, int64_t solved) {
-    *(written > solved ? &change->saved : &change->added) += (double)axm_abs(written - solved);
-}
-
 /* Returns false if it takes back a change that had a gain. */
 static bool judge(graph_change *change) {
     axm_assignment *a = change->assignment;
+    changed_tensor *tensors = change->tensors.items;
+    const changed_node *nodes = change->nodes.items;
+    double saved = 0;
+    double added = 0;
     for (int t = 0; t < change->tensors.count; t++) {
-        (void)AXM_APPEND(&a->arena, change->times, tensor_time(a, change->tensors.items[t]));
-    }
-    if (axm_assignment_failed(a)) {
-        return false;
-    }
-    swap_choices(change);
-    change->saved = change->added = 0;
-    for (int t = 0; t < change->tensors.count; t++) {
-        const axm_tensor_node *tensor = change->tensors.items[t];
-        compare(change, axm_min(tensor->written_time, tensor_time(a, tensor)),
-                change->times.items[t]);
+        tensors[t].solved_time = tensor_time(a, tensors[t].tensor);
     }
     for (int n = 0; n < change->nodes.count; n++) {
-        const axm_op_node *node = change->nodes.items[n];
-        compare(change, axm_node_cost(node, node->choice).time,
-                axm_node_cost(node, change->choices.items[n]).time);
+        axm_op_node *node = nodes[n].node;
+        const int64_t gain =
+            axm_node_cost(node, nodes[n].written).time - axm_node_cost(node, nodes[n].solved).time;
+        *(gain > 0 ? &saved : &added) += (double)axm_abs(gain);
+        node->choice = nodes[n].written;
     }
-    if (beats(a, change->saved, change->added)) {
-        swap_choices(change);
-        return true;
+    for (int t = 0; t < change->tensors.count; t++) {
+        const axm_tensor_node *tensor = tensors[t].tensor;
+        const int64_t gain =
+            axm_min(tensor->written_time, tensor_time(a, tensor)) - tensors[t].solved_time;
+        *(gain > 0 ? &saved : &added) += (double)axm_abs(gain);
     }
-    return change->saved <= change->added;
+    const bool is_kept = beats(a, saved, added);
+    for (int n = 0; is_kept && n < change->nodes.count; n++) {
+        nodes[n].node->choice = nodes[n].solved;
+    }
+    return is_kept || saved <= added;
 }
 
 /*
@@ -126,7 +121,7 @@ static bool judge(graph_change *change) {
 static bool judge_views(axm_assignment *a, axm_tensor_node *tensor) {
     bool stays = true;
     for (const axm_port *port = tensor->ports; stays && port != NULL; port = port->next) {
-        stays = axm_port_order(port, port->node->choice) == port->view;
+        stays = axm_chosen_order(port) == port->view;
     }
     const int64_t merged = stays ? tensor_time(a, tensor) : 0;
     tensor->keeps_views = stays && !beats(a, (double)tensor->written_time, (double)merged);

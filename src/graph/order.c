@@ -24,7 +24,7 @@ static void sort_by_keys(const int64_t *extents, const int *keys, int count, int
     for (int i = 0; i < count; i++) {
         int place = 0;
         for (int j = 0; j < count; j++) {
-            place += keys[j] < keys[i] || (keys[j] == keys[i] && j < i) ? 1 : 0;
+            place += keys[j] < keys[i] + (j < i); /* equal keys keep their order */
         }
         sorted[place] = extents[i];
         transpose[i] = (int8_t)place;
@@ -95,6 +95,7 @@ static axm_element_order *compose(axm_orders *orders, axm_element_order *first,
     return with_parent(orders, step, first);
 }
 
+/* Two orders are one step apart only as parent and child, or as children of the same parent. */
 static axm_element_order *separate(axm_orders *orders, axm_element_order *from,
                                    axm_element_order *to) {
     const axm_element_order undo = axm_order_inverse(from);
@@ -107,25 +108,16 @@ static axm_element_order *separate(axm_orders *orders, axm_element_order *from,
 typedef axm_element_order *(*operation)(axm_orders *orders, axm_element_order *a,
                                         axm_element_order *b);
 
-/* A network repeats its blocks, and so asks the same few questions again and again. */
-typedef struct order_memo {
-    operation asked;
-    axm_element_order *a;
-    axm_element_order *b;
-    axm_element_order *result;
-    bool known;
-} order_memo;
-
 static axm_element_order *recall(axm_orders *orders, operation asked, axm_element_order *a,
                                  axm_element_order *b) {
-    const order_memo key = {asked, a, b, NULL, false};
-    order_memo *kept = axm_table_intern(&orders->compositions, orders->symbols.arena, &key,
-                                        offsetof(order_memo, result), sizeof(order_memo));
-    if (kept != NULL && !kept->known) {
-        kept->result = asked(orders, a, b);
-        kept->known = !orders->symbols.arena->failed;
+    axm_arena *arena = orders->symbols.arena;
+    const intptr_t key[] = {(intptr_t)asked, (intptr_t)a, (intptr_t)b};
+    axm_memo *kept = axm_table_value(&orders->memos, arena, key, sizeof key, sizeof *kept);
+    if (kept != NULL && !kept->is_known) {
+        kept->answer = asked(orders, a, b);
+        kept->is_known = !arena->failed;
     }
-    return kept != NULL ? kept->result : &orders->row_major;
+    return kept != NULL ? kept->answer : &orders->row_major;
 }
 
 axm_element_order *axm_order_then(axm_orders *orders, axm_element_order *first,
@@ -166,7 +158,7 @@ static axm_element_order *place_first(axm_orders *orders, const axm_element_orde
     return axm_order_make(orders, extents, keys, (int)step->count);
 }
 
-axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *step, int max_rank) {
+static axm_element_order *first_step(axm_orders *orders, axm_element_order *step, int max_rank) {
     if (step->count <= max_rank) {
         return step;
     }
@@ -186,29 +178,41 @@ axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *s
     return axm_order_make(orders, extents, (const int[]){0, 2, 1}, 3);
 }
 
-bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_element_order *order) {
-    axm_symbols *symbols = &orders->symbols;
-    int64_t size = 1;
-    /* From the inside, which seldom meets the batch's symbol: numbers multiply much faster. */
-    for (int64_t i = order->count - 1; i > 0; i--) {
-        axm_extent_multiply(symbols, size, order->extents[i], &size);
-        bool known = false;
-        for (int c = 0; c < cuts->count; c++) {
-            known = known || cuts->sizes[c] == size;
-        }
-        for (int c = 0; !known && c < cuts->count; c++) {
-            int64_t quotient = 0;
-            if (!axm_extent_divide(symbols, size, cuts->sizes[c], &quotient) &&
-                !axm_extent_divide(symbols, cuts->sizes[c], size, &quotient)) {
-                return false;
-            }
-        }
-        if (!known && cuts->count == AXM_MAX_RANK - 1) {
-            return false;
-        }
-        if (!known) {
-            cuts->sizes[cuts->count++] = size;
+axm_element_order *axm_order_next_step(axm_orders *orders, axm_element_order **rest, int max_rank) {
+    axm_element_order *first = *rest != NULL ? first_step(orders, *rest, max_rank) : NULL;
+    if (first == NULL || first->count == 0) {
+        return NULL;
+    }
+    *rest = axm_order_between(orders, first, *rest);
+    return first;
+}
+
+/* False unless the cut divides each other one, or is a multiple of it. */
+static bool add_cut(axm_symbols *symbols, axm_cuts *cuts, int64_t size) {
+    for (int c = 0; c < cuts->count; c++) {
+        if (cuts->sizes[c] == size) {
+            return true;
         }
     }
-    return order->count == 0 || order->parent->count == 0;
+    bool nests = cuts->count < AXM_MAX_RANK - 1;
+    for (int c = 0; nests && c < cuts->count; c++) {
+        int64_t quotient = 0;
+        nests = axm_extent_divide(symbols, size, cuts->sizes[c], &quotient) ||
+                axm_extent_divide(symbols, cuts->sizes[c], size, &quotient);
+    }
+    if (nests) {
+        cuts->sizes[cuts->count++] = size;
+    }
+    return nests;
+}
+
+bool axm_cuts_add(axm_orders *orders, axm_cuts *cuts, const axm_element_order *order) {
+    bool nests = order->count == 0 || order->parent->count == 0;
+    int64_t size = 1;
+    /* From the inside, which seldom meets the batch's symbol: numbers multiply much faster. */
+    for (int64_t i = order->count - 1; nests && i > 0; i--) {
+        axm_extent_multiply(&orders->symbols, size, order->extents[i], &size);
+        nests = add_cut(&orders->symbols, cuts, size);
+    }
+    return nests;
 }

@@ -30,11 +30,17 @@ typedef struct axm_element_order {
     int note[2];
 } axm_element_order;
 
+/* A network repeats its blocks, and so asks the same few questions. Tables keep the answers. */
+typedef struct axm_memo {
+    void *answer; /* which may be NULL */
+    bool is_known;
+} axm_memo;
+
 typedef struct axm_orders {
     axm_symbols symbols;
     axm_element_order row_major;
     axm_table table;
-    axm_table compositions;
+    axm_table memos; /* of axm_order_then() and axm_order_between() */
     int64_t last_mark;
 } axm_orders;
 
@@ -64,17 +70,17 @@ axm_element_order *axm_order_then(axm_orders *orders, axm_element_order *first,
 axm_element_order *axm_order_between(axm_orders *orders, axm_element_order *from,
                                      axm_element_order *to);
 
-/* What to convert `wanted` from, for a tensor that is produced in the other order `produced`. */
+/* The order to convert to `wanted` from: `produced` if one step does that, and else the parent. */
 axm_element_order *axm_order_source(axm_orders *orders, axm_element_order *produced,
                                     axm_element_order *wanted);
 
 /*
- * The first of the steps that do `step` with at most `max_rank` factors each, which is 3 or more.
- * That is `step` itself if it has no more. axm_order_between() gives what is left.
+ * Takes from the step `*rest` a first one of at most `max_rank` factors, which is 3 or more. That
+ * is all of it, if it has no more. NULL once `*rest` is NULL or row-major order.
  */
-axm_element_order *axm_order_first_step(axm_orders *orders, axm_element_order *step, int max_rank);
+axm_element_order *axm_order_next_step(axm_orders *orders, axm_element_order **rest, int max_rank);
 
-/* The cuts between factors that some orders make, to tell whether they are all one step apart. */
+/* Where some orders cut a tensor into factors. If all cuts nest, any two are one step apart. */
 typedef struct axm_cuts {
     int count;
     int64_t sizes[AXM_MAX_RANK - 1]; /* of all that lies inside each cut */

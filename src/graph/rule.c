@@ -4,28 +4,14 @@
 #include <string.h>
 
 #include "graph/rule_text.h"
-#include "layout/layout.h"
-
-static axm_layout_text spell(const axm_term *term) {
-    axm_layout layout;
-    axm_term_layout(term, &layout);
-    return axm_layout_spelling(&layout);
-}
-
-static uint32_t bits_of(const int8_t *axes, int count) {
-    uint32_t bits = 0;
-    for (int i = 0; i < count; i++) {
-        bits |= axm_axis_bit(axes[i]);
-    }
-    return bits;
-}
 
 /*
- * A term that lines up from the right with `full` is broadcast against it, as in NumPy: in
- * "NCHW, C11" the ones stand for H and W, and N is left out. A list along a whole axis is not.
+ * An operand that lines up from the right with the first result is broadcast, as in NumPy: in
+ * "NCHW, C11" the ones stand for H and W, and N is left out. A list along a whole axis is not. The
+ * ones of a result stand for the first operand's axes in the same way.
  */
-static void line_up(const axm_op_rule *rule, axm_term *term, const axm_term *full,
-                    bool is_operand) {
+static void line_up(const axm_op_rule *rule, axm_term *term, bool is_operand) {
+    const axm_term *full = &rule->terms[is_operand ? rule->operand_count : 0];
     const int missing = full->count - term->count;
     bool lined_up = missing >= 0 && (is_operand || missing == 0) &&
                     term->count == term->shape->rank && full->count == full->shape->rank &&
@@ -35,7 +21,10 @@ static void line_up(const axm_op_rule *rule, axm_term *term, const axm_term *ful
     }
     if (lined_up && !term->opaque) {
         memcpy(term->axes, full->axes + missing, (size_t)term->count);
-        term->broadcast_bits = bits_of(full->axes, missing);
+        for (int i = 0; i < full->count; i++) {
+            *(i < missing ? &term->broadcast_bits : &term->axis_bits) |=
+                axm_axis_bit(full->axes[i]);
+        }
     }
 }
 
@@ -47,32 +36,31 @@ typedef struct binder {
     axm_error *error;
 } binder;
 
+static axm_status two_extents(const binder *b, int axis, int64_t first, int64_t second) {
+    return AXM_FAIL(b->error, AXM_INVALID, "%c has two extents, %s", axm_axis_letter(axis),
+                    axm_extent_print_shape(b->symbols, &(axm_shape){2, {first, second}}).text);
+}
+
 /* Extents may differ along a whole axis, where one is a broadcast 1, and under listed layouts. */
 static axm_status record(binder *b, int axis, int64_t extent) {
+    if (axis == AXM_NO_AXIS) {
+        return extent == 1 ? AXM_OK : two_extents(b, axis, 1, extent);
+    }
     axm_op_rule *rule = b->rule;
     const uint32_t bit = axm_axis_bit(axis);
-    const int64_t known = axis == AXM_NO_AXIS ? 1 : rule->extents[axis];
-    if (axis != AXM_NO_AXIS && ((b->known_bits & bit) == 0 || known == extent)) {
-        rule->extents[axis] = extent;
-        b->known_bits |= bit;
+    const int64_t known = (b->known_bits & bit) != 0 ? rule->extents[axis] : extent;
+    b->known_bits |= bit;
+    rule->extents[axis] = known == 1 ? extent : known;
+    if (known == extent) {
         return AXM_OK;
     }
-    const bool symbolic = known < 0 || extent < 0;
-    const bool may_differ = axis != AXM_NO_AXIS && rule->kind != AXM_RULE_VIEW &&
-                            (known == 1 || extent == 1 || rule->kind == AXM_RULE_LISTED ||
-                             (rule->whole_bits & bit) != 0);
-    if (known != extent && !may_differ && (!symbolic || axis == AXM_NO_AXIS)) {
-        const axm_shape both = {2, {known, extent}};
-        return AXM_FAIL(b->error, AXM_INVALID, "%c has two extents, %s",
-                        axis == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + axis,
-                        axm_extent_print_shape(b->symbols, &both).text);
-    }
-    if (axis != AXM_NO_AXIS) {
-        b->proved = b->proved && may_differ;
-        rule->whole_bits |= known != 1 && extent != 1 ? bit : 0;
-        rule->extents[axis] = known == 1 ? extent : known;
-    }
-    return AXM_OK;
+    const bool broadcasts = known == 1 || extent == 1;
+    const bool may_differ =
+        rule->kind != AXM_RULE_VIEW &&
+        (broadcasts || rule->kind == AXM_RULE_LISTED || (rule->whole_bits & bit) != 0);
+    b->proved = b->proved && may_differ;
+    rule->whole_bits |= broadcasts ? 0 : bit;
+    return may_differ || known < 0 || extent < 0 ? AXM_OK : two_extents(b, axis, known, extent);
 }
 
 /* Finds the extents of one dimension's factors, [first, end), unless two or more are unknown. */
@@ -112,7 +100,7 @@ static axm_status settle_term(binder *b, axm_term *term, bool merged, bool *sett
         const axm_status status =
             (end - first > 1) == merged ? settle_dimension(b, term, first, end, settled) : AXM_OK;
         if (status != AXM_OK) {
-            axm_error_prefix(b->error, "in \"%s\" of shape %s, ", spell(term).text,
+            axm_error_prefix(b->error, "in \"%s\" of shape %s, ", axm_term_spelling(term).text,
                              axm_extent_print_shape(b->symbols, term->shape).text);
             return status;
         }
@@ -137,7 +125,7 @@ static axm_status settle_extents(binder *b) {
             return AXM_FAIL(b->error, AXM_INVALID,
                             "the shapes leave open how \"%s\" splits; give an extent, as in \"; "
                             "G=32\"",
-                            spell(unsettled).text);
+                            axm_term_spelling(unsettled).text);
         }
     }
 }
@@ -149,8 +137,8 @@ static bool only_renames(const axm_op_rule *rule) {
     const bool constrained = rule->whole_bits != 0 || rule->kind != AXM_RULE_FREE ||
                              axm_innermost_bits(rule->innermost) != 0;
     return !constrained && rule->operand_count == 1 && rule->term_count == 2 && !a->opaque &&
-           !b->opaque && bits_of(a->axes, a->count) == bits_of(b->axes, b->count) &&
-           strcmp(spell(a).text, spell(b).text) != 0;
+           !b->opaque && a->axis_bits == b->axis_bits &&
+           strcmp(axm_term_spelling(a).text, axm_term_spelling(b).text) != 0;
 }
 
 /* A view whose two sides cannot be shown to match stays an operator, as written. */
@@ -200,49 +188,31 @@ static axm_status demand_pin(axm_op_rule *rule, const axm_term *term, axm_error 
                              (int)(term - rule->terms));
 }
 
-static axm_status read_text(axm_op_rule *rule, axm_arena *arena, axm_extents *given,
-                            axm_error *error) {
-    char *text = axm_arena_copy(arena, rule->text, strlen(rule->text) + 1);
-    if (text == NULL) {
-        return AXM_NO_MEMORY;
-    }
-    for (char *c = strpbrk(text, "\t\r\n"); c != NULL; c = strpbrk(c, "\t\r\n")) {
-        *c = ' ';
-    }
-    char *clauses = strchr(text, ';');
-    if (clauses != NULL) {
-        *clauses++ = '\0';
-    }
-    const bool named = strstr(text, "->") == NULL;
-    AXM_TRY(named ? axm_rule_read_name(rule, arena, text, error)
-                  : axm_rule_read_terms(rule, text, error));
-    AXM_TRY(axm_rule_read_clauses(rule, arena, clauses, given, error));
-    if (!named && only_renames(rule)) {
+/* Finds what the notation leaves unsaid: that a rule is a view, or that a term is broadcast. */
+static void interpret_terms(axm_op_rule *rule) {
+    if (only_renames(rule)) {
         rule->kind = AXM_RULE_VIEW;
     }
     const bool has_both = rule->operand_count > 0 && rule->operand_count < rule->term_count;
-    for (int t = 0; !named && has_both && rule->kind == AXM_RULE_FREE && t < rule->term_count;
-         t++) {
-        const bool is_operand = t < rule->operand_count;
-        line_up(rule, &rule->terms[t], &rule->terms[is_operand ? rule->operand_count : 0],
-                is_operand);
+    for (int t = 0; has_both && rule->kind == AXM_RULE_FREE && t < rule->term_count; t++) {
+        line_up(rule, &rule->terms[t], t < rule->operand_count);
     }
-    for (const axm_term *term = rule->terms; term < rule->terms + rule->term_count; term++) {
-        AXM_TRY(term->pin != NULL && rule->kind != AXM_RULE_LISTED ? demand_pin(rule, term, error)
-                                                                   : AXM_OK);
-    }
-    return AXM_OK;
 }
 
 axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error) {
     axm_extents given = {0};
-    AXM_TRY(read_text(rule, orders->symbols.arena, &given, error));
+    AXM_TRY(axm_rule_read(rule, orders->symbols.arena, &given, error));
+    if (!rule->is_named) {
+        interpret_terms(rule);
+    }
+    for (int t = 0; rule->kind != AXM_RULE_LISTED && t < rule->term_count; t++) {
+        AXM_TRY(rule->terms[t].pin != NULL ? demand_pin(rule, &rule->terms[t], error) : AXM_OK);
+    }
     binder b = {rule, &orders->symbols, given.known_bits, true, error};
     memcpy(rule->extents, given.values, sizeof rule->extents);
     AXM_TRY(settle_extents(&b));
     for (int t = 0; t < rule->term_count; t++) {
         axm_term *term = &rule->terms[t];
-        term->axis_bits = bits_of(term->axes, term->count);
         for (int i = 0; i < term->count; i++) {
             term->long_bits |= term->extents[i] != 1 ? axm_axis_bit(term->axes[i]) : 0;
         }

@@ -52,6 +52,7 @@ typedef enum axm_rule_kind {
 typedef struct axm_op_rule {
     axm_rule_kind kind;
     const char *text;
+    bool is_named;            /* as "reduce 2,3" is; else the text has an arrow */
     struct axm_op_rule *next; /* the alternative after "|", which has the same values; or NULL */
     int alternative;          /* its place in that list */
     int operand_count;
@@ -81,6 +82,10 @@ static inline uint32_t axm_axis_bit(int axis) {
     return axis == AXM_NO_AXIS ? 0 : 1U << axis;
 }
 
+static inline char axm_axis_letter(int axis) {
+    return (char)(axis == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + axis);
+}
+
 /* The axes that have a place in a rule's or a clause's `innermost`. */
 static inline uint32_t axm_innermost_bits(const int8_t places[AXM_MAX_AXES]) {
     uint32_t bits = 0;
@@ -103,7 +108,7 @@ static inline bool axm_has_free_alternative(const axm_op_rule *rule) {
  */
 axm_status axm_rule_bind(axm_op_rule *rule, axm_orders *orders, axm_error *error);
 
-/* Writes a term as written, in the notation. */
-void axm_term_layout(const axm_term *term, axm_layout *layout);
+/* A term as written, in the notation. */
+axm_layout_text axm_term_spelling(const axm_term *term);
 
 #endif

@@ -3,6 +3,7 @@
  * with the letters A, B, C and so on for the dimensions of the first operand, or of a broadcast
  * result.
  */
+#include <inttypes.h>
 #include <string.h>
 
 #include "graph/rule_text.h"
@@ -23,6 +24,7 @@ typedef struct named_text {
 static void append_axis(axm_term *term, int axis) {
     term->axes[term->count] = (int8_t)axis;
     term->dimensions[term->count] = (int8_t)term->count;
+    term->axis_bits |= axm_axis_bit(axis);
     term->count++;
 }
 
@@ -184,12 +186,9 @@ static axm_status write_channels_last(named_text *r) {
     if (listed.layouts == NULL || !AXM_APPEND(r->arena, r->rule->listed, listed)) {
         return AXM_NO_MEMORY;
     }
-    axm_term moved = {0};
-    for (int i = 0; i < r->rank; i++) {
-        append_axis(&moved, i == 0 ? 0 : i + 1 == r->rank ? 1 : i + 1);
-    }
-    axm_term_layout(&moved, listed.layouts);
-    return AXM_OK;
+    char letters[AXM_MAX_RANK + 1];
+    axm_snprintf(letters, sizeof letters, "A%.*sB", r->rank - 2, "CDEFGHIJKLMNOP");
+    return axm_layout_parse(listed.layouts, letters, r->error);
 }
 
 enum { ANY = -1 };
@@ -235,9 +234,31 @@ static axm_status unknown_name(axm_error *error) {
                     "a rule has an arrow, as in \"NCHW -> NC\", or is one of %s", names);
 }
 
+axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
+                                    axm_error *error) {
+    *count = 0;
+    for (text += strspn(text, " ,"); *text != '\0'; text += strspn(text, " ,")) {
+        const bool from_end = *text == '-';
+        int64_t number = 0;
+        text += from_end ? 1 : 0;
+        if (!axm_scan_count(&text, &number)) {
+            return AXM_FAIL(error, AXM_INVALID, "expected a dimension's number at \"%.20s\"", text);
+        }
+        const int64_t dimension = from_end ? rank - number : number;
+        if (dimension < 0 || dimension >= rank) {
+            return AXM_FAIL(error, AXM_INVALID, "rank %d has no dimension %" PRId64, rank,
+                            from_end ? -number : number);
+        }
+        if (memchr(dimensions, (int)dimension, (size_t)*count) != NULL) {
+            return AXM_FAIL(error, AXM_INVALID, "dimension %" PRId64 " is listed twice", dimension);
+        }
+        dimensions[(*count)++] = (int8_t)dimension;
+    }
+    return AXM_OK;
+}
+
 axm_status axm_rule_read_name(axm_op_rule *rule, axm_arena *arena, const char *text,
                               axm_error *error) {
-    text += strspn(text, " ");
     const size_t length = strcspn(text, " ");
     const struct named_rule *named = named_rules;
     while (!is_named(text, length, named->name)) {

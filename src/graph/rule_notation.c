@@ -1,5 +1,4 @@
 /* Rules in the notation: terms, and clauses. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "graph/rule_text.h"
@@ -59,17 +58,17 @@ static axm_status read_term(axm_term *term, const char *text, axm_error *error) 
         term->axes[i] = (int8_t)(factor->axis == AXM_UNIT_AXIS ? AXM_NO_AXIS : factor->axis - 'A');
         term->dimensions[i] = (int8_t)factor->dimension;
     }
+    term->axis_bits = axm_layout_axis_bits(&layout);
     return AXM_OK;
 }
 
-void axm_term_layout(const axm_term *term, axm_layout *layout) {
-    *layout = (axm_layout){.factor_count = term->count};
-    layout->rank = term->count > 0 ? term->dimensions[term->count - 1] + 1 : 0;
+axm_layout_text axm_term_spelling(const axm_term *term) {
+    axm_layout layout = {.rank = term->shape->rank, .factor_count = term->count};
     for (int i = 0; i < term->count; i++) {
-        const char letter =
-            (char)(term->axes[i] == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + term->axes[i]);
-        layout->factors[i] = (axm_factor){.axis = letter, .dimension = term->dimensions[i]};
+        layout.factors[i] =
+            (axm_factor){.axis = axm_axis_letter(term->axes[i]), .dimension = term->dimensions[i]};
     }
+    return axm_layout_spelling(&layout);
 }
 
 static axm_status read_side(axm_term *terms, int count, char *text, const char *what,
@@ -89,16 +88,6 @@ static axm_status read_side(axm_term *terms, int count, char *text, const char *
     return AXM_OK;
 }
 
-axm_status axm_rule_read_terms(axm_op_rule *rule, char *text, axm_error *error) {
-    char *operands = cut(&text, "->");
-    if (text == NULL) {
-        return AXM_FAIL(error, AXM_INVALID, "the rule has no \"->\"");
-    }
-    AXM_TRY(read_side(rule->terms, rule->operand_count, operands, "operands", error));
-    return read_side(rule->terms + rule->operand_count, rule->term_count - rule->operand_count,
-                     text, "results", error);
-}
-
 /* If `*text` starts with this word, in any letter case, moves it past the word. */
 static bool take_word(char **text, const char *word) {
     size_t length = 0;
@@ -113,9 +102,7 @@ static bool take_word(char **text, const char *word) {
 static uint32_t axes_of(const axm_op_rule *rule) {
     uint32_t bits = 0;
     for (int t = 0; t < rule->term_count; t++) {
-        for (int i = 0; i < rule->terms[t].count; i++) {
-            bits |= axm_axis_bit(rule->terms[t].axes[i]);
-        }
+        bits |= rule->terms[t].axis_bits;
     }
     return bits;
 }
@@ -190,29 +177,6 @@ static axm_status read_extents(const axm_op_rule *rule, const char *text, axm_ex
     return axm_extents_merge(given, &read, error);
 }
 
-axm_status axm_rule_read_dimensions(const char *text, int rank, int8_t *dimensions, int *count,
-                                    axm_error *error) {
-    *count = 0;
-    for (text += strspn(text, " ,"); *text != '\0'; text += strspn(text, " ,")) {
-        const bool from_end = *text == '-';
-        int64_t number = 0;
-        text += from_end ? 1 : 0;
-        if (!axm_scan_count(&text, &number)) {
-            return AXM_FAIL(error, AXM_INVALID, "expected a dimension's number at \"%.20s\"", text);
-        }
-        const int64_t dimension = from_end ? rank - number : number;
-        if (dimension < 0 || dimension >= rank) {
-            return AXM_FAIL(error, AXM_INVALID, "rank %d has no dimension %" PRId64, rank,
-                            from_end ? -number : number);
-        }
-        if (memchr(dimensions, (int)dimension, (size_t)*count) != NULL) {
-            return AXM_FAIL(error, AXM_INVALID, "dimension %" PRId64 " is listed twice", dimension);
-        }
-        dimensions[(*count)++] = (int8_t)dimension;
-    }
-    return AXM_OK;
-}
-
 /* With a cost, a pin prices the orders that have the term's axes whole, and innermost as listed. */
 static axm_status price_pin(const axm_term *term, const int8_t *transpose,
                             axm_priced_clause *priced, axm_error *error) {
@@ -279,10 +243,28 @@ static axm_status read_clause(axm_op_rule *rule, axm_arena *arena, char *clause,
     return is_demand || AXM_APPEND(arena, rule->priced, priced) ? AXM_OK : AXM_NO_MEMORY;
 }
 
-axm_status axm_rule_read_clauses(axm_op_rule *rule, axm_arena *arena, char *text,
-                                 axm_extents *given, axm_error *error) {
-    while (text != NULL) {
-        AXM_TRY(read_clause(rule, arena, cut(&text, ";"), given, error));
+axm_status axm_rule_read(axm_op_rule *rule, axm_arena *arena, axm_extents *given,
+                         axm_error *error) {
+    char *clauses = axm_arena_text(arena, rule->text, strlen(rule->text));
+    if (clauses == NULL) {
+        return AXM_NO_MEMORY;
+    }
+    for (char *c = strpbrk(clauses, "\t\r\n"); c != NULL; c = strpbrk(c, "\t\r\n")) {
+        *c = ' ';
+    }
+    char *results = cut(&clauses, ";");
+    char *first = cut(&results, "->");
+    const int count = rule->operand_count;
+    rule->is_named = results == NULL;
+    if (results == NULL) {
+        AXM_TRY(axm_rule_read_name(rule, arena, first, error));
+    } else {
+        AXM_TRY(read_side(rule->terms, count, first, "operands", error));
+        AXM_TRY(
+            read_side(rule->terms + count, rule->term_count - count, results, "results", error));
+    }
+    while (clauses != NULL) {
+        AXM_TRY(read_clause(rule, arena, cut(&clauses, ";"), given, error));
     }
     return AXM_OK;
 }

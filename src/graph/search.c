@@ -139,15 +139,11 @@ static void connect_edge(local_search *s, axm_network *network, const axm_edge *
     s->exact = s->exact && !edge->tangled;
 }
 
-static axm_cost own_cost(const local_search *s, int node, int candidate) {
-    return axm_node_cost(s->group->nodes.items[node], candidate);
-}
-
 static axm_cost region_cost(const local_search *s) {
     axm_cost cost = {0, 0};
     for (int r = 0; r < s->region.count; r++) {
         const int node = s->region.items[r];
-        cost = axm_cost_add(cost, own_cost(s, node, s->choices[node]));
+        cost = axm_cost_add(cost, axm_node_cost(s->group->nodes.items[node], s->choices[node]));
     }
     for (int e = 0; e < s->edges.count; e++) {
         cost.time = axm_time_add(cost.time, axm_edge_time(s->group, s->edges.items[e], s->choices));
@@ -173,13 +169,14 @@ static bool move(local_search *s) {
     s->exact = s->region.count == s->group->nodes.count;
     for (int r = 0; r < s->region.count; r++) {
         const int node = s->region.items[r];
+        const axm_op_node *op = s->group->nodes.items[node];
         const int vertex = s->vertices[node] = network.vertex_count++;
         const int64_t rise =
-            own_cost(s, node, s->proposals[node]).time - own_cost(s, node, s->choices[node]).time;
+            axm_node_cost(op, s->proposals[node]).time - axm_node_cost(op, s->choices[node]).time;
         axm_network_connect(&network, rise > 0 ? vertex : AXM_FLOW_SOURCE,
-                            rise > 0 ? AXM_FLOW_SINK : vertex, rise > 0 ? rise : -rise);
-        s->exact = s->exact && s->group->nodes.items[node]->candidates.count ==
-                                   (s->proposals[node] != s->choices[node] ? 2 : 1);
+                            rise > 0 ? AXM_FLOW_SINK : vertex, axm_abs(rise));
+        s->exact =
+            s->exact && op->candidates.count == (s->proposals[node] != s->choices[node] ? 2 : 1);
     }
     for (int e = 0; e < s->edges.count; e++) {
         connect_edge(s, &network, s->edges.items[e]);

@@ -1,14 +1,9 @@
 /* The *seeds* are the arrangements that a rule names: its listed layouts, or the written order. */
-#include "graph/seeds.h"
-
-#include "support/arithmetic.h"
+#include "graph/arrangement.h"
 
 static axm_form as_written(axm_catalog *catalog, const axm_term *term) {
-    axm_layout layout;
-    axm_term_layout(term, &layout);
     return (axm_form){term->shape,
-                      term->opaque ? "_"
-                                   : axm_catalog_text(catalog, axm_layout_spelling(&layout).text),
+                      term->opaque ? "_" : axm_catalog_text(catalog, axm_term_spelling(term).text),
                       axm_catalog_permutation(catalog, NULL, term->shape->rank)};
 }
 
@@ -39,8 +34,7 @@ static axm_element_order *follow_pin(axm_catalog *catalog, const axm_term *term,
     bool moves = false;
     for (int d = 0; d < shape.rank; d++) {
         list[d] = (unsigned char)term->pin[d];
-        const int axis = term->opaque ? list[d] : term->axes[list[d]];
-        letters[d] = (char)(axis == AXM_NO_AXIS ? AXM_UNIT_AXIS : 'A' + axis);
+        letters[d] = axm_axis_letter(term->opaque ? list[d] : term->axes[list[d]]);
         shape.extents[d] = term->shape->extents[list[d]];
         moves = moves || list[d] != d;
     }
@@ -51,9 +45,7 @@ static axm_element_order *follow_pin(axm_catalog *catalog, const axm_term *term,
     return axm_order_make(&catalog->orders, shape.extents, list, shape.rank);
 }
 
-/*
- * A term's order in a listed layout, and its stored shape. NULL unless each block divides its axis.
- */
+/* A term's order in a listed layout, and its stored shape. NULL if a block would pad its axis. */
 static axm_element_order *lay_out(axm_catalog *catalog, const axm_term *term,
                                   const axm_layout *layout, axm_shape *shape) {
     axm_extents by_letter = {0};
@@ -125,7 +117,7 @@ static axm_subaxes subaxes_in(const axm_op_rule *rule, const axm_layout *layout)
 /* The clause `number`, or for -1 every term as written. `*made` stays NULL if it does not fit. */
 static axm_status arrange_listed(axm_catalog *catalog, axm_op_rule *rule, int number,
                                  axm_arrangement **made, axm_error *error) {
-    axm_arena *arena = catalog->orders.symbols.arena;
+    axm_arena *arena = &catalog->arena;
     const axm_listed listed = number >= 0 ? rule->listed.items[number] : (axm_listed){0};
     AXM_TRY(check_listed(rule, &listed, error));
     axm_arrangement a = {.rule = rule, .listed = number, .moves_nothing = true};
@@ -223,9 +215,7 @@ static bool may_run_as_written(const axm_op_rule *rule) {
 }
 
 static axm_status add_seed(axm_catalog *catalog, axm_op_rule *rule, axm_arrangement *seed) {
-    return seed != NULL && AXM_APPEND(catalog->orders.symbols.arena, rule->seeds, seed)
-               ? AXM_OK
-               : AXM_NO_MEMORY;
+    return seed != NULL && AXM_APPEND(&catalog->arena, rule->seeds, seed) ? AXM_OK : AXM_NO_MEMORY;
 }
 
 axm_status axm_rule_seed(axm_catalog *catalog, axm_op_rule *rule, axm_error *error) {

@@ -1,12 +1,12 @@
-#include "graph/unit_axes.h"
-
+/*
+ * Places each operator's axes of extent 1 to suit its neighbours, which spares reshapes. A sigmoid
+ * between two channels-last convolutions of [1,C,1,1] moves no element in any order, so the search
+ * leaves it as written. Here it becomes [1,1,1,C], as they are.
+ */
 #include <string.h>
 
 #include "graph/form.h"
-
-static axm_element_order *chosen_order(const axm_port *port) {
-    return axm_port_order(port, port->node->choice);
-}
+#include "graph/graph.h"
 
 static axm_form *make_forms(axm_assignment *a, const axm_arrangement *arrangement,
                             const axm_subaxes *dimensions) {
@@ -38,7 +38,10 @@ static const axm_shape *wanted_by(axm_assignment *a, const axm_port *reader) {
     return forms != NULL ? forms[reader->term].shape : NULL;
 }
 
-/* Only for a free node with one result, which has an axis of extent 1 that might move. */
+/*
+ * The shape in which all readers want a node's result, or NULL. It matters only for a free node
+ * with one result, which has an axis of extent 1 after its first.
+ */
 static const axm_shape *find_wanted(axm_assignment *a, const axm_op_node *node) {
     const axm_op_rule *rule = axm_node_arrangement(node)->rule;
     if (rule->kind != AXM_RULE_FREE || rule->term_count != rule->operand_count + 1 ||
@@ -55,7 +58,8 @@ static const axm_shape *find_wanted(axm_assignment *a, const axm_op_node *node) 
     for (const axm_port *p = result->tensor->ports; agree && p != NULL; p = p->next) {
         if (p != result) {
             const axm_shape *shape = wanted_by(a, p);
-            agree = chosen_order(p) == chosen_order(result) && (wanted == NULL || wanted == shape);
+            agree = axm_chosen_order(p) == axm_chosen_order(result) &&
+                    (wanted == NULL || wanted == shape);
             wanted = shape;
         }
     }
@@ -81,7 +85,7 @@ static bool follow_producer(axm_assignment *a, axm_op_node *node, axm_subaxes *d
     for (int t = 0; t < rule->operand_count; t++) {
         const axm_tensor_node *tensor = node->ports[t].tensor;
         if (tensor->producer == NULL ||
-            chosen_order(tensor->producer) != chosen_order(&node->ports[t])) {
+            axm_chosen_order(tensor->producer) != axm_chosen_order(&node->ports[t])) {
             continue;
         }
         const bool leads = tensor->producer->node->leads;
@@ -113,7 +117,7 @@ static void follow_reader(axm_assignment *a, const axm_op_node *node, axm_subaxe
             const bool is_free = (reads_constants && p->node != node && reader->cost.changes > 0) ||
                                  (node->choice != 0 && reader->forms != NULL);
             const axm_form *forms = is_free ? default_forms(a, reader) : NULL;
-            if (forms != NULL && chosen_order(p) == chosen_order(&node->ports[t]) &&
+            if (forms != NULL && axm_chosen_order(p) == axm_chosen_order(&node->ports[t]) &&
                 axm_dimensions_fit(a->catalog, rule, &rule->terms[t], forms[p->term].shape,
                                    dimensions)) {
                 return;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 4096, LARGEST_BLOCK = 1 << 22 };
+enum { FIRST_BLOCK = 4096, LARGEST_BLOCK = 1 << 22 };
 
 typedef struct axm_arena_block {
     struct axm_arena_block *next;
@@ -28,7 +28,7 @@ static bool add_block(axm_arena *arena, size_t needed) {
 }
 
 void *axm_arena_allocate(axm_arena *arena, size_t count, size_t size) {
-    const size_t total = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    const size_t total = axm_arena_align(count * size);
     const bool fits = arena->blocks != NULL && total <= arena->blocks->size - arena->used;
     arena->failed = arena->failed || (count > 1 && size > SIZE_MAX / 4 / count) ||
                     size > SIZE_MAX / 4 || (!fits && !add_block(arena, total));

@@ -16,7 +16,12 @@ typedef struct axm_arena {
     bool failed;
 } axm_arena;
 
-/* Zeroed, and aligned for pointers and 64-bit numbers. */
+/* Rounds a size up, so that pointers and 64-bit numbers can follow it. */
+static inline size_t axm_arena_align(size_t size) {
+    return (size + 7) / 8 * 8;
+}
+
+/* Zeroed, and aligned so. */
 void *axm_arena_allocate(axm_arena *arena, size_t count, size_t size);
 #define AXM_NEW(arena, type, count)                                                                \
     ((type *)axm_arena_allocate(arena, (size_t)(count), sizeof(type)))

@@ -30,11 +30,11 @@ static bool grow(axm_table *table, axm_arena *arena) {
         return false;
     }
     for (size_t i = 0; i < table->capacity; i++) {
-        size_t at = table->slots[i].hash & (capacity - 1);
-        while (table->slots[i].item != NULL && slots[at].item != NULL) {
-            at = (at + 1) & (capacity - 1);
-        }
         if (table->slots[i].item != NULL) {
+            size_t at = table->slots[i].hash & (capacity - 1);
+            while (slots[at].item != NULL) {
+                at = (at + 1) & (capacity - 1);
+            }
             slots[at] = table->slots[i];
         }
     }

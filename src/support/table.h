@@ -18,4 +18,12 @@ typedef struct axm_table {
 void *axm_table_intern(axm_table *table, axm_arena *arena, const void *key, size_t key_size,
                        size_t size);
 
+/* The table as a map: the `size` bytes that belong to a key, which are zero at first; or NULL. */
+static inline void *axm_table_value(axm_table *table, axm_arena *arena, const void *key,
+                                    size_t key_size, size_t size) {
+    const size_t start = axm_arena_align(key_size);
+    char *item = axm_table_intern(table, arena, key, key_size, start + size);
+    return item != NULL ? item + start : NULL;
+}
+
 #endif
