@@ -1,7 +1,5 @@
 /* Finding one golden element's place in the dump, by its value and its neighbours. See trace.h. */
-#include "tools/compare/tracer.h"
-
-#include "support/arithmetic.h"
+#include "tools/compare/trace.h"
 
 enum {
     ANCHOR_DRAWS = 32,  /* golden samples, of which the rarest is the anchor */
@@ -9,6 +7,31 @@ enum {
     MAX_REACH = 48,     /* coordinates that a seed may span on each side of the anchor */
     MAX_SEED_SIZE = 32, /* a seed of so many elements grows along no further axis */
 };
+
+#define EFFORT_OF_LOOKUP 40 /* a search of the index, which mostly misses the cache */
+
+const axm_sought_element *axm_tracer_look_up(axm_tracer *tracer, int64_t position) {
+    axm_sought_element *cached =
+        &tracer->cache[(uint64_t)position * 0x9E3779B1U / 65536 % AXM_COUNT_OF(tracer->cache)];
+    tracer->effort_left--;
+    if (cached->position == position) {
+        return cached;
+    }
+    const axm_value_bounds values = axm_matching_values(
+        &tracer->search->tolerance, position, axm_number_at(tracer->search->golden, position));
+    axm_sought_element *last = &tracer->last_element;
+    if (values.low != tracer->last_values.low || values.high != tracer->last_values.high) {
+        tracer->last_values = values;
+        last->range = axm_value_index_find(&tracer->index, values);
+        last->bits = last->range.count > 0
+                         ? log2f((float)tracer->index.count / (float)last->range.count)
+                         : 0;
+        tracer->effort_left -= EFFORT_OF_LOOKUP;
+    }
+    last->position = position;
+    *cached = *last;
+    return cached;
+}
 
 /* The evidence that a seed must gain from another axis: more than any stride would by chance. */
 #define NEW_AXIS_BITS 12.0F

@@ -5,9 +5,8 @@
  * The loops nest from the last function here to the first: over the axis that has a block and the
  * block's size, the order of the axes, the block's place, and the axis that is reversed.
  */
+#include <axismap/preset.h>
 
-#include "support/arithmetic.h"
-#include "support/text.h"
 #include "tools/compare/matches.h"
 
 #define NO_AXIS (-1)
@@ -27,36 +26,32 @@ typedef struct enumeration {
     bool is_merged;  /* the block shares a dimension with its letter, as in (C8c) */
 } enumeration;
 
-static void visit_spelling(const enumeration *at) {
-    char notation[sizeof "AB-CDE(F256f)"];
-    size_t length = 0;
+static void append(axm_layout *layout, axm_factor factor, bool is_merged) {
+    factor.dimension = is_merged ? layout->rank - 1 : layout->rank++;
+    layout->factors[layout->factor_count++] = factor;
+}
+
+static void visit_layout(const enumeration *at) {
+    const char *letters = at->search->axes->letters;
+    axm_layout layout = {0};
     for (int place = 0; place <= at->axis_count; place++) {
         if (at->blocked_axis != NO_AXIS && place == at->block_place) {
-            axm_text rest = {notation, sizeof notation, length};
-            axm_text_append(&rest, "%d%c%s", at->block,
-                            axm_to_lower(at->search->axes->letters[at->blocked_axis]),
-                            at->is_merged ? ")" : "");
-            length = rest.length;
+            append(&layout, (axm_factor){letters[at->blocked_axis], .block = at->block},
+                   at->is_merged);
         }
-        if (place == at->axis_count) {
-            break;
+        if (place < at->axis_count) {
+            const int axis = at->order[place];
+            append(&layout, (axm_factor){letters[axis], .reversed = axis == at->reversed_axis},
+                   false);
         }
-        if (at->is_merged && at->order[place] == at->blocked_axis) {
-            notation[length++] = '(';
-        }
-        if (at->order[place] == at->reversed_axis) {
-            notation[length++] = '-';
-        }
-        notation[length++] = at->search->axes->letters[at->order[place]];
     }
-    notation[length] = '\0';
-    axm_matches_try(at->search, notation, at->start, at->size);
+    axm_matches_try(at->search, &layout, NULL, at->start, at->size);
 }
 
 static void visit_reversals(enumeration *at) {
     for (at->reversed_axis = NO_AXIS; at->reversed_axis < at->axis_count; at->reversed_axis++) {
         if (at->reversed_axis == NO_AXIS || at->search->axes->extents[at->reversed_axis] > 1) {
-            visit_spelling(at);
+            visit_layout(at);
         }
     }
 }
@@ -97,6 +92,16 @@ static void visit_orders(enumeration *at, int place, unsigned used_bits) {
 }
 
 void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size) {
+    const axm_layout *golden = &search->operands->golden_layout;
+    axm_matches_try(search, golden, NULL, start, size);
+    const axm_preset *preset = NULL;
+    for (size_t i = 0; (preset = axm_preset_at(i)) != NULL; i++) {
+        axm_layout layout;
+        if (axm_search_resolve(search, &layout, preset->name, NULL) == AXM_OK &&
+            axm_layout_axis_bits(&layout) == axm_layout_axis_bits(golden)) {
+            axm_matches_try(search, &layout, preset->name, start, size);
+        }
+    }
     const int64_t count = search->golden->count;
     enumeration at = {search, start, size, search->axes->count, .blocked_axis = NO_AXIS};
     if (count == size) {

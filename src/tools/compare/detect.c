@@ -18,9 +18,7 @@
 
 #include "layout/ambiguity.h"
 #include "tools/compare/matches.h"
-#include "tools/compare/operands.h"
 #include "tools/compare/readings.h"
-#include "tools/compare/search.h"
 #include "tools/compare/value_index.h"
 
 /* The result, and what it points to. */

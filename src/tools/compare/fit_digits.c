@@ -60,8 +60,7 @@ static bool is_power_of_two(int64_t value) {
     return (value & (value - 1)) == 0;
 }
 
-/* The block with the fewest violations. Ties go to no block, a power of two, and then the largest.
- */
+/* The block with the fewest violations. Ties go to no block, a power of two, then the largest. */
 static block_fit best_block(const points *found, int64_t extent) {
     block_fit best = try_block(found, extent);
     for (int64_t size = axm_min(extent - 1, AXM_DETECT_MAX_BLOCK);

@@ -9,11 +9,10 @@
 
 #include "layout/cast.h"
 #include "tools/compare/matches.h"
-#include "tools/compare/operands.h"
 #include "tools/compare/readings.h"
 #include "tools/compare/samples.h"
 
-/* Other arithmetic is taken to move a value by at most this share of the golden values' size. */
+/* Noise, as from summing in another order, is at most this share of the golden values' RMS. */
 #define NOISE_SHARE 0.02
 
 typedef struct guess {
@@ -45,7 +44,7 @@ static axm_status describe(const guess *tried, axm_search *search, axm_text *hin
         axm_difference *difference = NULL;
         AXM_TRY(axm_match_unpack(search, best, &plain, error));
         AXM_TRY(axm_measure_difference(search->operands, &plain, &difference, error));
-        /* Rounded up, so that two digits of it are enough. */
+        /* 6% more, so that the number is still enough once it is rounded to two digits. */
         axm_text_append(hint, " %.2g",
                         fmin(difference->max_error, tried->tolerance.absolute) * 1.06);
         axm_difference_destroy(difference);
@@ -53,7 +52,7 @@ static axm_status describe(const guess *tried, axm_search *search, axm_text *hin
     return AXM_OK;
 }
 
-/* Makes a guess the hint, unless there is one, if it removes nine mismatches in ten. */
+/* A guess becomes the hint if there is none yet, and it removes nine mismatches in ten. */
 static axm_status try_guess(const axm_search *own, const guess *tried, axm_text *hint,
                             axm_error *error) {
     if (hint->length > 0) {

@@ -15,8 +15,7 @@ enum {
     CLOSEST = 5,        /* layouts to report when none matches in full */
 };
 
-/* What counts against a spelling, beside another that places elements alike. Earlier ones decide.
- */
+/* What counts against a spelling, among those that place elements alike. The first counts most. */
 enum {
     BYTES_LEFT,  /* how far its end is from the dump's */
     OTHER_SHAPE, /* its shape is not the dump's */
@@ -32,6 +31,10 @@ enum {
     USUAL_BLOCK = 2, /* it has a pitch, an innermost block, or one that pads as in (C8c) */
     OTHER_BLOCK = 4, /* it has a block anywhere else */
 };
+
+static const char *copy_text(axm_arena *arena, const char *text) {
+    return axm_arena_text(arena, text, strlen(text));
+}
 
 static bool is_preset(const axm_spelling *spelling) {
     return strchr(spelling->text, ':') != NULL;
@@ -79,9 +82,8 @@ static void set_penalties(axm_spelling *spelling, const axm_layout *layout, cons
 static axm_match *find_match(axm_search *search, const axm_map *placement) {
     const size_t size = offsetof(axm_map, digits) - offsetof(axm_map, origin) +
                         (size_t)placement->count * sizeof(axm_digit);
-    char *item = axm_table_intern(&search->matches_by_placement, &search->arena, &placement->origin,
-                                  size, size + sizeof(axm_match));
-    axm_match *match = item != NULL ? (axm_match *)(void *)(item + size) : NULL;
+    axm_match *match = axm_table_value(&search->matches_by_placement, &search->arena,
+                                       &placement->origin, size, sizeof *match);
     if (match != NULL && match->placement == NULL) {
         match->placement = axm_arena_copy(&search->arena, placement, sizeof *placement);
         match->mismatch_count = -1;
@@ -92,27 +94,25 @@ static axm_match *find_match(axm_search *search, const axm_map *placement) {
 }
 
 /* 4-bit elements are compared in a wider type, which their presets would refuse. */
-static axm_status resolve(const axm_search *search, axm_layout *layout, const char *text,
-                          axm_error *error) {
+axm_status axm_search_resolve(const axm_search *search, axm_layout *layout, const char *text,
+                              axm_error *error) {
     const axm_dtype own = axm_preset_dtype(text);
     return axm_layout_resolve(layout, text, own != AXM_NO_DTYPE ? own : search->dump.dtype, error);
 }
 
-void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size) {
-    axm_layout layout;
+void axm_matches_try(axm_search *search, const axm_layout *layout, const char *preset,
+                     int64_t start, int64_t size) {
     axm_shape shape;
     axm_spelling spelling = {.start = start};
-    if (resolve(search, &layout, text, NULL) != AXM_OK ||
-        axm_layout_axis_bits(&layout) != axm_layout_axis_bits(&search->operands->golden_layout) ||
-        axm_layout_shape(&layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
+    if (axm_layout_shape(layout, &search->axes->by_letter, &shape, NULL) != AXM_OK ||
         axm_shape_count(&shape, &spelling.size, NULL) != AXM_OK ||
         (size != AXM_ANY_SIZE && spelling.size != size)) {
         return;
     }
     axm_map placement;
-    axm_placement_init(&placement, &layout, search->axes, start);
+    axm_placement_init(&placement, layout, search->axes, start);
     if (start + spelling.size > search->dump.count &&
-        (layout.swizzle.bits != 0 || axm_placement_last(&placement) >= search->dump.count)) {
+        (layout->swizzle.bits != 0 || axm_placement_last(&placement) >= search->dump.count)) {
         return;
     }
     /* Allow two mismatches at least: one bad value can be sampled in both tensors. */
@@ -124,13 +124,13 @@ void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_
         return;
     }
     axm_match *match = find_match(search, &placement);
-    spelling.text = axm_arena_text(&search->arena, text, strlen(text));
+    spelling.text =
+        preset != NULL ? preset : copy_text(&search->arena, axm_layout_spelling(layout).text);
     if (match == NULL || spelling.text == NULL) {
         return;
     }
-    set_penalties(&spelling, &layout, &shape, search);
+    set_penalties(&spelling, layout, &shape, search);
     if (AXM_APPEND(&search->arena, match->spellings, spelling) && !match->is_listed) {
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds pointers */
         match->is_listed = AXM_APPEND(&search->arena, search->matches, match);
     }
 }
@@ -160,11 +160,11 @@ axm_status axm_match_unpack(axm_search *search, const axm_match *match, axm_elem
     stored.bytes += (size_t)spelling->start * stored.element_size;
     stored.count = spelling->size;
     axm_layout layout;
-    AXM_TRY(resolve(search, &layout, spelling->text, error));
+    AXM_TRY(axm_search_resolve(search, &layout, spelling->text, error));
     return axm_elements_unpack(&stored, &layout, search->axes, &search->unpacked, plain, error);
 }
 
-/* Sets the match's count, unless that is more than `limit`. */
+/* Counts a match's mismatches, and keeps the count unless it is more than `limit`. */
 static axm_status count_mismatches(axm_search *search, axm_match *match, int64_t limit,
                                    axm_error *error) {
     const int all = (int)AXM_COUNT_OF(search->dump_samples.items);
@@ -252,8 +252,7 @@ axm_status axm_matches_rank(axm_search *search, axm_error *error) {
     return AXM_OK;
 }
 
-/* Lists spellings as plain as the best one; and usual blocks too, unless it has the dump's shape.
- */
+/* Lists the spellings that are as plain as the best. Without a shape to go by, usual blocks too. */
 static bool is_worth_listing(const axm_spelling *spelling, const axm_spelling *first) {
     const int slack = first->penalties[OTHER_SHAPE] != 0 ? USUAL_BLOCK : 0;
     return spelling->penalties[ODDITY] <= (first->penalties[ODDITY] | slack);
@@ -270,7 +269,7 @@ static const char *const *list_names(const axm_match *match, const char *layout,
             strcmp(other->text, layout) == 0 || (i > 0 && strcmp(other->text, other[-1].text) == 0);
         if (is_preset(other) == presets && other->size == first->size && !repeats &&
             (presets || is_worth_listing(other, first))) {
-            names[count++] = axm_arena_text(arena, other->text, strlen(other->text));
+            names[count++] = copy_text(arena, other->text);
         }
     }
     return names;
@@ -282,10 +281,10 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
     const int64_t element_size = (int64_t)search->dump.element_size;
     const int64_t count = search->golden->count;
     axm_layout layout;
-    resolve(search, &layout, first->text, NULL);
+    axm_search_resolve(search, &layout, first->text, NULL);
     const axm_layout_text notation = axm_layout_spelling(&layout);
     axm_fit fit = {
-        .layout = axm_arena_text(arena, notation.text, strlen(notation.text)),
+        .layout = copy_text(arena, notation.text),
         .offset = search->reading.first_byte + first->start * element_size,
         .mismatch_count = match->mismatch_count,
         .matched = (double)(count - match->mismatch_count) / (double)count,

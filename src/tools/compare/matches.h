@@ -28,10 +28,15 @@ struct axm_match {
 #define AXM_ANY_SIZE (-1)
 
 /*
- * Keeps a layout that starts at `start`, if it has the golden axes and this size, and most of a few
- * samples match. Running out of memory shows in axm_matches_rank().
+ * Keeps a layout of the golden axes that starts at `start`, if it has this size and most of a few
+ * samples match. `preset` is its name, or NULL. Running out of memory shows in axm_matches_rank().
  */
-void axm_matches_try(axm_search *search, const char *text, int64_t start, int64_t size);
+void axm_matches_try(axm_search *search, const axm_layout *layout, const char *preset,
+                     int64_t start, int64_t size);
+
+/* axm_layout_resolve() for the dump's type. */
+axm_status axm_search_resolve(const axm_search *search, axm_layout *layout, const char *text,
+                              axm_error *error);
 
 /* Cuts the search's matches down to all that match in full, or else the closest, best first. */
 axm_status axm_matches_rank(axm_search *search, axm_error *error);
@@ -48,9 +53,9 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
 void axm_visit_spellings(axm_search *search, const axm_map *placement);
 
 /*
- * Gives axm_matches_try() the layouts that have `size` elements, to be read from `start` on: every
- * order of the axes, with or without one reversed axis, and with or without a block of 2 to 64, 128
- * or 256 at any place.
+ * Gives axm_matches_try() the layouts that have `size` elements, to be read from `start` on: the
+ * golden one, the presets, and every order of the axes, with or without one reversed axis, and with
+ * or without a block of 2 to 64, 128 or 256 at any place.
  */
 void axm_try_common_layouts(axm_search *search, int64_t start, int64_t size);
 

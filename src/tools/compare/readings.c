@@ -11,8 +11,7 @@ enum { DRAWS = 4096, BINS = 512 };
 /* Histograms overlap this much by chance, so a smaller overlap or difference means nothing. */
 #define SLIGHT 0.1
 
-/* The share of the values with each sign and f32 exponent. Zeros may be padding, and don't count.
- */
+/* How many values have each sign and f32 exponent. Zeros may be padding, and don't count. */
 typedef struct histogram {
     double counts[BINS];
     double total;
@@ -21,9 +20,9 @@ typedef struct histogram {
 typedef struct ranking {
     const axm_operands *operands;
     histogram golden;
-    double least; /* likeness that is kept */
-    axm_readings best;
-    double likenesses[AXM_MAX_READINGS];
+    double least;         /* likeness that is kept */
+    axm_readings best;    /* counted by leaders() */
+    double likenesses[2]; /* of those, or 0 for none */
 } ranking;
 
 static void add_value(histogram *values, double value) {
@@ -71,29 +70,19 @@ static double likeness(const ranking *ranked, axm_reading reading) {
 /* Of equally likely readings, the earlier one stays ahead. */
 static void rank(ranking *ranked, axm_reading reading) {
     const double found = likeness(ranked, reading);
-    axm_readings *best = &ranked->best;
-    int place = best->count;
-    while (place > 0 && ranked->likenesses[place - 1] < found) {
-        place--;
+    const int place = found > ranked->likenesses[0] ? 0 : 1;
+    if (found >= ranked->least && found > ranked->likenesses[1]) {
+        ranked->best.items[1] = ranked->best.items[0];
+        ranked->likenesses[1] = ranked->likenesses[0];
+        ranked->best.items[place] = reading;
+        ranked->likenesses[place] = found;
     }
-    if (found < ranked->least || place == AXM_MAX_READINGS) {
-        return;
-    }
-    best->count = (int)axm_min(best->count + 1, AXM_MAX_READINGS);
-    for (int i = best->count - 1; i > place; i--) {
-        best->items[i] = best->items[i - 1];
-        ranked->likenesses[i] = ranked->likenesses[i - 1];
-    }
-    best->items[place] = reading;
-    ranked->likenesses[place] = found;
 }
 
-/* Drops the readings that are far less likely than the first. */
+/* Drops the second reading if it is far less likely than the first. */
 static axm_readings leaders(ranking *ranked) {
-    while (ranked->best.count > 1 &&
-           ranked->likenesses[ranked->best.count - 1] < ranked->likenesses[0] - 2 * SLIGHT) {
-        ranked->best.count--;
-    }
+    const double *found = ranked->likenesses;
+    ranked->best.count = found[1] > 0 && found[1] >= found[0] - 2 * SLIGHT ? 2 : found[0] > 0;
     return ranked->best;
 }
 

@@ -7,11 +7,9 @@
 
 #include "tools/compare/operands.h"
 
-enum { AXM_MAX_READINGS = 2 };
-
 typedef struct axm_readings {
     int count;
-    axm_reading items[AXM_MAX_READINGS]; /* the likeliest first */
+    axm_reading items[2]; /* the likeliest first */
 } axm_readings;
 
 /* The spec's own reading, from the first byte or any other within the first element. */

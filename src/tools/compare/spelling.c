@@ -189,7 +189,7 @@ static void visit_spelling(axm_search *search, const axm_map *placement, style p
     write_draft(&layout, &(axm_text){notation, sizeof notation, 0});
     axm_layout parsed;
     if (axm_layout_parse_literally(&parsed, notation, NULL) == AXM_OK) {
-        axm_matches_try(search, axm_layout_spelling(&parsed).text, placement->origin, AXM_ANY_SIZE);
+        axm_matches_try(search, &parsed, NULL, placement->origin, AXM_ANY_SIZE);
     }
 }
 

@@ -1,8 +1,5 @@
 #include "tools/compare/trace.h"
 
-#include "support/arithmetic.h"
-#include "tools/compare/tracer.h"
-
 enum {
     PATCH_DRAWS = 512, /* elements, of which the rarest make the patch */
     PATCH_SIZE = 96,
@@ -114,8 +111,7 @@ static int64_t locate(axm_tracer *tracer, const patch *sought, const int64_t gue
     if (sought->bits < best_bits) {
         return AXM_NOT_FOUND;
     }
-    /* Accept a guessed offset without searching if it matches twice the bits that rule out chance.
-     */
+    /* Accept a guess without searching if it matches twice the bits that rule out chance. */
     const float convincing = fminf(all, fmaxf(2 * tracer->enough_bits, 0.7F * all));
     for (int i = 0; i < 2; i++) {
         if (guesses[i] != 0 && patch_bits(tracer, sought, guesses[i]) >= convincing) {
@@ -179,10 +175,7 @@ static bool trace_axis(axm_tracer *tracer, int axis) {
     return changed;
 }
 
-const axm_trace *axm_tracer_next(axm_tracer *tracer) {
-    if (!axm_find_anchor(tracer)) {
-        return NULL;
-    }
+void axm_trace_axes(axm_tracer *tracer) {
     bool changed = true;
     for (int round = 0; round < ROUNDS && changed; round++) {
         changed = false;
@@ -192,5 +185,4 @@ const axm_trace *axm_tracer_next(axm_tracer *tracer) {
             changed = waits || trace_axis(tracer, axis) || changed;
         }
     }
-    return &tracer->trace;
 }

@@ -17,6 +17,7 @@
 #define AXM_TOOLS_COMPARE_TRACE_H
 
 #include "tools/compare/search.h"
+#include "tools/compare/value_index.h"
 
 /* Coordinates of a long axis are followed only around the anchor, across three largest blocks. */
 #define AXM_TRACED_COORDINATES (3 * AXM_DETECT_MAX_BLOCK)
@@ -34,20 +35,43 @@ typedef struct axm_trace {
     axm_axis_trace axes[AXM_DETECT_MAX_AXES];
 } axm_trace;
 
-typedef struct axm_tracer axm_tracer;
+/* Gives axm_matches_try() the layouts that a few traces find. It calls the functions below. */
+axm_status axm_trace_layouts(axm_search *search, axm_error *error);
 
-/* `*tracer` is NULL after a failure, or if there is nothing to follow or too much to index. */
-axm_status axm_tracer_create(axm_tracer **tracer, const axm_search *search, axm_error *error);
-void axm_tracer_destroy(axm_tracer *tracer);
+/* A golden element, the offsets at which the dump has its value, and what a match is worth. */
+typedef struct axm_sought_element {
+    int64_t position;
+    int64_t move; /* from the anchor's offset; set only within a patch */
+    axm_value_range range;
+    float bits;
+} axm_sought_element;
 
-/*
- * Traces from a new anchor. The result is valid until the next call. It is NULL if the anchor led
- * nowhere, or once the tracer has spent its effort, which is in proportion to the dump.
- */
-const axm_trace *axm_tracer_next(axm_tracer *tracer);
+typedef struct axm_tracer {
+    const axm_search *search;
+    const axm_axes *axes;
+    axm_value_index index;
+    float enough_bits; /* to name one offset */
+    int64_t effort_left;
+    int64_t draws;
+    int anchor_count;
 
-/* Whether a placement matches more than chance explains, given that it was fitted to the dump. */
-bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement);
+    axm_trace trace;
+    int64_t anchor[AXM_DETECT_MAX_AXES]; /* its coordinates */
+    float anchor_bits;
+    bool is_seeded[AXM_DETECT_MAX_AXES]; /* the anchor came with neighbours along this axis */
+    axm_sought_element cache[4096];
+    axm_value_bounds last_values; /* in sparse data, most lookups repeat the last one */
+    axm_sought_element last_element;
+} axm_tracer;
+
+/* Finds where the dump has a golden element's value. The result is valid until the next call. */
+const axm_sought_element *axm_tracer_look_up(axm_tracer *tracer, int64_t position);
+
+/* Starts the trace at a new anchor, with the neighbours that vouch for it. False if none do. */
+bool axm_find_anchor(axm_tracer *tracer);
+
+/* Extends the trace from the anchor's neighbours to every coordinate that it can find. */
+void axm_trace_axes(axm_tracer *tracer);
 
 /* False if no layout has such strides. The placement may reach outside the dump. */
 bool axm_fit_digits(const axm_trace *trace, const axm_axes *axes, axm_map *placement);

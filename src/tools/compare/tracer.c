@@ -1,39 +1,19 @@
-/* A tracer's memory and effort, and what each golden value is worth as evidence. */
-#include "tools/compare/tracer.h"
-
+/* Runs the traces of a search, and passes on the placements that chance does not explain. */
 #include <stdlib.h>
 
-#include "support/arithmetic.h"
+#include "tools/compare/matches.h"
+#include "tools/compare/samples.h"
+#include "tools/compare/trace.h"
+
+/* A trace fails if it starts at a bad value, and may go astray among many of them. */
+enum { TRACES = 24, ENOUGH_PLACEMENTS = 3 };
 
 /* A tracer's budget of reads from the dump: this many, and some more for each of its elements. */
 #define BASE_EFFORT 10000000
 #define EFFORT_PER_ELEMENT 4
-#define EFFORT_OF_LOOKUP 40 /* a search of the index, which mostly misses the cache */
 
-const axm_sought_element *axm_tracer_look_up(axm_tracer *tracer, int64_t position) {
-    axm_sought_element *cached =
-        &tracer->cache[(uint64_t)position * 0x9E3779B1U / 65536 % AXM_COUNT_OF(tracer->cache)];
-    tracer->effort_left--;
-    if (cached->position == position) {
-        return cached;
-    }
-    const axm_value_bounds values = axm_matching_values(
-        &tracer->search->tolerance, position, axm_number_at(tracer->search->golden, position));
-    axm_sought_element *last = &tracer->last_element;
-    if (values.low != tracer->last_values.low || values.high != tracer->last_values.high) {
-        tracer->last_values = values;
-        last->range = axm_value_index_find(&tracer->index, values);
-        last->bits = last->range.count > 0
-                         ? log2f((float)tracer->index.count / (float)last->range.count)
-                         : 0;
-        tracer->effort_left -= EFFORT_OF_LOOKUP;
-    }
-    last->position = position;
-    *cached = *last;
-    return cached;
-}
-
-bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement) {
+/* Whether a placement matches more than chance explains, given that it was fitted to the dump. */
+static bool is_supported(axm_tracer *tracer, const axm_map *placement) {
     const axm_search *search = tracer->search;
     const bool takes_all =
         search->golden->count <= (int64_t)AXM_COUNT_OF(search->golden_samples.items);
@@ -49,35 +29,44 @@ bool axm_tracer_supports(axm_tracer *tracer, const axm_map *placement) {
     return bits >= needed - 0.01F;
 }
 
-axm_status axm_tracer_create(axm_tracer **tracer, const axm_search *search, axm_error *error) {
-    *tracer = NULL;
+static void run_traces(axm_tracer *tracer, axm_search *search) {
+    for (int i = 0, found = 0; i < TRACES && found < ENOUGH_PLACEMENTS; i++) {
+        if (!axm_find_anchor(tracer)) {
+            continue;
+        }
+        axm_trace_axes(tracer);
+        axm_map placement;
+        if (axm_fit_digits(&tracer->trace, search->axes, &placement) && placement.origin >= 0 &&
+            axm_placement_last(&placement) < search->dump.count &&
+            is_supported(tracer, &placement)) {
+            axm_visit_spellings(search, &placement);
+            found +=
+                axm_sampled_mismatches(search, &placement, 256, 0) == 0 ? ENOUGH_PLACEMENTS : 1;
+        }
+    }
+}
+
+axm_status axm_trace_layouts(axm_search *search, axm_error *error) {
     if (search->golden_samples.count == 0 || search->dump.count > AXM_MAX_INDEXED) {
         return AXM_OK;
     }
-    axm_tracer *made = calloc(1, sizeof *made);
-    if (made == NULL) {
+    axm_tracer *tracer = calloc(1, sizeof *tracer);
+    if (tracer == NULL) {
         return AXM_FAIL(error, AXM_NO_MEMORY, "out of memory for the search");
     }
-    made->search = search;
-    made->axes = search->axes;
-    made->enough_bits = log2f((float)search->dump.count);
-    made->effort_left = BASE_EFFORT + EFFORT_PER_ELEMENT * search->dump.count;
-    made->last_values.low = NAN;
-    for (size_t i = 0; i < AXM_COUNT_OF(made->cache); i++) {
-        made->cache[i].position = -1;
+    tracer->search = search;
+    tracer->axes = search->axes;
+    tracer->enough_bits = log2f((float)search->dump.count);
+    tracer->effort_left = BASE_EFFORT + EFFORT_PER_ELEMENT * search->dump.count;
+    tracer->last_values.low = NAN;
+    for (size_t i = 0; i < AXM_COUNT_OF(tracer->cache); i++) {
+        tracer->cache[i].position = -1;
     }
-    const axm_status status = axm_value_index_init(&made->index, &search->dump, error);
-    if (status != AXM_OK) {
-        axm_tracer_destroy(made);
-        return status;
+    const axm_status status = axm_value_index_init(&tracer->index, &search->dump, error);
+    if (status == AXM_OK) {
+        run_traces(tracer, search);
     }
-    *tracer = made;
-    return AXM_OK;
-}
-
-void axm_tracer_destroy(axm_tracer *tracer) {
-    if (tracer != NULL) {
-        axm_value_index_release(&tracer->index);
-        free(tracer);
-    }
+    axm_value_index_release(&tracer->index);
+    free(tracer);
+    return status;
 }

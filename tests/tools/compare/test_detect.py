@@ -46,6 +46,13 @@ def test_it_finds_the_one_layout(detect, layout, raw):
     assert lines[-1] == "one layout fits"
 
 
+@pytest.mark.parametrize(("layout", "mirrored"), [("OI", "O -I"), ("HW", "H -W")])
+def test_a_mirrored_matrix_is_not_taken_for_a_hyphenated_name(detect, layout, mirrored):
+    golden = distinct(5, 7)
+    lines = detect(golden, golden[:, ::-1].copy(), layout=layout)
+    assert lines == [f"{mirrored}  [5,7]", "one layout fits"]
+
+
 def test_spellings_of_one_order_count_once(detect):
     golden = distinct(1, 3, 5, 7)
     assert detect(golden, golden.transpose(0, 2, 3, 1).copy()) == [
