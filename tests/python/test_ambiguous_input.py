@@ -178,6 +178,7 @@ def test_a_layout_may_not_contradict_a_columns_names():
     plan = Plan("NHWC", "NCHW", NCHW.shape, "u8")
     for call in [
         lambda: convert(column, "NHWC", "NCHW"),
+        lambda: convert(column, "NHWD", "NDHW"),
         lambda: plan(column),
         lambda: axismap.diff(column, NCHW, "NHWC"),
         lambda: axismap.diff(NCHW, column, "NHWC"),

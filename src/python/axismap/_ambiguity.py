@@ -16,13 +16,19 @@ def check_mask(role: str, x: object) -> None:
         )
 
 
-def check_names(axes: str, names: Sequence[str] | None) -> None:
-    """`axes` are a layout's letters, and `names` those of an Arrow column's logical cell."""
+def check_names(axes: str, dimensions: str, names: Sequence[str] | None) -> None:
+    """`names` are those of an Arrow column's logical cell. `axes` are a layout's letters, and
+    `dimensions` has the letter of each dimension that is one whole axis.
+    """
     if not names or any(len(name) != 1 for name in names):
         return
     own = "".join(names).upper()
     is_same_set = len(set(own)) == len(own) >= len(axes) - 1 and set(own) <= set(axes)
-    if is_same_set and not axes.endswith(own):
+    # With other letters, two that both have must lie in the same dimensions. One may be chance.
+    stay = [
+        name == axis for name, axis in zip(own, dimensions[1:], strict=False) if name in dimensions
+    ]
+    if not axes.endswith(own) if is_same_set else len(stay) >= 2 and not all(stay):
         raise ValueError(
             f'the column\'s dim_names say that each row is "{own}", but the layout has the order '
             f'"{axes}"; write the axes in the column\'s order, or overrule its names by giving '

@@ -30,7 +30,8 @@ class Column:
             self._validity = np.packbits(~np.frombuffer(nulls, bool), bitorder="little").tobytes()
 
     def check_layout(self, layout: LayoutLike) -> None:
-        check_names(Layout(outline_of(layout)).axes, self._names)
+        notation = outline_of(layout)
+        check_names(Layout(notation).axes, _core.layout_whole_axes(notation), self._names)
 
     def result_type(
         self, source: str, target: str, shape: tuple[int, ...], dtype: str
