@@ -351,12 +351,13 @@ AXM_INLINE int64_t axm_private_axis_offset(const axm_indexer *indexer, int axis,
 
 /*
  * One axis's share of an offset. The shares add up, so a kernel can hoist those of outer loops. A
- * swizzled offset is no such sum: there the shares are negative, as no offset is.
+ * swizzled offset is no such sum: there the shares are scattered far below 0, so that neither
+ * their sum nor the difference of two can pass for an offset or a stride.
  */
 AXM_INLINE int64_t axm_indexer_axis_offset(const axm_indexer *indexer, int axis,
                                            int64_t coordinate) {
     return indexer->blocked && indexer->swizzle.bits != 0
-               ? INT64_MIN / 1021
+               ? -1 - (int64_t)(((uint64_t)coordinate + 1) * 0x9E3779B97F4A7C15 >> 7)
                : axm_private_axis_offset(indexer, axis, coordinate);
 }
 

@@ -167,7 +167,11 @@ static void a_swizzle_cuts_views_into_the_runs_that_it_keeps(void **state) {
     const axm_view view = axm_view_at(&indexer, 2, (const int64_t[]){5, 18});
     assert_int_equal(view.origin, 378);
     assert_list(view.extents, 1, 6);
-    assert_true(axm_indexer_axis_offset(&indexer, 0, 5) < 0);
+    for (int64_t w = 1; w < 64; w++) {
+        const int64_t share = axm_indexer_axis_offset(&indexer, 1, w);
+        const int64_t stride = share - axm_indexer_axis_offset(&indexer, 1, w - 1);
+        assert_true(share < INT32_MIN && (stride < INT32_MIN || stride > INT32_MAX));
+    }
 }
 
 static void loops_follow_the_strides(void **state) {
