@@ -114,6 +114,7 @@ static void adapt_remedy(const axm_options *options, axm_status status, axm_erro
     }
     insert_option(error, "the zero points differ", "give the pad", " with --pad");
     insert_option(error, "a scale may dequantise", "give the cast", " with --cast");
+    insert_option(error, " has blocks of ", "give the element type", " with --dtype");
     insert_option(error, " runs along ", "name one with ", "--");
     insert_option(error, "to dequantise", "cast to a floating type", ", as with --cast f32");
     if (status == AXM_NO_MEMORY && strchr(error->message, ';') == NULL) {

@@ -10,11 +10,10 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     const char *layout = options->operands[0];
     const bool converts = options->to != NULL;
     unsigned char pad[AXM_MAX_ELEMENT_SIZE] = {0};
-    /* A conversion's pointers are untyped, so its element type is never guessed. */
+    /* Emitted code cannot check its element type, so that is never guessed. */
     const axm_emit_spec spec = {.size = sizeof spec,
                                 .layout = layout,
-                                .dtype = converts ? options->dtype
-                                                  : axm_options_dtype(options, layout, NULL),
+                                .dtype = options->dtype,
                                 .index_bits = options->index_bits,
                                 .extents = &options->extents,
                                 .axes = options->axes,
@@ -50,8 +49,7 @@ const axm_command axm_emit_command = {
                "  cute    CuTe's shape and stride, and the swizzle\n"
                "  json    the digits\n"
                "With --to and --dtype, it writes x_convert(source, target, extents) in c: loops\n"
-               "that need no library. Elsewhere --dtype, f32 by default, matters only to a\n"
-               "preset that counts bytes.\n",
+               "that need no library. Elsewhere only a preset that counts bytes needs --dtype.\n",
     .examples = "  axismap emit NHWC --lang c --axes NCHW --name input\n"
                 "  axismap emit NCHW8c --lang python --axis C=20\n"
                 "  axismap emit HWC --to CHW --lang c --dtype u8 --axis C=3\n"

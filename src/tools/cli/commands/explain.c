@@ -7,12 +7,12 @@
 #include "layout/ambiguity.h"
 #include "layout/element.h"
 #include "layout/layout.h"
+#include "layout/packed.h"
 #include "move/problem.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/code.h"
 #include "tools/cli/printing/picture.h"
 #include "tools/cli/printing/print.h"
-#include "tools/formats/packed.h"
 
 static void print_side(const char *label, const axm_explained_side *explained) {
     const axm_plan_side *side = explained->side;
@@ -111,23 +111,6 @@ static axm_status explain_as_code(const axm_plan_spec *spec, const axm_options *
     return status;
 }
 
-/* As in convert, integers in a 4-bit preset carry its elements in their last dimension. */
-static axm_status count_packed(axm_plan_spec *spec, axm_error *error) {
-    const axm_dtype packed = axm_preset_dtype(spec->from);
-    if (packed == AXM_NO_DTYPE || axm_dtype_is_packed(spec->dtype)) {
-        return AXM_OK;
-    }
-    const axm_entry stored = {.dtype = spec->dtype, .shape = spec->shape};
-    axm_entry carried;
-    AXM_TRY(axm_entry_carried(&carried, &stored, packed, error));
-    const int last = stored.shape.rank - 1;
-    spec->dtype = packed;
-    if (stored.shape.extents[last] != AXM_UNKNOWN) {
-        spec->shape = carried.shape;
-    }
-    return AXM_OK;
-}
-
 static axm_status run(const axm_options *options, int *exit_status, axm_error *error) {
     (void)exit_status;
     unsigned char pad[AXM_MAX_ELEMENT_SIZE];
@@ -135,9 +118,12 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     spec.from = options->operands[0];
     spec.to = options->operands[1];
     /* A cast says that the target's type is not the source's. */
-    spec.dtype = axm_options_dtype(options, spec.from, spec.cast == AXM_NO_DTYPE ? spec.to : NULL);
-    spec.shape = options->shape;
-    AXM_TRY(count_packed(&spec, error));
+    AXM_TRY(axm_options_source(options, spec.from, spec.cast == AXM_NO_DTYPE ? spec.to : NULL,
+                               &spec.dtype, &spec.shape, error));
+    const axm_dtype wanted = axm_spec_target_dtype(&spec);
+    if (axm_held_dtype(spec.to, wanted) != wanted) {
+        spec.cast = axm_held_dtype(spec.to, wanted);
+    }
     if (options->pad != NULL) {
         spec.pad = pad;
         AXM_TRY(axm_options_pad(options, axm_spec_target_dtype(&spec), pad, error));

@@ -13,12 +13,12 @@
 /* A layout bound to extents. */
 typedef struct indexed_layout {
     axm_layout layout;
+    axm_dtype dtype;
     axm_shape shape;
     axm_indexer indexer;
 } indexed_layout;
 
 typedef struct question {
-    axm_dtype dtype;
     char letters[AXM_MAX_AXES + 1];
     int64_t coordinates[AXM_MAX_AXES];
     int64_t offset;
@@ -32,7 +32,7 @@ static axm_status bind_extents(const question *asked, const axm_extents *extents
     int64_t strides[AXM_MAX_RANK];
     AXM_TRY(axm_layout_shape(&side->layout, extents, &side->shape, error));
     /* Byte offsets are printed, so the size in bytes has to fit. */
-    AXM_TRY(axm_contiguous_strides(axm_dtype_is_packed(asked->dtype) ? AXM_U8 : asked->dtype,
+    AXM_TRY(axm_contiguous_strides(axm_dtype_is_packed(side->dtype) ? AXM_U8 : side->dtype,
                                    &side->shape, AXM_ROW_MAJOR, strides, error));
     return axm_layout_indexer(&side->layout, extents, asked->letters, &side->indexer, error);
 }
@@ -43,17 +43,19 @@ static int64_t offset_in(const indexed_layout *side, const int64_t *coordinates)
 
 static axm_status read_layouts(const axm_options *options, question *asked, axm_error *error) {
     axm_extents extents;
-    asked->dtype = axm_options_dtype(options, options->operands[0], options->to);
-    AXM_TRY(axm_layout_resolve(&asked->from.layout, options->operands[0], asked->dtype, error));
-    AXM_TRY(axm_layout_extents(&asked->from.layout, &options->shape, &options->extents, &extents,
-                               error));
-    AXM_TRY(axm_check_layouts(options->operands[0], options->to, &extents, error));
+    axm_shape shape;
+    const char *text = options->operands[0];
+    AXM_TRY(axm_options_source(options, text, options->to, &asked->from.dtype, &shape, error));
+    AXM_TRY(axm_layout_resolve(&asked->from.layout, text, asked->from.dtype, error));
+    AXM_TRY(axm_layout_extents(&asked->from.layout, &shape, &options->extents, &extents, error));
+    AXM_TRY(axm_check_layouts(text, options->to, &extents, error));
     axm_layout_axes(&asked->from.layout, asked->letters);
     AXM_TRY(bind_extents(asked, &extents, &asked->from, error));
     if (options->to == NULL) {
         return AXM_OK;
     }
-    AXM_TRY(axm_layout_resolve(&asked->to.layout, options->to, asked->dtype, error));
+    asked->to.dtype = axm_held_dtype(options->to, asked->from.dtype);
+    AXM_TRY(axm_layout_resolve(&asked->to.layout, options->to, asked->to.dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&asked->from.layout, &asked->to.layout, error));
     AXM_TRY(axm_check_reversals(&asked->from.layout, &asked->to.layout, &options->extents, error));
     return bind_extents(asked, &extents, &asked->to, error);
@@ -129,7 +131,8 @@ static axm_status read_offset(const axm_options *options, question *asked, axm_e
     return AXM_OK;
 }
 
-static void print_place(const indexed_layout *side, int64_t offset, axm_dtype dtype) {
+static void print_place(const indexed_layout *side, int64_t offset) {
+    const axm_dtype dtype = side->dtype;
     const axm_index index = axm_stored_index(&side->shape, offset);
     const bool is_packed = axm_dtype_is_packed(dtype);
     const char *half = offset % 2 == 0 ? ", low half" : ", high half";
@@ -149,9 +152,9 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     const bool is_element = !asked.is_padding;
     printf("%s\n",
            is_element ? axm_coordinates_print(asked.letters, asked.coordinates).text : "padding");
-    print_place(&asked.from, asked.offset, asked.dtype);
+    print_place(&asked.from, asked.offset);
     if (is_element && options->to != NULL) {
-        print_place(&asked.to, offset_in(&asked.to, asked.coordinates), asked.dtype);
+        print_place(&asked.to, offset_in(&asked.to, asked.coordinates));
     }
     return AXM_OK;
 }

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "layout/ambiguity.h"
+#include "layout/cast.h"
 #include "layout/extents.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
 #include "tools/cli/options/values.h"
+#include "tools/formats/packed.h"
 
 #define REPEATABLE (AXM_OPTION_AXIS | AXM_OPTION_RULE | AXM_OPTION_RULES | AXM_OPTION_METADATA)
 
@@ -269,14 +271,31 @@ axm_plan_spec axm_options_spec(const axm_options *options) {
     };
 }
 
-axm_dtype axm_options_dtype(const axm_options *options, const char *layout, const char *other) {
-    const axm_dtype choices[] = {options->dtype, axm_preset_dtype(layout), axm_preset_dtype(other)};
+axm_dtype axm_held_dtype(const char *layout, axm_dtype dtype) {
+    const axm_dtype own = axm_preset_dtype(layout);
+    const bool carries = axm_dtype_is_integer(dtype) && !axm_dtype_is_packed(dtype);
+    return own != AXM_NO_DTYPE && carries ? own : dtype;
+}
+
+axm_status axm_options_source(const axm_options *options, const char *layout, const char *other,
+                              axm_dtype *dtype, axm_shape *shape, axm_error *error) {
+    const axm_dtype own = axm_preset_dtype(layout);
+    const axm_dtype choices[] = {AXM_F32, axm_preset_dtype(other), own, options->dtype};
     for (size_t i = 0; i < AXM_COUNT_OF(choices); i++) {
-        if (choices[i] != AXM_NO_DTYPE) {
-            return choices[i];
-        }
+        *dtype = choices[i] != AXM_NO_DTYPE ? choices[i] : *dtype;
     }
-    return AXM_F32;
+    *shape = options->shape;
+    if (own == AXM_NO_DTYPE || axm_dtype_is_packed(*dtype)) {
+        return AXM_OK;
+    }
+    const axm_entry stored = {.dtype = *dtype, .shape = *shape};
+    axm_entry carried;
+    AXM_TRY(axm_entry_carried(&carried, &stored, own, error));
+    *dtype = own;
+    if (shape->extents[shape->rank - 1] != AXM_UNKNOWN) {
+        *shape = carried.shape;
+    }
+    return AXM_OK;
 }
 
 axm_status axm_options_pad(const void *options, axm_dtype dtype, void *element, axm_error *error) {

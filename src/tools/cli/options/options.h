@@ -119,8 +119,16 @@ void axm_options_print_help(uint64_t accepted);
 /* A spec with what --axis and the arithmetic options say. It points into `options`. */
 axm_plan_spec axm_options_spec(const axm_options *options);
 
-/* Where no file gives a type: --dtype, else that of a preset among two layouts, else f32. */
-axm_dtype axm_options_dtype(const axm_options *options, const char *layout, const char *other);
+/* What `layout` holds for a tensor of `dtype`: integers in a 4-bit preset only carry its type. */
+axm_dtype axm_held_dtype(const char *layout, axm_dtype dtype);
+
+/*
+ * The elements' type and shape where no file gives them. The type is --dtype, else that of a preset
+ * among two layouts, else f32. As in convert, --shape counts the integers that carry 4-bit
+ * elements.
+ */
+axm_status axm_options_source(const axm_options *options, const char *layout, const char *other,
+                              axm_dtype *dtype, axm_shape *shape, axm_error *error);
 
 /* Reads --pad as one element. It is a transfer's `make_pad`, whose context is the options. */
 axm_status axm_options_pad(const void *options, axm_dtype dtype, void *element, axm_error *error);

@@ -71,6 +71,8 @@ def test_a_preset(axismap_cli):
         (["HW", "--to=WH", "--lang=c", "--dtype=u8", "--pad=256"], "--pad"),
         (["HW", "--to=WH", "--lang=c", "--dtype=u8", "--pad=0; exit(1)"], "one number"),
         (["HW", "--lang=c", "--pad=1"], "--to"),
+        (["wgmma:sw128", "--lang=c"], "--dtype"),
+        (["gptq:qweight", "--lang=c", "--dtype=i32"], "give uint4"),
     ],
 )
 def test_errors(axismap_cli, arguments, words):

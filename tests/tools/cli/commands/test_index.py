@@ -53,6 +53,20 @@ def test_every_answer_agrees_with_numpy(axismap_cli, seed):
         assert answer(*command, *coordinates) == [first, *places]
 
 
+def test_a_4_bit_preset_takes_the_integers_that_convert_takes(axismap_cli):
+    def places(line):
+        return axismap_cli("index", *line.split(), "K=9", "N=3").stdout.splitlines()[1:]
+
+    # GPTQ has K=9 in the second half-byte of word [1,3].
+    gptq = f"offset 537 in K(N8k): index [1,25], byte {(64 + 3) * 4}, high half"
+    assert places("gptq:qweight --shape=2,64 --dtype=i32") == [gptq]
+    assert places("gptq:qweight --shape=2,512") == [gptq]
+    plain = f"offset 579 in KN: index [9,3], byte {(9 * 64 + 3) * 2}"
+    assert places("KN --shape=16,64 --dtype=i16 --to=gptq:qweight") == [plain, gptq]
+    line = "explain KN gptq:qweight --shape=16,64 --dtype=u8"
+    assert "K(N8k): uint4 [2,512]" in axismap_cli(*line.split()).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
