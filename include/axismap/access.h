@@ -28,7 +28,8 @@ typedef struct axm_access_spec {
 
     /*
      * Gives the tile the swizzle or pitch, in place of its own, with the fewest wavefronts over all
-     * the patterns, then the fewest instructions, then the fewest bytes.
+     * the patterns, then the fewest instructions, then the fewest bytes. Only tiles on which
+     * each ldmatrix can run count, and it is an error if there is none.
      */
     bool solve;
 
@@ -50,7 +51,7 @@ typedef struct axm_pattern_access {
     const int64_t *shape;
     const int32_t *offsets;
 
-    /* NULL, or why the preset does not suit the tile, as where ldmatrix gets under 16 bytes. */
+    /* NULL, unless ldmatrix gets under 16 bytes. It then says so, and there is no code. */
     const char *note;
 } axm_pattern_access;
 

@@ -48,11 +48,15 @@ static axm_status check_tile(const axm_emitter *tile, axm_error *error) {
 static axm_status lay_out(axm_access *access, axm_lane_tiling *t, axm_error *error) {
     const axm_pattern *pattern = &t->pattern;
     const axm_emitter *tile = access->tile;
-    if (pattern->is_preset &&
-        (axm_layout_axis_bits(&pattern->layout) & axm_layout_axis_bits(&tile->layout)) == 0) {
-        return AXM_FAIL(
-            error, AXM_INVALID, "%s is \"%s\", which has no axis of tile \"%s\"; use its letters",
-            pattern->name, axm_layout_quote(&pattern->layout).text, tile->spelling.text);
+    const uint32_t held_bits = axm_layout_axis_bits(&pattern->layout);
+    const uint32_t tile_bits = axm_layout_axis_bits(&tile->layout);
+    /* With a misnamed axis, as for ".b" on MK, the counts would be those of a broadcast. */
+    if (pattern->is_preset && (held_bits & ~tile_bits) != 0 && (tile_bits & ~held_bits) != 0) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "%s is \"%s\", whose axes are not those of tile \"%s\"; use its letters, "
+                        "or write the pattern out if lanes share elements",
+                        pattern->name, axm_layout_quote(&pattern->layout).text,
+                        tile->spelling.text);
     }
     int rank = 0;
     t->count = axm_min(pattern->map.size, MAX_ELEMENTS + 1);
@@ -101,12 +105,15 @@ static void find_offsets(const axm_emitter *tile, axm_lane_tiling *t) {
 
 static axm_tile_cost measure(axm_access *access) {
     axm_tile_cost cost = {0, 0, access->tile->map.size};
+    bool all_run = true;
     for (axm_lane_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
         find_offsets(access->tile, t);
         axm_count_conflicts(t, t->offsets, access->element_bits, INT64_MAX, &t->result, NULL);
         cost.wavefronts += t->result.wavefronts;
         cost.instructions += t->result.instructions;
+        all_run = all_run && axm_can_run(access, t, t->result.vector);
     }
+    cost.wavefronts = all_run ? cost.wavefronts : INT64_MAX;
     return cost;
 }
 
@@ -123,27 +130,27 @@ static axm_status solve(axm_access *access, const axm_access_spec *spec, axm_err
                : axm_out_of_memory(error);
 }
 
-/* Says why a preset does not suit the tile, whatever its counts; or gives NULL. */
+/* Says why an instruction cannot run on the tile; or gives NULL. */
 static const char *find_note(axm_access *access, const axm_lane_tiling *t) {
-    const axm_pattern *pattern = &t->pattern;
-    const uint32_t held_bits = axm_layout_axis_bits(&pattern->layout);
-    const uint32_t tile_bits = axm_layout_axis_bits(&access->tile->layout);
-    const int vector_bits = (int)t->result.vector * access->element_bits;
-    if (pattern->is_preset && (held_bits & ~tile_bits) != 0 && (tile_bits & ~held_bits) != 0) {
-        char axes[AXM_MAX_AXES + 1];
-        axm_layout_axes(&pattern->layout, axes);
-        return axm_arena_print(&access->arena,
-                               "%s has the axes %c and %c, but the tile only one of them, so lanes "
-                               "share elements",
-                               pattern->name, axes[0], axes[1]);
+    return axm_can_run(access, t, t->result.vector)
+               ? NULL
+               : axm_arena_print(&access->arena,
+                                 "%s cannot run on this tile: it needs vectors of 16 bytes, and "
+                                 "these are plain loads of %d bits",
+                                 t->pattern.name, (int)t->result.vector * access->element_bits);
+}
+
+static axm_status check_instructions(const axm_access *access, axm_error *error) {
+    for (const axm_lane_tiling *t = access->tilings; t < access->tilings + access->count; t++) {
+        if (!axm_can_run(access, t, t->result.vector)) {
+            return AXM_FAIL(error, AXM_INVALID,
+                            "%s cannot run on tile \"%s\": it needs 16 bytes in a row along %c; "
+                            "change the tile, or use the mma's own pattern for plain loads",
+                            t->pattern.name, access->tile->spelling.text,
+                            t->pattern.layout.factors[t->pattern.layout.factor_count - 1].axis);
+        }
     }
-    if (pattern->is_ldmatrix && vector_bits < AXM_MAX_VECTOR_BITS) {
-        return axm_arena_print(&access->arena,
-                               "%s cannot run on this tile: it needs vectors of 16 bytes, and "
-                               "these are plain loads of %d bits",
-                               pattern->name, vector_bits);
-    }
-    return NULL;
+    return AXM_OK;
 }
 
 /* The tile's offset, where its coordinates come in digits: the places, and then the pattern's. */
@@ -198,7 +205,6 @@ static void find_function(axm_access *access, const axm_lane_tiling *t,
         arena,
         "%s of %s: %" PRId64 " lanes of %" PRId64 " elements. Letters count its repetitions.",
         t->pattern.name, axm_dtype_name(access->dtype), t->pattern.lanes, t->pattern.registers);
-    function->note = t->result.note;
 }
 
 static axm_status init(axm_access *access, const axm_access_spec *given, axm_error *error) {
@@ -232,6 +238,7 @@ static axm_status init(axm_access *access, const axm_access_spec *given, axm_err
     }
     AXM_TRY(spec.solve ? solve(access, &spec, error) : AXM_OK);
     measure(access);
+    AXM_TRY(spec.solve ? check_instructions(access, error) : AXM_OK);
     access->tile->command = "access";
     for (size_t i = 0; i < access->count; i++) {
         access->tilings[i].result.note = find_note(access, &access->tilings[i]);
@@ -285,6 +292,7 @@ axm_status axm_access_print(const axm_access *access, const char *language, char
         AXM_TRY(axm_layout_refuse_tokens(&access->tilings[i].pattern.layout, "^",
                                          "the code for a pattern", error));
     }
+    AXM_TRY(check_instructions(access, error));
     axm_text out = {text, size, 0};
     (is_c ? axm_print_c_offsets : axm_print_triton_offsets)(access->tile, access->functions,
                                                             access->count, &out);

@@ -28,6 +28,12 @@ struct axm_access {
     axm_offset_function *functions;
 };
 
+/* ldmatrix moves 16 bytes for each lane. Plain loads take any vector. */
+static inline bool axm_can_run(const axm_access *access, const axm_lane_tiling *tiling,
+                               int64_t vector) {
+    return !tiling->pattern.is_ldmatrix || vector * access->element_bits == AXM_MAX_VECTOR_BITS;
+}
+
 /* What a picture shows of an element. */
 enum { AXM_IN_CONFLICT = 1, AXM_IN_WORST_PHASE = 2 };
 
@@ -40,7 +46,7 @@ void axm_count_conflicts(const axm_lane_tiling *tiling, const int32_t *offsets, 
 
 /* What --solve minimises, in this order. */
 typedef struct axm_tile_cost {
-    int64_t wavefronts;
+    int64_t wavefronts; /* INT64_MAX if an instruction cannot run */
     int64_t instructions;
     int64_t size;
 } axm_tile_cost;

@@ -129,7 +129,7 @@ static void try_tile(solver *s, const axm_layout *tile, int32_t span, int32_t ga
                             s->least.wavefronts - cost.wavefronts, &counts, NULL);
         cost.wavefronts += counts.wavefronts;
         cost.instructions += counts.instructions;
-        if (cost.wavefronts > s->least.wavefronts) {
+        if (cost.wavefronts > s->least.wavefronts || !axm_can_run(access, t, counts.vector)) {
             return;
         }
     }

@@ -18,7 +18,6 @@ typedef struct axm_bound {
 typedef struct axm_offset_function {
     const char *name;
     const char *comment;
-    const char *note;            /* a second comment, or NULL */
     axm_formula_list parameters; /* symbols: the coordinates, and then any unknown extents */
     int coordinate_count;
     axm_formula offset;

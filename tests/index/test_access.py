@@ -193,6 +193,7 @@ def test_the_code_is_simplified_and_named():
     [
         (["ldmatrix:x4.a"], "MK", {"M": 16, "K": 80}, "f16"),
         (["ldmatrix:x4.a", "(M4k)(K8k) M=8 K=32"], "MK", {"M": 16, "K": 96}, "f16"),
+        (["ldmatrix:x4.a", COLUMN], "MK", {"M": 32, "K": 32}, "f16"),
         (["mma:m16n8k16.c", "(MN)4n M=4 N=32"], "MN", {"M": 16, "N": 32}, "f32"),
         ([COLUMN, "(MK)1 M=1 K=24"], "MK", {"M": 32, "K": 24}, "f32"),
         (["(KM)1 M=7 K=3"], "MK", {"M": 7, "K": 96}, "i8"),
@@ -213,7 +214,8 @@ def test_solving_equals_trying_every_one(patterns, tile, extents, dtype):
     def cost(layout):
         access = Access(patterns, layout, extents, dtype)
         totals = np.sum([counts(each) for each in access.accesses], axis=0)
-        return totals[2], totals[3], access.bytes
+        narrow = any(a.pattern.startswith("ldmatrix") and a.vector != 8 for a in access.accesses)
+        return narrow, totals[2], totals[3], access.bytes
 
     assert Access(patterns, tile, extents, dtype, solve=True).tile == Layout(min(tiles, key=cost))
 
@@ -235,23 +237,22 @@ def test_known_solutions(tile, columns, expected):
     assert (str(access.tile), access.accesses[0].ways) == (expected, 1)
 
 
-@pytest.mark.parametrize(
-    ("patterns", "tile", "solve", "words"),
-    [
-        (["ldmatrix:x4.a", COLUMN], "MK", True, "ldmatrix:x4.a cannot run on this tile"),
-        (["ldmatrix:x4.a"], "MK^3,2,4", False, "plain loads of 64 bits"),
-        (["ldmatrix:x4.a"], "KM", True, "plain loads of 16 bits"),
-        (["mma:m16n8k16.b"], "MK", False, "has the axes N and K"),
-    ],
-)
-def test_every_output_says_if_a_preset_does_not_suit(axismap_cli, patterns, tile, solve, words):
-    options = [f"--tile={tile}", "--axis=M=32,K=64", *["--solve"] * solve]
-    for output in [], ["--json"], ["--lang=c"]:
-        assert words in axismap_cli("access", *patterns, *options, *output).stderr
+@pytest.mark.parametrize(("tile", "bits"), [("MK^3,2,4", 64), ("KM", 16)])
+def test_ldmatrix_under_16_bytes_gets_a_note_and_no_code(axismap_cli, tile, bits):
+    command = "access", "ldmatrix:x4.a", f"--tile={tile}", "--axis=M=32,K=64"
+    words = f"plain loads of {bits} bits"
+    for output in [], ["--json"]:
+        assert words in axismap_cli(*command, *output).stderr
+    assert "16 bytes in a row along K" in axismap_cli.error(*command, "--lang=c")
     with pytest.warns(AxismapWarning, match=words):
-        access = Access(patterns, tile, {"M": 32, "K": 64}, solve=solve)
-    for text in access.accesses[0].note, access.emit("c"), access.emit("triton"), access.svg():
-        assert words in text
+        access = Access("ldmatrix:x4.a", tile, {"M": 32, "K": 64})
+    assert words in access.accesses[0].note
+    assert words in access.svg()
+
+
+def test_solving_fails_if_no_tile_lets_ldmatrix_run():
+    with pytest.raises(ValueError, match="16 bytes in a row along M"):
+        Access("ldmatrix:x4.trans.a", "MK", {"M": 32, "K": 64}, solve=True)
 
 
 @pytest.mark.parametrize("tile", ["MK", "SMK", "K"])
@@ -281,6 +282,7 @@ def test_wgmmas_swizzles_count_bytes(mode, dtype, bits):
         ("wgmma:m64n20.d", "", "multiple of 8"),
         ("wgmma:m64n264.d", "", "up to 256"),
         ("mma:m16n8k16", "", "mma:m16n8k16.a, mma:m16n8k16.b"),
+        ("mma:m16n8k16.b", "", "use its letters"),
         ("torch:conv", "", "ldmatrix:"),
         ("(KM)8k", "", "extent of each axis"),
         ("KM8k M=16 K=16", "", "two dimensions"),
@@ -321,7 +323,7 @@ def test_a_stray_extent_is_named(axismap_cli):
         ("MK", {"M": 16}, "extent of K"),
         ("MK", {"M": 16, "K": 0}, "0 elements"),
         ("MK", {"M": 2**20, "K": 2**20}, "limit"),
-        ("RC", {"R": 16, "C": 16}, "no axis of tile"),
+        ("RC", {"R": 16, "C": 16}, "use its letters"),
     ],
 )
 def test_tiles_that_are_refused(tile, extents, words):

@@ -49,9 +49,6 @@ static void print_unused(axm_text *text, const char *letters, const axm_formula_
 static void print_offset(const axm_emitter *e, const axm_offset_function *function,
                          axm_text *text) {
     const axm_formula *parameters = function->parameters.items;
-    if (function->note != NULL) {
-        axm_text_append(text, "\n/* Note: %s. */", function->note);
-    }
     const size_t column =
         print_head(text, function->comment, integer_type(e), function->name, "offset");
     for (int i = 0; i < function->coordinate_count; i++) {

@@ -76,11 +76,7 @@ void axm_print_triton_offsets(const axm_emitter *emitter, const axm_offset_funct
     print_comment(emitter, text);
     axm_text_append(text, "import triton\nimport triton.language as tl\n");
     for (const axm_offset_function *f = functions; f < functions + count; f++) {
-        axm_text_append(text, "\n\n# %s\n", f->comment);
-        if (f->note != NULL) {
-            axm_text_append(text, "# Note: %s.\n", f->note);
-        }
-        axm_text_append(text, "@triton.jit\n");
+        axm_text_append(text, "\n\n# %s\n@triton.jit\n", f->comment);
         print_head(f, text);
         for (int i = 0; i < f->parameters.count; i++) {
             const char *name = f->parameters.items[i]->symbol;

@@ -26,7 +26,7 @@ class PatternAccess:
     offsets: NDArray[np.int32] = field(repr=False, compare=False)
     """In elements, by the pattern's place along each axis, then by lane and by register."""
     note: str | None = field(repr=False)
-    """Why the preset does not suit the tile, as where ldmatrix gets under 16 bytes."""
+    """None, unless ldmatrix gets under 16 bytes. It then says so, and there is no code."""
 
 
 @dataclass(frozen=True, init=False, eq=False)
