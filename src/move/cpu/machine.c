@@ -9,11 +9,12 @@
 /*
  * Other cores and other data leave a move about three eighths of the L3 cache. To stream or
  * prefetch what would have stayed there costs a third of the speed, and virtual machines claim less
- * than they have, so none is taken to be smaller than 32 MB.
+ * than they have, so none is taken to be smaller than 32 MB. One above 96 MB is a server's, which
+ * dozens of cores share, so none is taken to be larger.
  */
 void axm_machine_set_caches(axm_machine *machine, axm_caches caches) {
     machine->caches = caches;
-    machine->large_above = axm_max(caches.l3.bytes, 32 << 20) / 8 * 3;
+    machine->large_above = axm_min(axm_max(caches.l3.bytes, 32 << 20), 96 << 20) / 8 * 3;
 }
 
 void axm_machine_detect(axm_machine *machine, axm_isa max_isa) {

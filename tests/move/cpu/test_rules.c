@@ -71,10 +71,14 @@ static void streaming_follows_the_cache(void **state) {
                            (axm_caches){{32 << 10, 8}, {512 << 10, 8}, {8 << 20, 16}});
     assert_int_not_equal(store_of(&planner, 950), AXM_STORE_STREAMED);
     assert_int_equal(store_of(&planner, 2500) == AXM_STORE_STREAMED, can_stream);
+
+    /* Nor is a whole server's. */
+    axm_machine_set_caches(&planner.machine,
+                           (axm_caches){{48 << 10, 12}, {2 << 20, 16}, {480 << 20, 16}});
+    assert_int_equal(store_of(&planner, 7000) == AXM_STORE_STREAMED, can_stream);
 }
 
-/* The portable tier has to split this nest's padding off, and the CUDA library must not see that.
- */
+/* The portable tier splits this nest's padding off, and the CUDA library must not see that. */
 static void scheduling_leaves_the_nests_alone(void **state) {
     (void)state;
     const axm_plan_spec spec = {.size = sizeof spec,
