@@ -281,8 +281,7 @@ AXM_INLINE bool axm_indexer_contains(const axm_indexer *indexer, int axis_count,
     return inside;
 }
 
-/* How many positions of an axis's period, from a multiple of that count, a swizzle keeps in line.
- */
+/* The length of the aligned runs within an axis's period that a swizzle keeps in line. */
 AXM_INLINE int64_t axm_private_unswizzled_length(const axm_indexer *indexer, int axis,
                                                  axm_run period) {
     const int64_t kept = (int64_t)1 << indexer->swizzle.base;

@@ -183,8 +183,7 @@ AXM_INLINE uint64_t axm_cast_from_integer(axm_dtype to, axm_integer value) {
         return axm_integer_to_bits(to, value);
     }
     uint64_t magnitude = value.magnitude;
-    /* A double drops the low bits of a large integer; keep a trace of them for the real rounding.
-     */
+    /* A double drops a large integer's low bits; keep a trace of them for the real rounding. */
     if (to != AXM_F64 && magnitude >> 53 != 0 && (magnitude & 0x7FF) != 0) {
         magnitude = (magnitude & ~UINT64_C(0x7FF)) | 0x800;
     }

@@ -4,8 +4,7 @@
 
 #include "move/plan.h"
 
-/* More than this many, and the general kernel takes over. A small build spares itself the search.
- */
+/* Past this many, the general kernel takes over. A small build spares itself the search. */
 #if defined(AXM_SMALL)
 #define AXM_MAX_NESTS 0
 #else

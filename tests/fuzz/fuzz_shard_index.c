@@ -1,5 +1,4 @@
-/* An index of shards. No path that it accepts leaves its folder, and what we print of it is read.
- */
+/* An index of shards. No accepted path leaves its folder, and what we print of it reads back. */
 #include <stdlib.h>
 #include <string.h>
 

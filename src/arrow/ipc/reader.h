@@ -52,8 +52,7 @@ struct axm_ipc_reader {
 /* Reads a batch's metadata into `message`, and finds the columns in it. */
 axm_status axm_ipc_reader_load(axm_ipc_reader *reader, size_t batch, axm_error *error);
 
-/* Checks the sizes that the loaded batch claims for a column of tensors, or of lists below rank 16.
- */
+/* Checks the loaded batch's sizes for a column of tensors, or of lists below rank 16. */
 axm_status axm_ipc_stored_column_check(const axm_ipc_reader *reader, size_t column,
                                        axm_error *error);
 

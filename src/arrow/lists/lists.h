@@ -53,8 +53,7 @@ bool axm_lists_learn(axm_lists *lists, const struct ArrowArray *rows);
 axm_status axm_lists_check(const axm_lists *lists, const struct ArrowArray *rows, int64_t first_row,
                            axm_error *error);
 
-/* As axm_column_import(), for lists with the lengths of `type`. A copy may take `max_copy` bytes.
- */
+/* axm_column_import() for lists with the lengths of `type`. A copy may take `max_copy` bytes. */
 axm_status axm_lists_import(axm_tensor_array **array, const axm_tensor_type *type,
                             const axm_lists *lists, struct ArrowArray *rows, int64_t first_row,
                             int64_t max_copy, axm_error *error);

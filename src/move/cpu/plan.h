@@ -35,8 +35,7 @@ enum { AXM_HAS_TILES = false };
 enum { AXM_HAS_TILES = true };
 #endif
 
-/* One of the plan's nests; or its rows or its row padding, where no kernel writes the two together.
- */
+/* One of the plan's nests; or its rows or its row padding, where no kernel writes both. */
 typedef struct axm_pass {
     axm_nest nest; /* without loops if the plan has no nests */
     const axm_schedule *on_stack;

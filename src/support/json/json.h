@@ -27,8 +27,7 @@ axm_status axm_json_member(const cJSON *object, const char *key, const cJSON **m
 /* Reads a parsed whole number from 0 to INT64_MAX, exactly. The message quotes any other. */
 axm_status axm_json_count(const cJSON *item, int64_t *count, axm_error *error);
 
-/* The calls below give NULL when out of memory or if given a NULL, and then delete what they got.
- */
+/* Out of memory, or given a NULL, the calls below delete their arguments and give NULL. */
 
 /* An item that prints as exactly this number, or this list. */
 cJSON *axm_json_create_integer(int64_t value);

@@ -49,8 +49,7 @@ axm_status axm_move_bind(axm_move *move, const axm_rule_step *step, axm_error *e
  */
 bool axm_move_is_done(axm_move *move, const axm_rule_step *step);
 
-/* A source as the rule reads it: `*entry`, which may be the 4-bit elements that its integers carry.
- */
+/* Sets `*entry` to a source as the rule reads it, perhaps as the 4-bit elements that it carries. */
 axm_status axm_step_source(const axm_rule_step *step, int number, axm_entry *entry,
                            axm_error *error);
 

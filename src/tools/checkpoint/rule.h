@@ -56,8 +56,7 @@ static inline bool axm_rule_splits(const axm_weight_rule *rule) {
     return rule != NULL && rule->pieces != NULL && !rule->joins;
 }
 
-/* The stored type of what the rule, or NULL, makes of a tensor. `cast` is the one for all floats.
- */
+/* A tensor's stored type under the rule, which may be NULL. `cast` is the one for all floats. */
 axm_dtype axm_rule_dtype(const axm_weight_rule *rule, axm_dtype source, axm_dtype cast);
 
 /*

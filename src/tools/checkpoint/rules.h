@@ -39,8 +39,7 @@ axm_status axm_rules_index(axm_rules *rules, axm_error *error);
 const axm_rule_glob *axm_rules_match(axm_rules *rules, const char *name, const axm_shards *shards,
                                      bool marks);
 
-/* The new name of a tensor that the glob matches, or of a split's piece. NULL if the arena fails.
- */
+/* The new name of a matched tensor, or of a split's piece. NULL if the arena fails. */
 const char *axm_rule_name(const axm_rule_glob *glob, const char *name, int piece, axm_arena *arena);
 
 /* The tensor that a rule's "with" names, for a name that the glob matches; or NULL. */

@@ -47,8 +47,7 @@ axm_status axm_cannot_write(axm_error *error);
 axm_status axm_output_open(axm_output *output, const char *path, const axm_output_host *host,
                            axm_error *error);
 
-/* Opens a new file in a temporary folder, with the owner and mode of `earlier` unless that is NULL.
- */
+/* Opens a new file in a temporary folder, with the owner and mode of `earlier`, if given. */
 axm_status axm_output_create(axm_output *output, const char *path, const struct stat *earlier,
                              axm_error *error);
 

@@ -31,8 +31,7 @@ static ptrdiff_t list_step(ptrdiff_t *offsets, const item_cut *c, ptrdiff_t item
     return count;
 }
 
-/* Covers the scalars with lanes that stay between the first and the last. 0 if that takes too many.
- */
+/* Covers the scalars with lanes that stay between the first and last. 0 if that takes too many. */
 static int cover(ptrdiff_t *lanes, const ptrdiff_t *offsets, ptrdiff_t count, ptrdiff_t size) {
     ptrdiff_t end = PTRDIFF_MIN;
     for (ptrdiff_t i = 0; i < count; i++) {
@@ -61,8 +60,7 @@ static uint8_t selector_for(const axm_shuffle *shuffle, ptrdiff_t offset) {
     return (uint8_t)(lane * AXM_LANE + (offset - shuffle->inputs[lane]));
 }
 
-/* Spare inputs and outputs repeat the last, since the kernel takes as many of one as of the other.
- */
+/* Spare inputs and outputs repeat the last, since the kernel takes equally many of each. */
 static void write_shuffle(axm_shuffle *shuffle, const item_cut *c, ptrdiff_t items,
                           const uint8_t *pad) {
     ptrdiff_t offsets[MAX_BYTES];

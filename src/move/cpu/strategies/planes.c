@@ -22,8 +22,7 @@ static int64_t source_pitch_of(const axm_general *general, const axm_indexer_fac
            axm_axis_step(&general->target, factor);
 }
 
-/* The rows are the whole axes before the columns, as far as they are evenly spaced on both sides.
- */
+/* The rows are the whole axes before the columns, while they are evenly spaced on both sides. */
 static int64_t count_rows(const axm_general *general) {
     const axm_indexer *to = &general->target;
     const axm_indexer_factor *first = &to->factors[to->factor_count - 2];

@@ -39,8 +39,7 @@ axm_extents_text axm_coordinates_print(const char *letters, const int64_t *coord
 /* The index of the element at `offset` in a row-major tensor that is not empty. */
 axm_index axm_stored_index(const axm_shape *shape, int64_t offset);
 
-/* A note says what a run left out. Notes are held until it ends, so that an error stays one line.
- */
+/* A note says what a run left out. Notes wait until it ends, so that an error stays one line. */
 void axm_hold_note(const char *words);
 
 /* Each prints what is held, and forgets it: a line for each note, or one line with an error. */
