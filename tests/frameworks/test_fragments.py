@@ -119,6 +119,7 @@ def test_wgmma(cutlass):
         ("x4.trans.b", "f16", 16, 16),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*cannot run")  # held() lays tiles out by column
 def test_ldmatrix_delivers_the_fragments_of_mma(cutlass, name, dtype, bits, k):
     """CUTLASS says which of the addressed bits each register receives."""
     copy = "U16x8_LDSM_T" if "trans" in name else f"U32{name[:2]}_LDSM_N"
