@@ -220,19 +220,21 @@ static bool places_axes_alike(const axm_layout *a, const axm_layout *b) {
     return axm_layout_equal(&of_a, &of_b);
 }
 
-/* With other letters, two that both have must lie in the same dimensions. One may be chance. */
+/* With other letters, two shared ones must keep their dimensions and order. One may be chance. */
 static bool contradicts(const axm_layout *given, const axm_layout *recorded) {
     if (axm_layout_axis_bits(given) == axm_layout_axis_bits(recorded)) {
         return !places_axes_alike(given, recorded);
     }
     int shared = 0;
+    int previous = 0;
     bool has_moved = false;
     for (const axm_factor *a = given->factors; a < given->factors + given->factor_count; a++) {
         for (int i = 0; a->axis != AXM_UNIT_AXIS && i < recorded->factor_count; i++) {
             const axm_factor *b = &recorded->factors[i];
             if (a->axis == b->axis && a->block == 0 && b->block == 0) {
                 shared++;
-                has_moved |= a->dimension != b->dimension;
+                has_moved |= a->dimension != b->dimension || i < previous;
+                previous = i;
             }
         }
     }

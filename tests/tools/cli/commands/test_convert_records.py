@@ -63,6 +63,14 @@ def test_another_letter_for_the_rows_or_the_batch_hides_nothing(axismap_cli, tmp
     assert_same(np.load(tmp_path / "y.npy"), X[None])
 
 
+def test_another_letter_hides_no_swap_within_a_dimension(axismap_cli, tmp_path):
+    axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW", "--to=C(HW)")
+    line = ["convert", "x.safetensors", "y.npy", "--to=DHW", "--axis=H=5"]
+    assert "file says C(HW)" in axismap_cli.error(*line, "--from=D(WH)")
+    axismap_cli(*line, "--from=D(HW)")
+    assert_same(np.load(tmp_path / "y.npy"), X)
+
+
 def test_an_old_record_is_listed_as_it_can_be_typed(axismap_cli, tmp_path):
     save_file({"x": X}, tmp_path / "x.safetensors", {"axismap.layout.x": "C-H-W C=3 H=5 W=7"})
     for options in ([], ["--json"]):
