@@ -5,7 +5,6 @@
 #include <axismap/preset.h>
 
 #include "layout/ambiguity.h"
-#include "layout/cast.h"
 #include "move/problem.h"
 #include "support/json/utf8.h"
 #include "tools/checkpoint/record.h"
@@ -34,45 +33,26 @@ static bool has_lists(const axm_options *options) {
            options->zero_point.count > 1;
 }
 
-/* Into a 4-bit preset, a wider integer type as the cast names the integers that carry it. */
-static axm_status imply_packing(convert_request *work, axm_dtype packed, axm_error *error) {
+/* A 4-bit result lies in the source's integers, or in those that --cast names. */
+static axm_status imply_cast(convert_request *work, axm_error *error) {
     const axm_options *options = work->options;
     const axm_entry *entry = work->source.entry;
-    axm_dtype *cast = &work->transfer.settings.arithmetic.cast;
-    const bool quantises = axm_option_given(options, AXM_OPTION_SCALE);
-    const bool is_move = axm_dtype_is_integer(entry->dtype) &&
-                         !axm_option_given(options, AXM_OPTIONS_ARITHMETIC & ~AXM_OPTION_CAST);
-    const bool names_carrier = axm_dtype_is_integer(*cast) && !axm_dtype_is_packed(*cast);
-    if (!(quantises || is_move) || !(*cast == AXM_NO_DTYPE || names_carrier)) {
-        return AXM_OK;
-    }
-    const bool packs = is_move && !axm_dtype_is_packed(entry->dtype);
-    if (names_carrier) {
-        work->transfer.carrier = *cast;
+    const axm_dtype cast = axm_options_cast(options, entry->dtype, options->to);
+    const bool packs = cast != options->cast && axm_dtype_is_packed(cast) &&
+                       !axm_option_given(options, AXM_OPTION_SCALE);
+    work->transfer.settings.arithmetic.cast = cast;
+    if (options->cast != AXM_NO_DTYPE && cast != options->cast) {
+        work->transfer.carrier = options->cast;
     } else if (packs) {
         work->transfer.carrier = axm_dtype_bits(entry->dtype) == 64 ? AXM_I32 : entry->dtype;
+    } else if (entry->carrier != NULL && !axm_dtype_is_packed(options->dtype)) {
+        work->transfer.carrier = entry->carrier->dtype;
     }
-    *cast = quantises || packs ? packed : AXM_NO_DTYPE;
-    return packs ? axm_check_cast(&work->source.reader, entry, packed,
+    return packs ? axm_check_cast(&work->source.reader, entry, cast,
                                   "give --dtype uint4 if it is packed already, or --cast uint4 to "
                                   "saturate it",
                                   error)
                  : AXM_OK;
-}
-
-/* 4-bit elements that no option names keep their integers, or else are unpacked to a byte each. */
-static axm_status imply_cast(convert_request *work, axm_error *error) {
-    const axm_options *options = work->options;
-    const axm_entry *entry = work->source.entry;
-    const axm_dtype packed = axm_preset_dtype(options->to);
-    if (entry->carrier != NULL && !axm_dtype_is_packed(options->dtype)) {
-        work->transfer.carrier = entry->carrier->dtype;
-        if (options->to != NULL && packed == AXM_NO_DTYPE && axm_dtype_is_integer(entry->dtype) &&
-            !axm_option_given(options, AXM_OPTIONS_ARITHMETIC)) {
-            work->transfer.settings.arithmetic.cast = axm_dtype_widened(entry->dtype);
-        }
-    }
-    return packed != AXM_NO_DTYPE ? imply_packing(work, packed, error) : AXM_OK;
 }
 
 static axm_status find_target_layout(convert_request *work, const axm_record *from, axm_dtype dtype,

@@ -94,11 +94,18 @@ static axm_status explain_as_code(const axm_plan_spec *spec, const axm_options *
         return AXM_FAIL(error, AXM_INVALID, "--lang writes the move alone; leave out --%s",
                         axm_option_name(options->given & AXM_OPTIONS_ARITHMETIC));
     }
+    /* Such code could run on the packed words too, and would shuffle them whole. */
+    if (options->dtype != AXM_NO_DTYPE &&
+        (spec->dtype != options->dtype || spec->cast != AXM_NO_DTYPE)) {
+        return AXM_FAIL(error, AXM_INVALID,
+                        "--lang moves whole elements, and cannot pack or unpack 4-bit ones; give "
+                        "--dtype uint4, and a --shape that counts those");
+    }
     axm_layout from;
     axm_layout to;
     axm_extents extents;
     AXM_TRY(axm_layout_resolve(&from, spec->from, spec->dtype, error));
-    AXM_TRY(axm_layout_resolve(&to, spec->to, spec->dtype, error));
+    AXM_TRY(axm_layout_resolve(&to, spec->to, axm_spec_target_dtype(spec), error));
     AXM_TRY(axm_layout_check_same_axes(&from, &to, error));
     AXM_TRY(axm_layout_partial_extents(&from, &spec->shape, spec->extents, &extents, error));
     AXM_TRY(axm_check_layouts(spec->from, spec->to, &extents, error));
@@ -117,13 +124,8 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
     axm_plan_spec spec = axm_options_spec(options);
     spec.from = options->operands[0];
     spec.to = options->operands[1];
-    /* A cast says that the target's type is not the source's. */
-    AXM_TRY(axm_options_source(options, spec.from, spec.cast == AXM_NO_DTYPE ? spec.to : NULL,
-                               &spec.dtype, &spec.shape, error));
-    const axm_dtype wanted = axm_spec_target_dtype(&spec);
-    if (axm_held_dtype(spec.to, wanted) != wanted) {
-        spec.cast = axm_held_dtype(spec.to, wanted);
-    }
+    AXM_TRY(axm_options_source(options, spec.from, spec.to, &spec.dtype, &spec.shape, error));
+    spec.cast = axm_options_cast(options, spec.dtype, spec.to);
     if (options->pad != NULL) {
         spec.pad = pad;
         AXM_TRY(axm_options_pad(options, axm_spec_target_dtype(&spec), pad, error));
@@ -132,7 +134,7 @@ static axm_status run(const axm_options *options, int *exit_status, axm_error *e
         return explain_as_code(&spec, options, error);
     }
     for (int i = 0; i < spec.shape.rank; i++) {
-        if (spec.shape.extents[i] == AXM_UNKNOWN) {
+        if (options->shape.extents[i] == AXM_UNKNOWN) {
             return AXM_FAIL(error, AXM_INVALID,
                             "--shape: dimension %d is unknown; give a whole number, or give --lang",
                             i);

@@ -54,7 +54,8 @@ static axm_status read_layouts(const axm_options *options, question *asked, axm_
     if (options->to == NULL) {
         return AXM_OK;
     }
-    asked->to.dtype = axm_held_dtype(options->to, asked->from.dtype);
+    const axm_dtype cast = axm_options_cast(options, asked->from.dtype, options->to);
+    asked->to.dtype = cast != AXM_NO_DTYPE ? cast : asked->from.dtype;
     AXM_TRY(axm_layout_resolve(&asked->to.layout, options->to, asked->to.dtype, error));
     AXM_TRY(axm_layout_check_same_axes(&asked->from.layout, &asked->to.layout, error));
     AXM_TRY(axm_check_reversals(&asked->from.layout, &asked->to.layout, &options->extents, error));

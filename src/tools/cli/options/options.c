@@ -271,30 +271,41 @@ axm_plan_spec axm_options_spec(const axm_options *options) {
     };
 }
 
-axm_dtype axm_held_dtype(const char *layout, axm_dtype dtype) {
-    const axm_dtype own = axm_preset_dtype(layout);
-    const bool carries = axm_dtype_is_integer(dtype) && !axm_dtype_is_packed(dtype);
-    return own != AXM_NO_DTYPE && carries ? own : dtype;
+axm_dtype axm_options_cast(const axm_options *options, axm_dtype dtype, const char *to) {
+    const axm_dtype cast = options->cast;
+    const axm_dtype packed = axm_preset_dtype(to);
+    const bool is_move = axm_dtype_is_integer(dtype) &&
+                         !axm_option_given(options, AXM_OPTIONS_ARITHMETIC & ~AXM_OPTION_CAST);
+    if (packed == AXM_NO_DTYPE) {
+        const bool unpacks = to != NULL && is_move && cast == AXM_NO_DTYPE &&
+                             axm_dtype_is_packed(dtype) && !axm_dtype_is_packed(options->dtype);
+        return unpacks ? axm_dtype_widened(dtype) : cast;
+    }
+    if (cast != AXM_NO_DTYPE && (!axm_dtype_is_integer(cast) || axm_dtype_is_packed(cast))) {
+        return cast;
+    }
+    if (is_move) {
+        return axm_dtype_is_packed(dtype) ? AXM_NO_DTYPE : packed;
+    }
+    return axm_option_given(options, AXM_OPTION_SCALE) ? packed : cast;
 }
 
-axm_status axm_options_source(const axm_options *options, const char *layout, const char *other,
+axm_status axm_options_source(const axm_options *options, const char *layout, const char *to,
                               axm_dtype *dtype, axm_shape *shape, axm_error *error) {
     const axm_dtype own = axm_preset_dtype(layout);
-    const axm_dtype choices[] = {AXM_F32, axm_preset_dtype(other), own, options->dtype};
-    for (size_t i = 0; i < AXM_COUNT_OF(choices); i++) {
-        *dtype = choices[i] != AXM_NO_DTYPE ? choices[i] : *dtype;
-    }
+    const bool packs =
+        axm_preset_dtype(to) != AXM_NO_DTYPE && !axm_option_given(options, AXM_OPTIONS_ARITHMETIC);
+    const axm_dtype usual = own != AXM_NO_DTYPE ? own : packs ? AXM_U8 : AXM_F32;
+    *dtype = options->dtype != AXM_NO_DTYPE ? options->dtype : usual;
     *shape = options->shape;
     if (own == AXM_NO_DTYPE || axm_dtype_is_packed(*dtype)) {
         return AXM_OK;
     }
     const axm_entry stored = {.dtype = *dtype, .shape = *shape};
     axm_entry carried;
-    AXM_TRY(axm_entry_carried(&carried, &stored, own, error));
+    AXM_TRY(axm_add_context(layout, axm_entry_carried(&carried, &stored, own, error), error));
     *dtype = own;
-    if (shape->extents[shape->rank - 1] != AXM_UNKNOWN) {
-        *shape = carried.shape;
-    }
+    *shape = carried.shape;
     return AXM_OK;
 }
 

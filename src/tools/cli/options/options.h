@@ -119,15 +119,19 @@ void axm_options_print_help(uint64_t accepted);
 /* A spec with what --axis and the arithmetic options say. It points into `options`. */
 axm_plan_spec axm_options_spec(const axm_options *options);
 
-/* What `layout` holds for a tensor of `dtype`: integers in a 4-bit preset only carry its type. */
-axm_dtype axm_held_dtype(const char *layout, axm_dtype dtype);
+/*
+ * The cast from `dtype` into the layout `to`, which may be NULL. Into a 4-bit preset, a move of
+ * integers or a scale packs, and a wider integer type as --cast only names what carries the result.
+ * Into another layout, 4-bit elements that --dtype does not name get a byte each.
+ */
+axm_dtype axm_options_cast(const axm_options *options, axm_dtype dtype, const char *to);
 
 /*
- * The elements' type and shape where no file gives them. The type is --dtype, else that of a preset
- * among two layouts, else f32. As in convert, --shape counts the integers that carry 4-bit
- * elements.
+ * The elements' type and shape where no file gives them. Without --dtype the type is a 4-bit
+ * preset's own, u8 on its way into one, or f32. In such a preset, --shape counts --dtype's
+ * integers.
  */
-axm_status axm_options_source(const axm_options *options, const char *layout, const char *other,
+axm_status axm_options_source(const axm_options *options, const char *layout, const char *to,
                               axm_dtype *dtype, axm_shape *shape, axm_error *error);
 
 /* Reads --pad as one element. It is a transfer's `make_pad`, whose context is the options. */

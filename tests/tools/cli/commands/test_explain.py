@@ -112,3 +112,23 @@ def test_empty_tensors_and_scalars(axismap_cli):
 )
 def test_errors(axismap_cli, arguments, words):
     assert words in axismap_cli.error("explain", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("line", "target"),
+    [
+        ("gptq:qweight KN --shape=2,64 --dtype=i32", "KN: u8 [16,64]"),
+        ("gptq:qweight KN --shape=2,512 --dtype=uint4", "KN: uint4 [16,64]"),
+        ("KN gptq:qweight --shape=16,64 --dtype=u8", "K(N8k): uint4 [2,512]"),
+        ("KN gptq:qweight --shape=16,64 --scale=0.5 --zero-point=8", "K(N8k): uint4 [2,512]"),
+    ],
+)
+def test_a_4_bit_preset_implies_the_cast_that_convert_makes(axismap_cli, line, target):
+    assert target in axismap_cli("explain", *line.split()).stdout.splitlines()[1]
+
+
+def test_code_is_not_written_for_packed_words(axismap_cli):
+    for pair in ["gptq:qweight", "KN"], ["KN", "gptq:qweight"]:
+        line = ["explain", *pair, "--shape=?,?", "--lang=numpy"]
+        assert "give --dtype uint4" in axismap_cli.error(*line, "--dtype=i32")
+        assert axismap_cli(*line, "--dtype=uint4").stdout == axismap_cli(*line).stdout

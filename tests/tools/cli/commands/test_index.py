@@ -63,8 +63,9 @@ def test_a_4_bit_preset_takes_the_integers_that_convert_takes(axismap_cli):
     assert places("gptq:qweight --shape=2,512") == [gptq]
     plain = f"offset 579 in KN: index [9,3], byte {(9 * 64 + 3) * 2}"
     assert places("KN --shape=16,64 --dtype=i16 --to=gptq:qweight") == [plain, gptq]
-    line = "explain KN gptq:qweight --shape=16,64 --dtype=u8"
-    assert "K(N8k): uint4 [2,512]" in axismap_cli(*line.split()).stdout
+    unpacked = "offset 579 in KN: index [9,3], byte 579"
+    assert places("gptq:qweight --shape=2,64 --dtype=i32 --to=KN") == [gptq, unpacked]
+    assert places("KN --shape=16,64 --to=gptq:qweight") == [unpacked, gptq]
 
 
 @pytest.mark.parametrize(
