@@ -118,7 +118,6 @@ def test_a_large_tensor_becomes_several_batches_and_comes_back(axismap_cli, tmp_
     [
         ("HWC", "NCHW"),
         ("hwc", "NCHW"),
-        ("HWN", None),
         ("HWh", None),
         ("HW2", None),
         (["H", "W", "Ch"], None),

@@ -30,10 +30,10 @@ static bool recognises_stream(const unsigned char *head, size_t head_size, int64
            second < AXM_HEAD_SIZE && second % AXM_IPC_WORD == 0;
 }
 
-/* N and then the logical names, if those are distinct letters other than N. */
+/* A letter for the rows and then the logical names, if those are distinct letters. */
 static const char *spell_layout(const axm_tensor_type *type, char layout[AXM_MAX_RANK + 1]) {
     const char *const *names = axm_tensor_type_logical_names(type);
-    layout[0] = 'N';
+    layout[0] = ' ';
     for (int i = 0; names != NULL && i < axm_tensor_type_logical_shape(type)->rank; i++) {
         const char letter = axm_to_upper(names[i][0]);
         if (!axm_is_letter(letter) || names[i][1] != '\0' || strchr(layout, letter) != NULL) {
@@ -41,6 +41,8 @@ static const char *spell_layout(const axm_tensor_type *type, char layout[AXM_MAX
         }
         layout[i + 1] = letter;
     }
+    const char *const rows = "NBCDEFGHIJKLMOPQ";
+    layout[0] = rows[strspn(rows, layout)];
     return names != NULL ? layout : NULL;
 }
 

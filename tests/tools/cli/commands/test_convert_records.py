@@ -63,6 +63,16 @@ def test_another_letter_for_the_rows_or_the_batch_hides_nothing(axismap_cli, tmp
     assert_same(np.load(tmp_path / "y.npy"), X[None])
 
 
+@pytest.mark.parametrize(("layout", "read"), [("BNC", "BNC"), ("RBN", "CBN")])
+def test_a_columns_names_count_if_one_is_n(axismap_cli, tmp_path, layout, read):
+    swapped = read[0] + read[2] + read[1]
+    axismap_cli("convert", "x.npy", "x.arrow", "--from", layout)
+    line = ["convert", "x.arrow", "y.npy"]
+    assert f"file says {read}" in axismap_cli.error(*line, "--from", swapped)
+    axismap_cli(*line, "--to", swapped)
+    assert_same(np.load(tmp_path / "y.npy"), X.swapaxes(1, 2))
+
+
 def test_another_letter_hides_no_swap_within_a_dimension(axismap_cli, tmp_path):
     axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW", "--to=C(HW)")
     line = ["convert", "x.safetensors", "y.npy", "--to=DHW", "--axis=H=5"]
