@@ -220,7 +220,7 @@ static bool places_axes_alike(const axm_layout *a, const axm_layout *b) {
     return axm_layout_equal(&of_a, &of_b);
 }
 
-/* With other letters, two shared ones must keep their dimensions and order. One may be chance. */
+/* With other letters, two shared ones must keep their places and blocks. One may be chance. */
 static bool contradicts(const axm_layout *given, const axm_layout *recorded) {
     if (axm_layout_axis_bits(given) == axm_layout_axis_bits(recorded)) {
         return !places_axes_alike(given, recorded);
@@ -233,7 +233,9 @@ static bool contradicts(const axm_layout *given, const axm_layout *recorded) {
             const axm_factor *b = &recorded->factors[i];
             if (a->axis == b->axis && a->block == 0 && b->block == 0) {
                 shared++;
-                has_moved |= a->dimension != b->dimension || i < previous;
+                has_moved |= a->dimension != b->dimension || i < previous ||
+                             axm_layout_block_product(given, a->axis) !=
+                                 axm_layout_block_product(recorded, a->axis);
                 previous = i;
             }
         }

@@ -81,6 +81,14 @@ def test_another_letter_hides_no_swap_within_a_dimension(axismap_cli, tmp_path):
     assert_same(np.load(tmp_path / "y.npy"), X)
 
 
+def test_another_letter_hides_no_padding(axismap_cli, tmp_path):
+    axismap_cli("convert", "x.npy", "x.safetensors", "--from=CHW", "--to=HW(C8c)")
+    line = ["convert", "x.safetensors", "y.npy", "--to=CTW"]
+    assert "file says HW(C8c)" in axismap_cli.error(*line, "--from=TWC")
+    axismap_cli(*line, "--from=TW(C8c)")
+    assert_same(np.load(tmp_path / "y.npy"), X)
+
+
 def test_an_old_record_is_listed_as_it_can_be_typed(axismap_cli, tmp_path):
     save_file({"x": X}, tmp_path / "x.safetensors", {"axismap.layout.x": "C-H-W C=3 H=5 W=7"})
     for options in ([], ["--json"]):
