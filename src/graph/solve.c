@@ -7,8 +7,9 @@
 #include "support/arithmetic.h"
 
 enum {
-    EFFORT_PER_NODE = 512, /* for finding an answer; a proof draws on the caller's effort alone */
-    EFFORT_PER_PROOF = 256 /* about what adding one node's orders takes */
+    EFFORT_PER_NODE = 512,  /* for finding an answer; a proof draws on the caller's effort alone */
+    EFFORT_PER_PROOF = 256, /* about what adding one node's orders takes */
+    MOST_PAIRS = 1 << 15    /* enough for five axes on both sides of an edge */
 };
 
 /* Whether the cost is only what no choice avoids: the steady orders, and the cheapest layouts. */
@@ -82,6 +83,21 @@ static bool candidates_suffice(const axm_group *group) {
     return suffice;
 }
 
+/* The effort counts a new pair of orders as one step, but it takes microseconds and is kept. */
+static bool has_few_pairs(const axm_group *group) {
+    for (int e = 0; e < group->edges.count; e++) {
+        const axm_tensor_node *tensor = group->edges.items[e].tensor;
+        const int64_t made =
+            tensor->producer != NULL ? tensor->producer->node->candidates.count : 1;
+        for (const axm_port *port = tensor->ports; port != NULL; port = port->next) {
+            if (port != tensor->producer && made * port->node->candidates.count > MOST_PAIRS) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool solve_with_all_orders(axm_group *group, int64_t *effort, int *choices) {
     const int64_t setup = (int64_t)group->nodes.count * EFFORT_PER_PROOF;
     if (setup > *effort) {
@@ -94,7 +110,8 @@ static bool solve_with_all_orders(axm_group *group, int64_t *effort, int *choice
         }
     }
     axm_group_survey(group);
-    return !group->arena->failed && axm_group_eliminate(group, effort, choices);
+    return !group->arena->failed && has_few_pairs(group) &&
+           axm_group_eliminate(group, effort, choices);
 }
 
 static bool solve_group(axm_group *group, int64_t *effort) {

@@ -1,6 +1,7 @@
 """The estimate of time, on the shapes where the fewest bytes made real models slower."""
 
 import dataclasses
+import math
 
 import pytest
 from axismap.graph import Graph, Remove, Rewire, Target, Transpose
@@ -92,6 +93,14 @@ def test_a_gain_within_the_margin_changes_nothing(kept, moves):
     answer = graph.assign()
     assert (bool(answer.edits), answer.proved) == (moves, moves)
     assert graph.assign(target=Target(margin=0)).bytes == 64 * kept * 64 * 4
+
+
+@pytest.mark.parametrize(("rank", "proved"), [(5, True), (6, False)])
+def test_a_proof_does_not_try_every_pair_of_orders_of_six_axes(rank, proved):
+    graph = Chain(*range(rank + 1, 1, -1)).transpose(*range(rank)[::-1]).then("elementwise")
+    graph.then("reduce 0", (1, *graph.shape[1:])).end()
+    answer = graph.assign(target=Target(margin=0))
+    assert (answer.bytes, answer.proved) == (4 * math.factorial(rank + 1), proved)
 
 
 def test_transposes_that_cancel_are_removed_and_nothing_else():
