@@ -220,6 +220,19 @@ def test_unknown_operators_and_subgraphs_keep_their_operands():
     assert "com.microsoft" in {node.domain for node in result.graph.node}
 
 
+def test_an_unused_subgraph_goes_with_what_only_it_read():
+    model = parse(
+        """g (float[2,3,5,7] x) => (float[2,3,5,7] y) {
+            a = Conv(x, w)
+            b = If(yes) <then_branch = t () => (float[2,3,5,7] p) { p = Abs(a) },
+                         else_branch = f () => (float[2,3,5,7] q) { q = Neg(a) }>
+            y = Conv(a, w)  unused = Transpose(b) }""",
+        w=(3, 3, 1, 1),
+        yes=np.array(True),
+    )
+    assert kinds(assign(model)[0]) == ["Transpose", "Conv", "Conv", "Transpose"]
+
+
 @pytest.mark.parametrize("opset", [17, 19])
 def test_layouts_pass_through_local_functions(opset):
     model = parse(

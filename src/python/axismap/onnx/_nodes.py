@@ -214,7 +214,10 @@ def remove_unused(graph: ir.Graph, values: Iterable[ir.Value]) -> None:
         ):
             continue
         if node is not None and node.graph is graph:
-            pending.update((each, None) for _, _, each in reads(node))
+            for reader, index, each in list(reads(node)):
+                pending[each] = None
+                if reader is not node:  # or its subgraph would still count as a use
+                    reader.replace_input_with(index, None)
             graph.remove(node, safe=True)
         elif graph.initializers.get(value.name or "") is value and not value.is_graph_input():
             del graph.initializers[value.name or ""]
