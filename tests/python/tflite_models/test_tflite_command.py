@@ -69,6 +69,15 @@ def test_an_end_that_is_channels_last_already_stays_so():
     assert_close(run(result, {"x": x.transpose(0, 3, 1, 2).copy()}), run(data, {"x": x}))
 
 
+@pytest.mark.parametrize("end", ["--input x=NHWC", "--output y=NHWC"])
+def test_an_end_with_one_channel_and_unknown_height_and_width(command, end):
+    b, shape = Builder(), [1, 1, 11, 13]
+    x = b.input(shape)
+    noise = b.first_conv(b.first_conv(x, 8), 1)
+    Path("in.tflite").write_bytes(b.finish(b.op("SUB", [x, noise], shape)))
+    assert "outputs are equal" in command(f"in.tflite out.tflite {end} --check")
+
+
 def test_an_end_whose_layout_does_not_show_must_be_stated(command):
     b = Builder()
     Path("in.tflite").write_bytes(b.finish(b.op("ABS", [b.input([2, 3, 5, 7])], [2, 3, 5, 7])))

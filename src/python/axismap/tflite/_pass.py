@@ -92,7 +92,10 @@ def _rewrite(
         if answer is not None and any(isinstance(edit, Rewire) for edit in answer.edits):
             perform(problem, answer.edits)
         elif answer is None and ends:
-            raise ValueError("that layout needs a RESHAPE with several unknown extents")
+            raise ValueError(
+                "that layout needs a RESHAPE with several unknown extents; give a --max-rank as "
+                "high as the model's ranks, or convert it with fixed sizes"
+            )
         elif not split_convolutions(graph := Subgraph(model, number), target):
             return rounds > 0, answer is not None and answer.proved
         copy_endangered_operands(graph)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from .._front_end.check import End
-from ..graph import Answer, Graph, Reshape, Rewire, Target, Transpose
+from ..graph import Answer, Graph, Remove, Reshape, Rewire, Target, Transpose
 from ._operators import MAX_RANKS, Rule, rule_of
 from ._subgraph import VIEWS, Operator, Shape, Subgraph, factors, fits_reshape, signature_of
 
@@ -82,14 +84,28 @@ class Problem:
 
     def solve(self, target: Target) -> Answer | None:
         """Restricts the operators that an answer asks too much of, until it asks that of none."""
-        first = answer = self._describe().assign(target=target)
+        first = answer = self._assign(target)
         while sum(map(self._restrict, faults := self._faults(answer))):
-            answer = self._describe().assign(target=target)
+            answer = self._assign(target)
         reshapes = [edit.shape for edit in answer.edits if isinstance(edit, Reshape)]
         # A layout that the caller asked for is given even if its transpose is left to the CPU.
         if (faults and not self._ends) or not all(map(fits_reshape, reshapes)):
             return None
         return replace(answer, proved=answer.proved and answer is first)
+
+    def _assign(self, target: Target) -> Answer:
+        """A new end must be served, so a TRANSPOSE moves its 1s where no RESHAPE can."""
+        answer = self._describe().assign(target=target)
+        shapes, edits = dict(enumerate(self.graph.shapes)), list(answer.edits)
+        for i, edit in enumerate(edits if self._ends else ()):
+            if isinstance(edit, Rewire):
+                stored = (port.shape for port in edit.choice.results)
+                shapes.update(zip(self.steps[edit.operator].results, stored, strict=True))
+            elif not isinstance(edit, Remove):
+                shapes[edit.result] = edit.shape
+            if isinstance(edit, Reshape) and not fits_reshape(edit.shape):
+                edits[i] = _as_transpose(edit, shapes[edit.source]) or edit
+        return replace(answer, edits=tuple(edits))
 
     def _restrict(self, suspects: Sequence[Operator | None]) -> bool:
         """Makes the first suspect with a rule keep its axes whole, or if it does, its layout."""
@@ -166,6 +182,15 @@ class Problem:
             text = f"{end.old} ->; in {end.new}" if (end := self._ends.get(t)) else "fixed"
             add(Step(None, [t], []), graph.name(t), text)
         return described
+
+
+def _as_transpose(edit: Reshape, old: Shape) -> Transpose | None:
+    """None unless the reshape only moves extents of 1."""
+    sources, places = (np.argsort([n == 1 for n in s], kind="stable") for s in (old, edit.shape))
+    if [old[d] for d in sources] != [edit.shape[d] for d in places]:
+        return None
+    order = tuple(sources[np.argsort(places)].tolist())
+    return Transpose(edit.before, edit.source, edit.result, edit.shape, edit.replaces, order)
 
 
 def _infer(rule: Rule, operands: Sequence[Shape], term: str, shape: Shape) -> Shape:
