@@ -78,6 +78,17 @@ def test_an_end_with_one_channel_and_unknown_height_and_width(command, end):
     assert "outputs are equal" in command(f"in.tflite out.tflite {end} --check")
 
 
+def test_a_signature_that_an_operator_calls_keeps_its_ends(command):
+    b, shape = Builder(), [2, 4, 4, 4]
+    inner = Builder(beside=b)
+    inner.finish(inner.first_conv(inner.input(shape), 4), key="inner")
+    inputs = [b.tensor([1], "bool", b"\1"), b.first_conv(b.input(shape), 4)]
+    y = b.op("IF", inputs, shape, thenSubgraphIndex=1, elseSubgraphIndex=1)
+    Path("in.tflite").write_bytes(b.finish(y))
+    assert "an operator calls its subgraph" in command("in.tflite out.tflite --input x=NHWC", 2)
+    command("in.tflite out.tflite --input main/x=NHWC --check")
+
+
 def test_an_end_whose_layout_does_not_show_must_be_stated(command):
     b = Builder()
     Path("in.tflite").write_bytes(b.finish(b.op("ABS", [b.input([2, 3, 5, 7])], [2, 3, 5, 7])))

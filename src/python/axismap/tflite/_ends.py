@@ -87,12 +87,25 @@ def _read(model: Any, place: Place, name: str, layout: str) -> End | None:
     graph, t = Subgraph(model, place.subgraph), place.tensor(model)
     if t in graph.inputs and t in graph.outputs:
         raise ValueError(f'"{name}" is both an input and an output, so it has only one layout')
+    if place.subgraph in _called(model):
+        raise ValueError(
+            f'{place.what} "{name}" must keep its layout, since an operator calls its subgraph; '
+            "name another signature's, as signature/name"
+        )
     if not graph.can_move(t):
         raise ValueError(f'{place.what} "{name}" has a shape or a type that no TRANSPOSE takes')
     records = [model.buffers[m.buffer] for m in listed(model.metadata) if m.name == _key(place)]
     recorded = text(bytes(listed(records[0].data))) if records else None
     rank = len(graph.shapes[t])
     return read_end(place.what, name, layout, rank, recorded, lambda: _trace(graph, t))
+
+
+def _called(model: Any) -> Iterator[int]:
+    """The subgraphs that control flow and composites name in their options."""
+    for op in (op for subgraph in model.subgraphs for op in listed(subgraph.operators)):
+        for options in filter(None, (op.builtinOptions, op.builtinOptions2)):
+            for field, numbers in vars(options).items():
+                yield from np.ravel(numbers) if "subgraph" in field.lower() else ()
 
 
 def _trace(graph: Subgraph, end: int) -> str | None:
