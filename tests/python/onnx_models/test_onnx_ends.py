@@ -67,3 +67,13 @@ def test_a_recorded_layout_is_not_contradicted():
     with pytest.raises(ValueError, match="is NCHW2c already"):
         assign_layouts(blocked, inputs={"x": "NHWC"})
     assert assign_layouts(blocked, inputs={"x": "NCHW2c"})[0] == blocked
+
+
+def test_denotations_move_with_their_dimensions():
+    model = from_tensorflow("n,1,5,7", "y = Conv(x, w)")
+    for end in model.graph.input[0], model.graph.output[0]:
+        for dimension, letter in zip(end.type.tensor_type.shape.dim, "NCHW", strict=True):
+            dimension.denotation = letter
+    result, _ = assign_layouts(model, inputs={"x": "NHWC"}, outputs={"y": "NWCH"})
+    for end, layout in (result.graph.input[0], "NHWC"), (result.graph.output[0], "NWCH"):
+        assert "".join(each.denotation for each in end.type.tensor_type.shape.dim) == layout

@@ -173,14 +173,18 @@ class Rewrite:
     def _moved_annotation(
         self, declared: ir.Shape | None, value: ir.Value, port: Port
     ) -> ir.Shape | None:
-        """An end keeps the names that it gave its dimensions."""
+        """An end keeps the names and the denotations that it gave its dimensions."""
         if declared is None or not port.changed:
             return declared
         shape = self._shape_of(port.shape)
         own = dict(zip(self._facts.shapes[value], declared, strict=False))
         annotated = self._facts.annotation(shape)
         return ir.Shape(
-            [own.get(extent, other) for extent, other in zip(shape, annotated, strict=True)]
+            [own.get(extent, other) for extent, other in zip(shape, annotated, strict=True)],
+            [
+                declared.get_denotation(d) if 0 <= d < len(declared) else None
+                for d in port.transpose
+            ],
         )
 
     def _read_outputs(self) -> dict[ir.Value, ir.Value]:
