@@ -148,3 +148,14 @@ def test_a_short_time_fourier_transform_as_pytorch_writes_it():
     result.graph.ClearField("value_info")
     np.testing.assert_allclose(run(result, random_feed(model)), expected, atol=1e-4)
     assert report.calls == 1
+
+
+def test_a_squeeze_without_axes_has_no_rank_to_rely_on():
+    model = parse(
+        """g (float[n,3,5,7] x) => (int64[?] y) <float[n,2,5,7] s, float[n,2,5,7] r> {
+            a = Conv(x, w)  s = Squeeze(a)  r = Relu(s)
+            t = Transpose(r)  u = Relu(t)  v = Transpose(u)  y = Shape(v) }""",
+        w=(2, 3, 1, 1),
+    )
+    result, _ = assign(model, random_feed(model, n=2))
+    assert run(result, random_feed(model, n=1))[0].tolist() == [2, 5, 7]

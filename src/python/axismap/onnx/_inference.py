@@ -68,6 +68,7 @@ class _Inference:
         self._model = model
         self._opsets = dict(model.opset_imports)
         self._is_stale = False  # whether inference has contradicted some annotation
+        self._unranked: set[ir.Value] = set()  # whose annotated ranks need not hold in a run
         self._by_name: dict[str, Extent] = {}
         self._names: dict[Extent, str] = {}
         self._answers: dict[Hashable, list[onnx.TypeProto | None]] = {}
@@ -128,7 +129,9 @@ class _Inference:
                 value_type = ir.TensorType(ir.DataType.BOOL)  # old versions of onnx do not say
             if node.domain and kind(node):
                 value_type = _quantised.result_type(self.facts, node)
-            if _shape_rules.has_disputed_rank(self.facts, node):
+            follows = shape is None and not self._unranked.isdisjoint(v for _, _, v in reads(node))
+            if follows or _shape_rules.has_disputed_rank(self.facts, node):
+                self._unranked.add(value)
                 shape = None
             elif shape is None or has_subgraph(node):
                 shape = self._doubt(node, self._annotated(value) if shape is None else shape)

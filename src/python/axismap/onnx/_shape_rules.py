@@ -38,8 +38,16 @@ def guess(facts: Facts, node: ir.Node) -> Guess:
 
 
 def has_disputed_rank(facts: Facts, node: ir.Node) -> bool:
-    """With an empty list of axes ONNX Runtime squeezes every dimension of 1, and ONNX none."""
-    return kind(node) == "Squeeze" and facts.shapes.get(operand(node, 1)) == (0,)
+    """Without axes, a Squeeze drops each open dimension that is 1 in a run.
+
+    With an empty list of them ONNX Runtime does the same, and ONNX drops none.
+    """
+    if kind(node) != "Squeeze":
+        return False
+    if (axes := operand(node, 1)) is not None:
+        return facts.shapes.get(axes) == (0,)
+    shape = facts.shapes.get(operand(node, 0))
+    return shape is None or bool(symbols_in(*shape))
 
 
 def may_be_disputed(node: ir.Node) -> bool:
