@@ -24,7 +24,7 @@ static void sort_by_keys(const int64_t *extents, const int *keys, int count, int
     for (int i = 0; i < count; i++) {
         int place = 0;
         for (int j = 0; j < count; j++) {
-            place += keys[j] < keys[i] + (j < i); /* equal keys keep their order */
+            place += keys[j] < keys[i] || (keys[j] == keys[i] && j < i) ? 1 : 0;
         }
         sorted[place] = extents[i];
         transpose[i] = (int8_t)place;

@@ -21,9 +21,11 @@ static void line_up(const axm_op_rule *rule, axm_term *term, bool is_operand) {
     }
     if (lined_up && !term->opaque) {
         memcpy(term->axes, full->axes + missing, (size_t)term->count);
-        for (int i = 0; i < full->count; i++) {
-            *(i < missing ? &term->broadcast_bits : &term->axis_bits) |=
-                axm_axis_bit(full->axes[i]);
+        for (int i = 0; i < missing; i++) {
+            term->broadcast_bits |= axm_axis_bit(full->axes[i]);
+        }
+        for (int i = 0; i < term->count; i++) {
+            term->axis_bits |= axm_axis_bit(term->axes[i]);
         }
     }
 }
@@ -85,7 +87,7 @@ static axm_status settle_dimension(binder *b, axm_term *term, int first, int end
                        : 1;
         } else if (i != open && !axm_extent_divide(b->symbols, rest, term->extents[i], &rest)) {
             return AXM_FAIL(b->error, AXM_INVALID, "%c does not divide dimension %d",
-                            'A' + term->axes[i], term->dimensions[first]);
+                            axm_axis_letter(term->axes[i]), term->dimensions[first]);
         }
     }
     term->extents[open] = rest;

@@ -24,11 +24,14 @@ def check_names(axes: str, dimensions: str, names: Sequence[str] | None) -> None
         return
     own = "".join(names).upper()
     is_same_set = len(set(own)) == len(own) >= len(axes) - 1 and set(own) <= set(axes)
-    # With other letters, two that both have must lie in the same dimensions. One may be chance.
-    stay = [
-        name == axis for name, axis in zip(own, dimensions[1:], strict=False) if name in dimensions
-    ]
-    if not axes.endswith(own) if is_same_set else len(stay) >= 2 and not all(stay):
+    if is_same_set:
+        contradicts = not axes.endswith(own)
+    else:
+        # With other letters, two that both have must lie in the same dimensions. One may be chance.
+        pairs = zip(own, dimensions[1:], strict=False)
+        stay = [name == axis for name, axis in pairs if name in dimensions]
+        contradicts = len(stay) >= 2 and not all(stay)
+    if contradicts:
         raise ValueError(
             f'the column\'s dim_names say that each row is "{own}", but the layout has the order '
             f'"{axes}"; write the axes in the column\'s order, or overrule its names by giving '

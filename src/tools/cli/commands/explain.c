@@ -7,7 +7,6 @@
 #include "layout/ambiguity.h"
 #include "layout/element.h"
 #include "layout/layout.h"
-#include "layout/packed.h"
 #include "move/problem.h"
 #include "tools/cli/commands/command.h"
 #include "tools/cli/printing/code.h"
