@@ -230,7 +230,7 @@ static axm_status add_operator(axm_graph *graph, const char *name, const char *t
     AXM_TRY(check_values(graph, values, operand_count, count, &worst_cost, error));
     AXM_TRY(find_rule(graph, &added.rule, text, values, operand_count, count, error));
     AXM_TRY(add_clause_costs(added.rule, &worst_cost, error));
-    added.name = axm_arena_copy(&graph->catalog.arena, name, strlen(name) + 1);
+    added.name = axm_arena_copy_text(&graph->catalog.arena, name);
     added.values = axm_arena_copy(&graph->catalog.arena, values, (size_t)count * sizeof *values);
     if (added.values == NULL) {
         return AXM_NO_MEMORY;

@@ -245,7 +245,7 @@ static axm_status read_clause(axm_op_rule *rule, axm_arena *arena, char *clause,
 
 axm_status axm_rule_read(axm_op_rule *rule, axm_arena *arena, axm_extents *given,
                          axm_error *error) {
-    char *clauses = axm_arena_text(arena, rule->text, strlen(rule->text));
+    char *clauses = axm_arena_copy_text(arena, rule->text);
     if (clauses == NULL) {
         return AXM_NO_MEMORY;
     }

@@ -40,7 +40,7 @@ static int64_t add_symbol(axm_symbols *symbols, axm_symbol symbol) {
 }
 
 int64_t axm_extent_new_symbol(axm_symbols *symbols, const char *name, int64_t size) {
-    name = axm_arena_copy(symbols->arena, name, strlen(name) + 1);
+    name = axm_arena_copy_text(symbols->arena, name);
     return add_symbol(symbols, (axm_symbol){.name = name, .size = size});
 }
 

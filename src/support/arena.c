@@ -45,6 +45,10 @@ void *axm_arena_copy(axm_arena *arena, const void *bytes, size_t size) {
     return copy != NULL && size > 0 ? memcpy(copy, bytes, size) : copy;
 }
 
+char *axm_arena_copy_text(axm_arena *arena, const char *text) {
+    return axm_arena_copy(arena, text, strlen(text) + 1);
+}
+
 char *axm_arena_text(axm_arena *arena, const char *text, size_t length) {
     char *copy = axm_arena_allocate(arena, 1, length + 1);
     return copy != NULL ? memcpy(copy, text, length) : NULL;

@@ -27,6 +27,7 @@ void *axm_arena_allocate(axm_arena *arena, size_t count, size_t size);
     ((type *)axm_arena_allocate(arena, (size_t)(count), sizeof(type)))
 
 void *axm_arena_copy(axm_arena *arena, const void *bytes, size_t size);
+char *axm_arena_copy_text(axm_arena *arena, const char *text);
 
 /* The first `length` bytes of a text, with a NUL; and a text as sprintf() makes it. */
 char *axm_arena_text(axm_arena *arena, const char *text, size_t length);

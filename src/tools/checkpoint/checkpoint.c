@@ -74,7 +74,7 @@ static axm_status read_spec(axm_checkpoint *checkpoint, const axm_checkpoint_spe
         return AXM_FAIL(error, AXM_WRONG_TYPE, "cannot cast to %s, which only moves",
                         name != NULL ? name : "an unknown type");
     }
-    spec->output = axm_arena_text(&checkpoint->arena, spec->output, strlen(spec->output));
+    spec->output = axm_arena_copy_text(&checkpoint->arena, spec->output);
     if (spec->extents != NULL) {
         checkpoint->defaults = *spec->extents;
     }

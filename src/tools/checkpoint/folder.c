@@ -142,8 +142,7 @@ static axm_status find_earlier(axm_folder *folder, axm_error *error) {
             if (axm_json_count(file, &size, NULL) == AXM_OK &&
                 look_at(folder, file->string, &facts) && S_ISREG(facts.st_mode) &&
                 facts.st_size == size) {
-                const char *name =
-                    axm_arena_text(&folder->arena, file->string, strlen(file->string));
+                const char *name = axm_arena_copy_text(&folder->arena, file->string);
                 (void)AXM_APPEND(&folder->arena, folder->earlier, name);
             }
         }

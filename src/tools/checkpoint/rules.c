@@ -90,7 +90,7 @@ axm_status axm_rules_add(axm_rules *rules, axm_checkpoint_rule given, axm_error 
         const char *text = axm_after_spaces(given.text);
         return add_rule(rules, text, strlen(text), place, error);
     }
-    place.path = axm_arena_text(&rules->arena, given.path, strlen(given.path));
+    place.path = axm_arena_copy_text(&rules->arena, given.path);
     if (given.text != NULL) {
         return add_lines(rules, given.text, strlen(given.text), place, error);
     }

@@ -256,7 +256,7 @@ static axm_status open_folder(axm_shards *shards, const char *path, axm_error *e
 
 axm_status axm_shards_open(axm_shards *shards, const char *path, axm_error *error) {
     *shards = (axm_shards){0};
-    path = axm_arena_text(&shards->arena, path, strlen(path));
+    path = axm_arena_copy_text(&shards->arena, path);
     if (path == NULL) {
         return axm_out_of_memory(error);
     }

@@ -32,10 +32,6 @@ enum {
     OTHER_BLOCK = 4, /* it has a block anywhere else */
 };
 
-static const char *copy_text(axm_arena *arena, const char *text) {
-    return axm_arena_text(arena, text, strlen(text));
-}
-
 static bool is_preset(const axm_spelling *spelling) {
     return strchr(spelling->text, ':') != NULL;
 }
@@ -124,8 +120,9 @@ void axm_matches_try(axm_search *search, const axm_layout *layout, const char *p
         return;
     }
     axm_match *match = find_match(search, &placement);
-    spelling.text =
-        preset != NULL ? preset : copy_text(&search->arena, axm_layout_spelling(layout).text);
+    spelling.text = preset != NULL
+                        ? preset
+                        : axm_arena_copy_text(&search->arena, axm_layout_spelling(layout).text);
     if (match == NULL || spelling.text == NULL) {
         return;
     }
@@ -269,7 +266,7 @@ static const char *const *list_names(const axm_match *match, const char *layout,
             strcmp(other->text, layout) == 0 || (i > 0 && strcmp(other->text, other[-1].text) == 0);
         if (is_preset(other) == presets && other->size == first->size && !repeats &&
             (presets || is_worth_listing(other, first))) {
-            names[count++] = copy_text(arena, other->text);
+            names[count++] = axm_arena_copy_text(arena, other->text);
         }
     }
     return names;
@@ -284,7 +281,7 @@ const axm_fit *axm_match_describe(const axm_search *search, const axm_match *mat
     axm_search_resolve(search, &layout, first->text, NULL);
     const axm_layout_text notation = axm_layout_spelling(&layout);
     axm_fit fit = {
-        .layout = copy_text(arena, notation.text),
+        .layout = axm_arena_copy_text(arena, notation.text),
         .offset = search->reading.first_byte + first->start * element_size,
         .mismatch_count = match->mismatch_count,
         .matched = (double)(count - match->mismatch_count) / (double)count,
